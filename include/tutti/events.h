@@ -1,0 +1,60 @@
+/* What a job tells its listeners. Events reach worker 0 only, on the thread that made the call. */
+#ifndef TUTTI_EVENTS_H
+#define TUTTI_EVENTS_H
+
+#include "tutti/status.h"
+
+typedef enum tutti_event_kind {
+    TUTTI_EVENT_START,       /* a model is ready to train, evaluate or run */
+    TUTTI_EVENT_NOTE,        /* `message` */
+    TUTTI_EVENT_WARNING,     /* `message` */
+    TUTTI_EVENT_TICK,        /* after each minibatch of any pass: `message` names the activity */
+    TUTTI_EVENT_EPOCH_START, /* the settings of an epoch */
+    TUTTI_EVENT_PROGRESS,    /* the figures since the previous such event of this epoch or pass */
+    TUTTI_EVENT_EPOCH,       /* the figures of a whole epoch */
+    TUTTI_EVENT_VALIDATION,  /* the figures on the validation data, after an epoch */
+    TUTTI_EVENT_EVAL,        /* the figures of tutti_model_evaluate */
+    TUTTI_EVENT_CHECKPOINT,  /* `path` holds the state after `epoch` and `step` */
+    TUTTI_EVENT_RESUME,      /* training goes on from `path`, after `epoch` and `step` */
+    TUTTI_EVENT_DONE         /* `path` is the trained model */
+} tutti_event_kind;
+
+/* A loss or metric, averaged over the samples of all workers. */
+typedef struct tutti_score {
+    const char *name; /* of its node */
+    double mean;
+    bool is_loss;
+    bool is_cross_entropy; /* so exp(mean) is a perplexity */
+} tutti_score;
+
+/* Fields that mean nothing for a kind are zero. Pointers are valid during the listener's call. */
+typedef struct tutti_event {
+    tutti_event_kind kind;
+    const char *message;
+    const char *path;
+
+    const char *kernels; /* START: the kernel set, such as "avx2" */
+    uint64_t parameters; /* START: trainable values */
+
+    uint32_t epoch, n_epochs; /* from 1; 0 outside training */
+    uint64_t step;            /* updates since training began */
+    uint64_t samples_seen;    /* since training began */
+
+    uint64_t samples_done, samples_due;       /* how far this epoch or pass is */
+    uint64_t first_minibatch, last_minibatch; /* covered by the figures; from 1 in each epoch */
+
+    uint64_t samples; /* covered by the figures */
+    const tutti_score *scores;
+    size_t n_scores;
+    double seconds, data_wait_s, sync_wait_s;
+    uint64_t bytes_sent; /* by worker 0, in exchanging gradients or models */
+
+    double learning_rate; /* per sample */
+    double momentum;      /* per minibatch of `minibatch_size` */
+    uint64_t minibatch_size;
+    uint64_t params_hash;
+} tutti_event;
+
+typedef void (*tutti_listener)(const tutti_event *event, void *user);
+
+#endif

@@ -1,0 +1,40 @@
+/* A job is the set of workers that train together: this process alone, or all that a launcher
+ * (mpiexec, srun) started. A *collective* call must be made by every worker, in the same order. */
+#ifndef TUTTI_JOB_H
+#define TUTTI_JOB_H
+
+#include "tutti/events.h"
+
+typedef struct tutti_job tutti_job;
+
+typedef struct tutti_job_info {
+    int rank;    /* this worker, from 0 */
+    int workers; /* in the job */
+    int cores;   /* this worker's share of its host, by affinity mask and cgroup quota */
+    int threads; /* used by default: OMP_NUM_THREADS, or else `cores` */
+    size_t n_hosts;
+    const char *const *hosts; /* distinct names, in the order of their first workers */
+} tutti_job_info;
+
+/* Collective. Joins the launcher's job, if there is one; MPI is loaded only then. Fails where the
+ * launcher's count of workers and MPI's disagree. */
+TUTTI_API TUTTI_MUST_USE tutti_status tutti_job_open(tutti_job **job);
+
+/* Collective, and safe at any point: pass the status that this worker ends with. A failure stops
+ * the other workers' collective calls. Returns the status of the whole job, the same on every
+ * worker, and tutti_last_error() then holds the one message to show. */
+TUTTI_API tutti_status tutti_job_close(tutti_job *job, tutti_status status);
+
+TUTTI_API const tutti_job_info *tutti_job_describe(const tutti_job *job);
+
+/* Collective. Returns when every worker has called it, however long the others work alone. */
+TUTTI_API TUTTI_MUST_USE tutti_status tutti_job_barrier(tutti_job *job);
+
+/* Adds a listener, which must outlive the job's last event. */
+TUTTI_API TUTTI_MUST_USE tutti_status tutti_job_listen(tutti_job *job, tutti_listener listener,
+                                                       void *user);
+
+/* Passes an event of the caller's own, such as a note, to the listeners. */
+TUTTI_API void tutti_job_emit(tutti_job *job, const tutti_event *event);
+
+#endif

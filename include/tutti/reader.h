@@ -1,0 +1,75 @@
+/* A reader streams a corpus as minibatches. Its streams feed the graph's inputs of the same names.
+ *
+ * An `origin` says where the user wrote a setting, such as "train.cntk:12". It may be NULL, and is
+ * put before any error that the setting causes. */
+#ifndef TUTTI_READER_H
+#define TUTTI_READER_H
+
+#include "tutti/job.h"
+
+typedef struct tutti_reader tutti_reader;
+
+typedef struct tutti_path {
+    const char *path;
+    const char *origin;
+} tutti_path;
+
+typedef enum tutti_stream_format {
+    TUTTI_STREAM_HTK,       /* `files[0]` is a script (scp) of HTK feature files */
+    TUTTI_STREAM_MLF,       /* `files` are master label files */
+    TUTTI_STREAM_CTF_DENSE, /* `files[0]` is in CNTK's text format; streams may share a file */
+    TUTTI_STREAM_CTF_SPARSE
+} tutti_stream_format;
+
+typedef struct tutti_stream_options {
+    const char *name;
+    tutti_stream_format format;
+    const tutti_path *files;
+    size_t n_files;
+
+    /* Values in a sample, or classes. For HTK features without a context it is the stacked size,
+     * which implies the context; with one it is the size of a single frame. */
+    size_t dim;
+    const char *dim_origin;
+
+    size_t context_left, context_right; /* HTK: frames stacked on each side */
+    const char *path_prefix;            /* HTK: put before each path in the script */
+    bool repeat_over_utterance;         /* HTK: one frame, such as an i-vector, serves them all */
+
+    tutti_path state_list;  /* MLF: the class names, one on each line */
+    tutti_path target_list; /* MLF: lines "name 0110...", which replace the one-hot targets */
+    size_t target_dim;
+
+    const char *alias; /* CTF: the stream's name in the file */
+} tutti_stream_options;
+
+typedef struct tutti_reader_options {
+    const tutti_stream_options *streams; /* the first that is not MLF decides what exists */
+    size_t n_streams;
+
+    bool shuffle;
+    uint64_t seed;
+    uint64_t window_samples; /* samples mix within this many; 0 leaves it to `window_chunks` */
+    uint64_t window_chunks;  /* the same in chunks; 0 takes a default that bounds memory */
+    uint64_t chunk_bytes;    /* CTF: bytes read at a time; 32 MiB by default */
+
+    bool drop_last_partial;     /* training leaves out an epoch's short last minibatch */
+    bool frame_mode;            /* CTF: each line of a sequence is a sample of its own */
+    bool skip_sequence_ids;     /* CTF: each line is a sequence */
+    uint64_t max_errors;        /* malformed samples or utterances to skip before failing */
+    uint64_t max_sequence_size; /* longer utterances are skipped; 0 for no limit */
+} tutti_reader_options;
+
+/* Indexes the corpus and checks what can be checked without reading all of it. What is skipped is
+ * reported to the job's listeners. */
+TUTTI_API TUTTI_MUST_USE tutti_status tutti_reader_open(tutti_job *job,
+                                                        const tutti_reader_options *options,
+                                                        tutti_reader **reader);
+TUTTI_API void tutti_reader_close(tutti_reader *reader);
+
+/* Samples in one pass over the corpus. */
+TUTTI_API uint64_t tutti_reader_samples(const tutti_reader *reader);
+/* Values in a sample of the named stream, context included; 0 if there is no such stream. */
+TUTTI_API size_t tutti_reader_dim(const tutti_reader *reader, const char *stream);
+
+#endif

@@ -1,0 +1,43 @@
+#include "train/job.h"
+
+#include <stdlib.h>
+
+#include "api/check.h"
+
+tutti_status tutti_job_open(tutti_job **job) {
+    TT_REQUIRE(job);
+    *job = calloc(1, sizeof **job);
+    if (!*job) return TT_NO_MEMORY();
+    tutti_status status = tt_comm_open(&(*job)->comm);
+    if (status != TUTTI_OK) {
+        free(*job);
+        *job = NULL;
+    }
+    return status;
+}
+
+tutti_status tutti_job_close(tutti_job *job, tutti_status status) {
+    if (!job) return status;
+    status = tt_comm_close(job->comm, status);
+    free(job->listeners.items);
+    free(job);
+    return status;
+}
+
+const tutti_job_info *tutti_job_describe(const tutti_job *job) {
+    return job ? tt_comm_info(job->comm) : NULL;
+}
+
+tutti_status tutti_job_barrier(tutti_job *job) {
+    TT_REQUIRE(job);
+    return tt_comm_barrier(job->comm, TT_FOR_BARRIER);
+}
+
+tutti_status tutti_job_listen(tutti_job *job, tutti_listener listener, void *user) {
+    TT_REQUIRE(job && listener);
+    return TT_PUSH(&job->listeners, (tt_notifier){listener, user});
+}
+
+void tutti_job_emit(tutti_job *job, const tutti_event *event) {
+    if (job && event) tt_job_emit(job, event);
+}

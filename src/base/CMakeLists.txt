@@ -1,0 +1,2 @@
+target_sources(libtutti PRIVATE
+    arena.c array.c clock.c error.c file.c lines.c notice.c number.c random.c spelling.c text.c)

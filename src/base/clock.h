@@ -1,0 +1,7 @@
+#ifndef TUTTI_BASE_CLOCK_H
+#define TUTTI_BASE_CLOCK_H
+
+/* Seconds on a clock that never goes back. */
+double tt_now(void);
+
+#endif

@@ -1,0 +1,26 @@
+/* Files that appear whole or not at all. */
+#ifndef TUTTI_BASE_FILE_H
+#define TUTTI_BASE_FILE_H
+
+#include <stdio.h>
+
+#include "base/error.h"
+
+typedef struct tt_output {
+    FILE *stream; /* may be written directly; errors surface in tt_output_finish */
+    char *path, *temporary;
+    int error;
+} tt_output;
+
+/* Makes the folders of `path`, and opens a temporary file beside it. */
+TT_MUST_USE tutti_status tt_output_open(tt_output *output, const char *path);
+void tt_output_write(tt_output *output, const void *bytes, size_t size);
+/* Given TUTTI_OK, syncs the file and renames it. Given a failure, removes it and returns that. */
+TT_MUST_USE tutti_status tt_output_finish(tt_output *output, tutti_status status);
+
+/* Finds out before the work is done whether `path` can be written. Leaves that file alone. */
+TT_MUST_USE tutti_status tt_check_writable(const char *path);
+TT_MUST_USE tutti_status tt_make_parent_folders(const char *path);
+bool tt_file_exists(const char *path);
+
+#endif

@@ -1,0 +1,40 @@
+/* Files to minibatches. The samples form an endless stream, pass after pass, whose order depends on
+ * the corpus and the seed alone. The reader knows no workers: it is told "share r of P". */
+#ifndef TUTTI_DATA_READER_H
+#define TUTTI_DATA_READER_H
+
+#include "base/notice.h"
+#include "data/batch.h"
+#include "tutti/reader.h"
+
+typedef enum tt_read_order {
+    TT_TRAINING_ORDER, /* shuffled if the options say so */
+    TT_STORAGE_ORDER,  /* whatever reads fastest, for sums over a pass; independent of the shares */
+    TT_WHOLE_UTTERANCES /* in file order; at least one in a minibatch, and one share only */
+} tt_read_order;
+
+/* A stretch of the stream, to be cut into minibatches. Only the last may be short. */
+typedef struct tt_read_plan {
+    tt_read_order order;
+    uint64_t first_sample; /* counted from the start of the first pass */
+    uint64_t n_samples;
+    uint64_t minibatch_size; /* over all shares */
+    size_t share, n_shares;  /* this worker takes tt_share(rows, share, n_shares) of each */
+} tt_read_plan;
+
+TT_MUST_USE tutti_status tt_reader_open(const tutti_reader_options *options, tt_notifier notifier,
+                                        tutti_reader **reader);
+void tt_reader_close(tutti_reader *reader);
+
+uint64_t tt_reader_samples(const tutti_reader *reader);
+/* The columns of its batches, in the order of the options' streams. */
+const tt_column_info *tt_reader_columns(const tutti_reader *reader, size_t *n_columns);
+
+/* Drops what is left of any earlier plan, and starts to prefetch this one. `*n_samples` is how many
+ * it will deliver, over all shares: fewer than asked if training drops a short last minibatch. */
+TT_MUST_USE tutti_status tt_reader_start(tutti_reader *reader, const tt_read_plan *plan,
+                                         uint64_t *n_samples);
+/* Waits for the next minibatch, which is valid until the next call on this reader. */
+TT_MUST_USE tutti_status tt_reader_next(tutti_reader *reader, const tt_batch **batch);
+
+#endif
