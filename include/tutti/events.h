@@ -34,6 +34,7 @@ typedef struct tutti_event {
     const char *path;
 
     const char *kernels; /* START: the kernel set, such as "avx2" */
+    int threads;         /* START: of each worker */
     uint64_t parameters; /* START: trainable values */
 
     uint32_t epoch, n_epochs; /* from 1; 0 outside training */
