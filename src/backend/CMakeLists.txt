@@ -1,0 +1,30 @@
+target_sources(libtutti PRIVATE
+    device.c host.c instruction.c program.c
+    reference/reference.c reference/run.c reference/update.c
+    cpu/cpu.c cpu/select.c)
+
+# Compiles cpu/kernels/ into the object library tutti_kernels_NAME, for vectors of LANES floats and
+# tiles of ROWS x VECTORS registers. Further arguments are the compiler's flags for that set.
+function(tutti_add_kernels name lanes rows vectors)
+    set(sources pack.c product.c reduce.c set.c steps.c update.c)
+    list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/src/backend/cpu/kernels/)
+    add_library(tutti_kernels_${name} OBJECT ${sources})
+    target_include_directories(tutti_kernels_${name} PRIVATE
+        ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+    target_compile_definitions(tutti_kernels_${name} PRIVATE
+        TT_ISA=${name} TT_LANES=${lanes} TT_TILE_ROWS=${rows} TT_TILE_VECTORS=${vectors})
+    target_compile_options(tutti_kernels_${name} PRIVATE -ffp-contract=off ${ARGN})
+endfunction()
+
+function(tutti_ship_kernels name)
+    tutti_add_kernels(${ARGV})
+    target_sources(libtutti PRIVATE $<TARGET_OBJECTS:tutti_kernels_${name}>)
+endfunction()
+
+tutti_ship_kernels(portable 4 4 2)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    tutti_ship_kernels(avx2 8 6 2 -mavx2 -mfma)
+    tutti_ship_kernels(avx512 16 8 3 -mavx512f -mavx2 -mfma)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+    tutti_ship_kernels(neon 4 6 4)
+endif()

@@ -1,0 +1,103 @@
+#include "backend/cpu/cpu.h"
+
+#include <omp.h>
+#include <stdlib.h>
+
+#include "backend/cpu/denormals.h"
+#include "backend/host.h"
+#include "base/array.h"
+
+/* Work is counted in elements of a map, which cost about as much as this many multiply-adds of a
+ * product. Less work than the minimum takes less time than waking the other threads. */
+enum { MULTIPLY_ADDS_PER_ELEMENT = 16, LEAST_WORK_FOR_A_TEAM = 16 * 1024 };
+
+typedef struct cpu_device {
+    tt_device device;
+    const tt_kernels *kernels;
+    float *scratch; /* a part for each thread */
+} cpu_device;
+
+typedef void task_function(const cpu_device *cpu, const void *task, tt_team team);
+
+static void run_as_member(const cpu_device *cpu, task_function *function, const void *task,
+                          size_t index, size_t size) {
+    uint64_t mode = tt_float_mode();
+    tt_set_float_mode(mode | TT_FLUSH_DENORMALS);
+    function(cpu, task,
+             (tt_team){index, size, cpu->scratch + index * cpu->kernels->scratch_floats});
+    tt_set_float_mode(mode);
+}
+
+static void run_on_team(const tt_device *device, task_function *function, const void *task,
+                        size_t work) {
+    const cpu_device *cpu = (const cpu_device *)device;
+    if (device->threads == 1 || work < LEAST_WORK_FOR_A_TEAM) {
+        run_as_member(cpu, function, task, 0, 1);
+        return;
+    }
+#pragma omp parallel num_threads(device->threads)
+    run_as_member(cpu, function, task, (size_t)omp_get_thread_num(), (size_t)omp_get_num_threads());
+}
+
+typedef struct instr_task {
+    const tt_instr *instr;
+    const tt_frame *frame;
+} instr_task;
+
+static void run_instr(const cpu_device *cpu, const void *task, tt_team team) {
+    const instr_task *t = task;
+    cpu->kernels->run[t->instr->opcode](t->instr, t->frame, team);
+}
+
+static size_t work_of(const tt_instr *instr, const tt_frame *frame) {
+    tt_view out = tt_resolve(frame, instr->out), a = tt_resolve(frame, instr->a);
+    if (instr->opcode != TT_PRODUCT) return tt_max(out.rows * out.cols, a.rows * a.cols);
+    return a.rows * a.cols * out.cols / MULTIPLY_ADDS_PER_ELEMENT;
+}
+
+static void run(tt_device *device, const tt_instr *instrs, size_t count, const tt_frame *frame) {
+    for (const tt_instr *instr = instrs; instr < instrs + count; instr++)
+        run_on_team(device, run_instr, &(instr_task){instr, frame}, work_of(instr, frame));
+}
+
+static void run_update(const cpu_device *cpu, const void *task, tt_team team) {
+    cpu->kernels->update(task, team);
+}
+
+static void update(tt_device *device, const tt_update *task) {
+    run_on_team(device, run_update, task, task->count);
+}
+
+static double sum_of_squares(tt_device *device, const void *values, size_t count) {
+    return ((cpu_device *)device)->kernels->sum_of_squares(values, count);
+}
+
+static void close_cpu(tt_device *device) {
+    free(((cpu_device *)device)->scratch);
+    free(device);
+}
+
+static const tt_backend backend = {
+    .close = close_cpu,
+    .alloc = tt_host_alloc,
+    .release = free,
+    .upload = tt_host_upload,
+    .download = tt_host_download,
+    .run = run,
+    .update = update,
+    .sum_of_squares = sum_of_squares,
+};
+
+tutti_status tt_cpu_open(const tt_kernels *kernels, int threads, tt_device **device) {
+    *device = NULL;
+    cpu_device *cpu = malloc(sizeof *cpu);
+    if (!cpu) return TT_NO_MEMORY();
+    *cpu = (cpu_device){{&backend, kernels->name, TT_FLOAT, threads}, kernels};
+    cpu->scratch = tt_host_alloc(&cpu->device, (size_t)threads * kernels->scratch_floats);
+    if (!cpu->scratch) {
+        free(cpu);
+        return TT_NO_MEMORY();
+    }
+    *device = &cpu->device;
+    return TUTTI_OK;
+}

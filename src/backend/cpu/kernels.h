@@ -1,0 +1,30 @@
+/* One set of tuned kernels. The sources in kernels/ are compiled once for each instruction set. */
+#ifndef TUTTI_BACKEND_CPU_KERNELS_H
+#define TUTTI_BACKEND_CPU_KERNELS_H
+
+#include "backend/instruction.h"
+#include "backend/update.h"
+
+/* A thread's place among those that run a kernel together. The kernel does that thread's part, and
+ * no element of the result depends on how many there are. */
+typedef struct tt_team {
+    size_t index, size;
+    float *scratch; /* this thread's own */
+} tt_team;
+
+typedef void tt_kernel(const tt_instr *instr, const tt_frame *frame, tt_team team);
+
+typedef struct tt_kernels {
+    const char *name;
+    size_t scratch_floats;
+    tt_kernel *run[TT_OPCODE_COUNT];
+    void (*update)(const tt_update *update, tt_team team);
+    double (*sum_of_squares)(const float *values, size_t count);
+} tt_kernels;
+
+/* The sets that this CPU can run, best first; NULL past the last. */
+const tt_kernels *tt_kernels_available(size_t index);
+/* The set of that name, or the best for NULL. */
+TT_MUST_USE tutti_status tt_kernels_select(const char *name, const tt_kernels **kernels);
+
+#endif

@@ -1,0 +1,124 @@
+/* out = steps(a b). Each thread takes one rectangle of the result and packs what it needs itself,
+ * so threads never wait for each other inside a product. */
+#include "backend/cpu/kernels/tile.h"
+
+typedef struct product {
+    const tt_instr *instr;
+    const tt_frame *frame;
+    tt_view a, b, out;
+    size_t depth;
+    float *packed_right, *packed_left;
+} product;
+
+typedef struct block {
+    tt_range rows, cols, depth;
+} block;
+
+/* A tile whose last vector would reach past the end of the rows is computed beside them. */
+static void run_ragged_tile(tile t, size_t rows, size_t cols) {
+    float spare[TILE_ROWS][TILE_COLS] = {{0}};
+    float *c = t.c;
+    size_t c_stride = t.c_stride;
+    for (size_t i = 0; t.continues && i < rows; i++)
+        memcpy(spare[i], c + i * c_stride, cols * sizeof *c);
+    t.c = spare[0];
+    t.c_stride = TILE_COLS;
+    run_tile(&t, rows, tt_divide_up(cols, LANES));
+    for (size_t i = 0; i < rows; i++)
+        memcpy(c + i * c_stride, spare[i], cols * sizeof *c);
+}
+
+INLINE void prefetch_tile(const float *first, size_t stride) {
+    UNROLL for (size_t i = 0; i < TILE_ROWS; i++) {
+        UNROLL for (size_t j = 0; j < TILE_COLS; j += LINE_FLOATS) {
+            __builtin_prefetch(first + i * stride + j + LINE_FLOATS - 1, 1, 2);
+        }
+    }
+}
+
+static void multiply_strip(const product *p, block part, size_t row) {
+    size_t rows = tt_min(TILE_ROWS, part.rows.end - row), depth = length_of(part.depth);
+    bool packed = p->instr->transpose_a;
+    tile t = {.a = packed ? p->packed_left + (row - part.rows.begin) * depth
+                          : row_of(p->a, row) + part.depth.begin,
+              .a_stride = packed ? PACKED : p->a.stride,
+              .b = p->packed_right,
+              .c = row_of(p->out, row) + part.cols.begin,
+              .c_stride = p->out.stride,
+              .depth = depth,
+              .continues = part.depth.begin > 0};
+    for (size_t col = part.cols.begin; col < part.cols.end; col += TILE_COLS) {
+        size_t cols = tt_min(TILE_COLS, part.cols.end - col);
+        prefetch_tile(t.c + TILE_ROWS * t.c_stride, t.c_stride);
+        if (cols % LANES == 0)
+            run_tile(&t, rows, cols / LANES);
+        else
+            run_ragged_tile(t, rows, cols);
+        t.b += depth * TILE_COLS;
+        t.c += TILE_COLS;
+    }
+    if (part.depth.end == p->depth)
+        ISA(apply_steps)(p->instr, p->frame, (tt_range){row, row + rows}, part.cols);
+}
+
+/* The next of as few pieces as possible, at most `limit` long and about equal, in whole units. */
+static tt_range next_piece(size_t begin, size_t end, size_t limit, size_t unit) {
+    size_t pieces = tt_max(1, tt_divide_up(end - begin, limit));
+    size_t length = tt_round_up(tt_divide_up(end - begin, pieces), unit);
+    return (tt_range){begin, tt_min(begin + length, end)};
+}
+
+static void multiply_at_depth(const product *p, block whole) {
+    if (p->instr->transpose_a) ISA(pack_left)(p->a, whole.depth, whole.rows, p->packed_left);
+    block part = whole;
+    for (size_t col = whole.cols.begin; col < whole.cols.end; col = part.cols.end) {
+        part.cols = next_piece(col, whole.cols.end, BLOCK_COLS, TILE_COLS);
+        ISA(pack_right)(p->b, p->instr->transpose_b, part.depth, part.cols, p->packed_right);
+        for (size_t row = part.rows.begin; row < part.rows.end; row += TILE_ROWS)
+            multiply_strip(p, part, row);
+    }
+}
+
+static void multiply_rectangle(const product *p, tt_range rows, tt_range cols) {
+    block part = {.cols = cols};
+    for (size_t row = rows.begin; row < rows.end; row = part.rows.end) {
+        part.rows = next_piece(row, rows.end, BLOCK_ROWS, TILE_ROWS);
+        part.depth.end = 0;
+        do { /* once even without any depth, to write the zeros */
+            part.depth = next_piece(part.depth.end, p->depth, BLOCK_DEPTH, LINE_FLOATS);
+            multiply_at_depth(p, part);
+        } while (part.depth.end < p->depth);
+    }
+}
+
+/* Into how many bands of rows to cut the result; each band is then cut into columns. The best cut
+ * gives the busiest thread the least to multiply and to pack. */
+static size_t best_row_cuts(const product *p, size_t threads) {
+    const size_t packing_cost = 8; /* of one element, in multiply-adds */
+    size_t best = 1, least = SIZE_MAX;
+    for (size_t cuts = 1; cuts <= threads; cuts++) {
+        if (threads % cuts) continue;
+        size_t rows = tt_round_up(tt_divide_up(p->out.rows, cuts), TILE_ROWS);
+        size_t cols = tt_round_up(tt_divide_up(p->out.cols, threads / cuts), TILE_COLS);
+        size_t cost = rows * cols + packing_cost * (cols + (p->instr->transpose_a ? 2 * rows : 0));
+        if (cost >= least) continue;
+        least = cost;
+        best = cuts;
+    }
+    return best;
+}
+
+void ISA(product)(const tt_instr *instr, const tt_frame *frame, tt_team team) {
+    product p = {.instr = instr,
+                 .frame = frame,
+                 .a = tt_resolve(frame, instr->a),
+                 .b = tt_resolve(frame, instr->b),
+                 .out = tt_resolve(frame, instr->out),
+                 .packed_right = team.scratch,
+                 .packed_left = team.scratch + (size_t)BLOCK_DEPTH * BLOCK_COLS};
+    p.depth = instr->transpose_a ? p.a.rows : p.a.cols;
+    size_t row_cuts = best_row_cuts(&p, team.size), col_cuts = team.size / row_cuts;
+    tt_range rows = share_in_units(p.out.rows, TILE_ROWS, team.index / col_cuts, row_cuts);
+    tt_range cols = share_in_units(p.out.cols, TILE_COLS, team.index % col_cuts, col_cuts);
+    if (length_of(cols) > 0) multiply_rectangle(&p, rows, cols);
+}

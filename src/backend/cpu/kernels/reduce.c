@@ -1,0 +1,94 @@
+/* Sums and maxima along rows and columns. */
+#include <math.h>
+
+#include "backend/cpu/kernels/functions.h"
+#include "backend/cpu/kernels/set.h"
+
+void ISA(column_sum)(const tt_instr *instr, const tt_frame *frame, tt_team team) {
+    tt_view a = tt_resolve(frame, instr->a);
+    tt_range cols = share_in_units(a.cols, LINE_FLOATS, team.index, team.size);
+    size_t count = length_of(cols), whole = count / LANES * LANES;
+    float *sums = row_of(tt_resolve(frame, instr->out), 0) + cols.begin;
+    memset(sums, 0, count * sizeof *sums);
+    for (size_t row = 0; row < a.rows; row++) {
+        const float *values = row_of(a, row) + cols.begin;
+        for (size_t i = 0; i < whole; i += LANES)
+            store(sums + i, load(sums + i) + load(values + i));
+        for (size_t i = whole; i < count; i++)
+            sums[i] += values[i];
+    }
+}
+
+static float row_sum(const float *values, size_t count) {
+    vec sums = splat(0);
+    for (size_t i = 0; i < count; i += LANES)
+        sums += load_some(values + i, count - i, splat(0));
+    return lane_sum(sums);
+}
+
+static float row_max(const float *values, size_t count) {
+    vec even = splat(values[0]), odd = even; /* two chains hide the latency of one */
+    size_t i = 0;
+    for (; i + 2 * LANES <= count; i += 2 * LANES) {
+        even = at_least(even, load(values + i));
+        odd = at_least(odd, load(values + i + LANES));
+    }
+    vec both = at_least(even, odd);
+    float largest = both[0];
+    for (int lane = 1; lane < LANES; lane++)
+        largest = both[lane] > largest ? both[lane] : largest;
+    for (; i < count; i++)
+        largest = values[i] > largest ? values[i] : largest;
+    return largest;
+}
+
+static float row_log_sum_exp(const float *values, size_t count) {
+    float largest = row_max(values, count);
+    vec sums = splat(0);
+    size_t i = 0;
+    for (; i + LANES <= count; i += LANES)
+        sums += vec_exp(load(values + i) - largest);
+    if (i < count) sums += vec_exp(load_some(values + i, count - i, splat(-INFINITY)) - largest);
+    return largest + logf(lane_sum(sums));
+}
+
+static size_t row_argmax(const float *values, size_t count) {
+    float largest = row_max(values, count);
+    size_t i = 0;
+    while (values[i] < largest)
+        i++;
+    return i;
+}
+
+static float reduce_row(tt_opcode opcode, tt_view a, tt_view b, size_t row) {
+    const float *values = row_of(a, row);
+    switch (opcode) {
+    case TT_ROW_SUM: return row_sum(values, a.cols);
+    case TT_ROW_LOG_SUM_EXP: return row_log_sum_exp(values, a.cols);
+    case TT_ROW_ARGMAX: return (float)row_argmax(values, a.cols);
+    default: return values[(size_t)*row_of(b, row)];
+    }
+}
+
+void ISA(row_reduce)(const tt_instr *instr, const tt_frame *frame, tt_team team) {
+    tt_view out = tt_resolve(frame, instr->out);
+    tt_view a = tt_resolve(frame, instr->a), b = tt_resolve(frame, instr->b);
+    tt_range rows = tt_share(out.rows, team.index, team.size);
+    for (size_t row = rows.begin; row < rows.end; row++)
+        *row_of(out, row) = reduce_row(instr->opcode, a, b, row);
+}
+
+/* Short runs are summed in float, and their totals in double, so the error does not grow. */
+double ISA(sum_of_squares)(const float *values, size_t count) {
+    const size_t run = (size_t)32 * LANES;
+    double total = 0;
+    for (size_t first = 0; first < count; first += run) {
+        vec sums = splat(0);
+        for (size_t i = first; i < tt_min(first + run, count); i += LANES) {
+            vec v = load_some(values + i, count - i, splat(0));
+            sums = multiply_add(v, v, sums);
+        }
+        total += lane_sum(sums);
+    }
+    return total;
+}

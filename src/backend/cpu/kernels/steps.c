@@ -1,0 +1,143 @@
+/* Chains of steps, and the map that is nothing else. Each step makes one pass over a strip that is
+ * small enough to stay in the first-level cache, so a chain reads and writes memory once. */
+#include "backend/cpu/kernels/functions.h"
+#include "backend/cpu/kernels/set.h"
+#include "backend/dropout.h"
+
+enum { STRIP_FLOATS = 2048 };
+
+/* One step, as it applies to one row. */
+typedef struct row_step {
+    float *x;
+    bool x_repeats; /* it is one value for the whole row */
+    vec constant;
+    uint64_t dropout_key;
+    uint32_t dropout_threshold;
+} row_step;
+
+INLINE vec drop(const row_step *step, size_t col, vec v) {
+    uvec draw = (uvec)count_from(col);
+    TT_DROPOUT_DRAW(draw, step->dropout_key);
+    return choose(draw >= step->dropout_threshold, v * step->constant, splat(0));
+}
+
+INLINE vec compute(tt_step_kind kind, const row_step *step, size_t col, vec v, vec x) {
+    vec c = step->constant;
+    switch (kind) {
+    case TT_ADD: return v + x;
+    case TT_SUBTRACT: return v - x;
+    case TT_MULTIPLY: return v * x;
+    case TT_SCALE: return v * c;
+    case TT_SHIFT: return v + c;
+    case TT_ADD_ONE_HOT: return choose(x == to_float(count_from(col)), v + c, v);
+    case TT_DIFFERS: return choose(v != x, splat(1), splat(0));
+    case TT_SQUARE: return v * v;
+    case TT_EXP: return vec_exp(v);
+    case TT_LOG_OR: return choose(v <= 0, c, vec_log(v));
+    case TT_DIVIDE_OR_0: return choose(x > 0, v / x, splat(0));
+    case TT_SOFTPLUS: return vec_softplus(v);
+    case TT_SIGMOID: return vec_sigmoid(v);
+    case TT_TANH: return vec_tanh(v);
+    case TT_RELU: return at_least(v, splat(0));
+    case TT_SIGMOID_GRAD: return v * x * (1 - x);
+    case TT_TANH_GRAD: return v * multiply_add(-x, x, splat(1));
+    case TT_RELU_GRAD: return choose(x > 0, v, splat(0));
+    case TT_DROPOUT: return drop(step, col, v);
+    case TT_STORE:
+    case TT_STEP_COUNT: break;
+    }
+    return v;
+}
+
+INLINE void step_vector(tt_step_kind kind, const row_step *step, float *row, size_t col,
+                        size_t count) {
+    vec x = step->x_repeats ? splat(*step->x) : load_some(step->x + col, count, splat(0));
+    store_some(row + col, count, compute(kind, step, col, load_some(row + col, count, x), x));
+}
+
+/* `kind` is a constant at each call, so each gets a loop of its own with no switch in it. */
+INLINE void step_row(tt_step_kind kind, row_step step, float *row, tt_range cols) {
+    size_t col = cols.begin;
+    for (; col + LANES <= cols.end; col += LANES)
+        step_vector(kind, &step, row, col, LANES);
+    if (col < cols.end) step_vector(kind, &step, row, col, cols.end - col);
+}
+
+static void dispatch(tt_step_kind kind, const row_step *step, float *row, tt_range cols) {
+#define LOOP_FOR(kind)                                                                             \
+    case kind: step_row(kind, *step, row, cols); break
+    switch (kind) {
+        LOOP_FOR(TT_ADD);
+        LOOP_FOR(TT_SUBTRACT);
+        LOOP_FOR(TT_MULTIPLY);
+        LOOP_FOR(TT_SCALE);
+        LOOP_FOR(TT_SHIFT);
+        LOOP_FOR(TT_ADD_ONE_HOT);
+        LOOP_FOR(TT_DIFFERS);
+        LOOP_FOR(TT_SQUARE);
+        LOOP_FOR(TT_EXP);
+        LOOP_FOR(TT_LOG_OR);
+        LOOP_FOR(TT_DIVIDE_OR_0);
+        LOOP_FOR(TT_SOFTPLUS);
+        LOOP_FOR(TT_SIGMOID);
+        LOOP_FOR(TT_TANH);
+        LOOP_FOR(TT_RELU);
+        LOOP_FOR(TT_SIGMOID_GRAD);
+        LOOP_FOR(TT_TANH_GRAD);
+        LOOP_FOR(TT_RELU_GRAD);
+        LOOP_FOR(TT_DROPOUT);
+    case TT_STORE:
+        memcpy(step->x + cols.begin, row + cols.begin, length_of(cols) * sizeof *row);
+        break;
+    case TT_STEP_COUNT: break;
+    }
+}
+
+static void apply_step(const tt_step *step, const tt_frame *frame, tt_view out, tt_range rows,
+                       tt_range cols) {
+    bool drops = step->kind == TT_DROPOUT;
+    if (drops && frame->dropout_rate == 0) return;
+    float nothing = 0;
+    tt_view x = step->x.space ? tt_resolve(frame, step->x) : (tt_view){&nothing, 1, 1, 0};
+    row_step bound = {
+        .x_repeats = x.cols == 1,
+        .constant = splat((float)(drops ? 1 / (1 - frame->dropout_rate) : step->constant)),
+        .dropout_threshold = tt_dropout_threshold(frame),
+    };
+    for (size_t row = rows.begin; row < rows.end; row++) {
+        bound.x = row_of(x, row);
+        if (drops) bound.dropout_key = tt_dropout_row_key(frame, step, row);
+        dispatch(step->kind, &bound, row_of(out, row), cols);
+    }
+}
+
+void ISA(apply_steps)(const tt_instr *instr, const tt_frame *frame, tt_range rows, tt_range cols) {
+    tt_view out = tt_resolve(frame, instr->out);
+    for (size_t i = 0; i < instr->n_steps; i++)
+        apply_step(&instr->steps[i], frame, out, rows, cols);
+}
+
+static void start_row(float *out, tt_view a, size_t row, tt_range cols) {
+    if (a.cols > 1) {
+        memcpy(out + cols.begin, row_of(a, row) + cols.begin, length_of(cols) * sizeof *out);
+        return;
+    }
+    vec repeated = splat(a.data ? *row_of(a, row) : 0);
+    for (size_t col = cols.begin; col < cols.end; col += LANES)
+        store_some(out + col, cols.end - col, repeated);
+}
+
+void ISA(map)(const tt_instr *instr, const tt_frame *frame, tt_team team) {
+    tt_view out = tt_resolve(frame, instr->out), a = tt_resolve(frame, instr->a);
+    tt_range mine = tt_share(out.rows, team.index, team.size);
+    size_t strip_rows = tt_max(1, STRIP_FLOATS / out.cols);
+    for (size_t first = mine.begin; first < mine.end; first += strip_rows) {
+        tt_range rows = {first, tt_min(first + strip_rows, mine.end)};
+        for (size_t col = 0; col < out.cols; col += STRIP_FLOATS) {
+            tt_range cols = {col, tt_min(col + STRIP_FLOATS, out.cols)};
+            for (size_t row = rows.begin; row < rows.end; row++)
+                start_row(row_of(out, row), a, row, cols);
+            ISA(apply_steps)(instr, frame, rows, cols);
+        }
+    }
+}

@@ -1,0 +1,101 @@
+/* A vector of floats, as wide as the instruction set that this file is compiled for. */
+#ifndef TUTTI_BACKEND_CPU_VECTOR_H
+#define TUTTI_BACKEND_CPU_VECTOR_H
+
+#include <stdint.h>
+#include <string.h>
+
+#if defined(__FMA__)
+#include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+#endif
+
+enum { LANES = TT_LANES };
+
+typedef float vec __attribute__((vector_size(4 * LANES)));
+typedef int32_t ivec __attribute__((vector_size(4 * LANES))); /* also what comparisons give */
+typedef uint32_t uvec __attribute__((vector_size(4 * LANES)));
+
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLL _Pragma("GCC unroll 16")
+
+INLINE vec splat(float x) {
+    return x - (vec){0};
+}
+
+INLINE vec load(const float *from) {
+    vec v;
+    memcpy(&v, from, sizeof v);
+    return v;
+}
+
+INLINE void store(float *to, vec v) {
+    memcpy(to, &v, sizeof v);
+}
+
+/* The first `count` lanes come from memory, and the others from `rest`. */
+INLINE vec load_some(const float *from, size_t count, vec rest) {
+    if (count >= LANES) return load(from);
+    memcpy(&rest, from, count * sizeof(float));
+    return rest;
+}
+
+INLINE void store_some(float *to, size_t count, vec v) {
+    if (count >= LANES)
+        store(to, v);
+    else
+        memcpy(to, &v, count * sizeof(float));
+}
+
+/* a b + c, rounded once where the CPU can. Nothing else is fused, so results do not depend on the
+ * compiler's choices. */
+INLINE vec multiply_add(vec a, vec b, vec c) {
+#if defined(__AVX512F__) && TT_LANES == 16
+    return _mm512_fmadd_ps(a, b, c);
+#elif defined(__FMA__) && TT_LANES == 8
+    return _mm256_fmadd_ps(a, b, c);
+#elif defined(__aarch64__) && TT_LANES == 4
+    return vfmaq_f32(c, a, b);
+#else
+    return a * b + c;
+#endif
+}
+
+INLINE vec choose(ivec condition, vec if_true, vec if_false) {
+    return (vec)((condition & (ivec)if_true) | (~condition & (ivec)if_false));
+}
+
+/* These two keep a NaN in `v`, so that divergence stays visible. */
+INLINE vec at_least(vec v, vec bound) {
+    return choose(v < bound, bound, v);
+}
+
+INLINE vec at_most(vec v, vec bound) {
+    return choose(v > bound, bound, v);
+}
+
+INLINE vec magnitude(vec v) {
+    return (vec)((ivec)v & INT32_MAX);
+}
+
+/* first, first + 1, ... */
+INLINE ivec count_from(size_t first) {
+    static const int32_t steps[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    ivec v;
+    memcpy(&v, steps, sizeof v);
+    return v + (int32_t)first;
+}
+
+INLINE vec to_float(ivec v) {
+    return __builtin_convertvector(v, vec);
+}
+
+INLINE float lane_sum(vec v) {
+    float sum = 0;
+    for (int i = 0; i < LANES; i++)
+        sum += v[i];
+    return sum;
+}
+
+#endif

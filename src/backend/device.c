@@ -1,0 +1,34 @@
+#include "backend/device.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "backend/cpu/cpu.h"
+#include "backend/reference/reference.h"
+
+tutti_status tt_device_open(tt_type type, int threads, tt_device **device) {
+    const char *isa = getenv("TUTTI_ISA");
+    if (isa && !*isa) isa = NULL;
+    if (type == TT_DOUBLE || (isa && strcmp(isa, "reference") == 0))
+        return tt_reference_open(device);
+    const tt_kernels *kernels = NULL;
+    TT_TRY(tt_error_at("TUTTI_ISA", tt_kernels_select(isa, &kernels)));
+    return tt_cpu_open(kernels, threads, device);
+}
+
+void tt_device_close(tt_device *device) {
+    if (device) device->backend->close(device);
+}
+
+tutti_status tt_device_alloc(const tt_device *device, size_t count, const char *purpose,
+                             void **memory) {
+    *memory = device->backend->alloc(device, count);
+    if (*memory) return TUTTI_OK;
+    double megabytes = (double)count * (double)tt_type_size(device->type) / 1e6;
+    return TT_FAIL(TUTTI_ERR_MEMORY, "out of memory: no room for the %.0f MB of %s", megabytes,
+                   purpose);
+}
+
+void tt_device_release(const tt_device *device, void *memory) {
+    if (memory) device->backend->release(memory);
+}

@@ -1,0 +1,57 @@
+/* A device is memory of one element type, and a back end that computes in it. */
+#ifndef TUTTI_BACKEND_DEVICE_H
+#define TUTTI_BACKEND_DEVICE_H
+
+#include "backend/instruction.h"
+#include "backend/update.h"
+
+typedef enum tt_type { TT_FLOAT, TT_DOUBLE, TT_INT32 } tt_type;
+
+static inline size_t tt_type_size(tt_type type) {
+    return type == TT_DOUBLE ? 8 : 4;
+}
+
+typedef struct tt_device tt_device;
+
+typedef struct tt_backend {
+    void (*close)(tt_device *device);
+
+    /* Zeroed; NULL if there is no room. */
+    void *(*alloc)(const tt_device *device, size_t count);
+    void (*release)(void *memory);
+    /* On the host, rows follow one another without padding. Both convert the type. */
+    void (*upload)(const tt_device *device, tt_view to, const void *from, tt_type type);
+    void (*download)(const tt_device *device, tt_view from, void *to, tt_type type);
+
+    void (*run)(tt_device *device, const tt_instr *instrs, size_t count, const tt_frame *frame);
+    void (*update)(tt_device *device, const tt_update *update);
+    double (*sum_of_squares)(tt_device *device, const void *values, size_t count);
+} tt_backend;
+
+struct tt_device {
+    const tt_backend *backend;
+    const char *kernels;
+    tt_type type;
+    int threads;
+};
+
+/* The reference for TT_DOUBLE, and the best tuned kernels for TT_FLOAT. The environment variable
+ * TUTTI_ISA names another set, or "reference". */
+TT_MUST_USE tutti_status tt_device_open(tt_type type, int threads, tt_device **device);
+void tt_device_close(tt_device *device);
+
+TT_MUST_USE tutti_status tt_device_alloc(const tt_device *device, size_t count, const char *purpose,
+                                         void **memory);
+void tt_device_release(const tt_device *device, void *memory);
+
+static inline void *tt_device_at(const tt_device *device, void *memory, size_t offset) {
+    return (char *)memory + offset * tt_type_size(device->type);
+}
+
+/* `count` elements from `offset` on, as one row. */
+static inline tt_view tt_device_span(const tt_device *device, void *memory, size_t offset,
+                                     size_t count) {
+    return (tt_view){tt_device_at(device, memory, offset), 1, count, 0};
+}
+
+#endif

@@ -1,0 +1,50 @@
+#include "backend/host.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "base/array.h"
+
+enum { CACHE_LINE = 64, HUGE_PAGE = 2 * 1024 * 1024 };
+
+void *tt_host_alloc(const tt_device *device, size_t count) {
+    if (count > PTRDIFF_MAX / sizeof(double)) return NULL;
+    size_t bytes = tt_max(count, 1) * tt_type_size(device->type);
+    /* Products walk matrices column-wise too, which on small pages misses the TLB at each row. */
+    size_t alignment = bytes >= HUGE_PAGE / 8 ? HUGE_PAGE : CACHE_LINE;
+    bytes = tt_round_up(bytes, alignment);
+    void *memory = aligned_alloc(alignment, bytes);
+    if (!memory) return NULL;
+    if (alignment == HUGE_PAGE) madvise(memory, bytes, MADV_HUGEPAGE);
+    return memset(memory, 0, bytes);
+}
+
+static double read_element(const void *from, tt_type type, size_t i) {
+    if (type == TT_FLOAT) return ((const float *)from)[i];
+    return type == TT_DOUBLE ? ((const double *)from)[i] : ((const int32_t *)from)[i];
+}
+
+static void convert(void *to, tt_type to_type, const void *from, tt_type from_type, size_t count) {
+    if (to_type == from_type) {
+        memcpy(to, from, count * tt_type_size(to_type));
+    } else if (to_type == TT_FLOAT) {
+        for (size_t i = 0; i < count; i++)
+            ((float *)to)[i] = (float)read_element(from, from_type, i);
+    } else {
+        for (size_t i = 0; i < count; i++)
+            ((double *)to)[i] = read_element(from, from_type, i);
+    }
+}
+
+void tt_host_upload(const tt_device *device, tt_view to, const void *from, tt_type type) {
+    for (size_t row = 0; row < to.rows; row++)
+        convert(tt_device_at(device, to.data, row * to.stride), device->type,
+                (const char *)from + row * to.cols * tt_type_size(type), type, to.cols);
+}
+
+void tt_host_download(const tt_device *device, tt_view from, void *to, tt_type type) {
+    for (size_t row = 0; row < from.rows; row++)
+        convert((char *)to + row * from.cols * tt_type_size(type), type,
+                tt_device_at(device, from.data, row * from.stride), device->type, from.cols);
+}

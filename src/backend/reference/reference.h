@@ -1,0 +1,16 @@
+/* The instruction set in plain C and double precision: its definition, and the judge of the rest.
+ */
+#ifndef TUTTI_BACKEND_REFERENCE_H
+#define TUTTI_BACKEND_REFERENCE_H
+
+#include "backend/device.h"
+
+TT_MUST_USE tutti_status tt_reference_open(tt_device **device);
+
+/* Its parts, one file each. */
+void tt_reference_run(tt_device *device, const tt_instr *instrs, size_t count,
+                      const tt_frame *frame);
+void tt_reference_update(tt_device *device, const tt_update *update);
+double tt_reference_sum_of_squares(tt_device *device, const void *values, size_t count);
+
+#endif
