@@ -14,7 +14,11 @@ typedef struct tutti_job_info {
     int threads; /* used by default: OMP_NUM_THREADS, or else `cores` */
     size_t n_hosts;
     const char *const *hosts; /* distinct names, in the order of their first workers */
+    int speaker; /* who shows the job's message: worker 0, unless tutti_job_settle finds it lost */
 } tutti_job_info;
+
+/* How many workers a launcher says it has started, this process among them; 0 without one. */
+TUTTI_API int tutti_job_launched_workers(void);
 
 /* Collective. Joins the launcher's job, if there is one; MPI is loaded only then. Fails where the
  * launcher's count of workers and MPI's disagree. */
@@ -24,6 +28,10 @@ TUTTI_API TUTTI_MUST_USE tutti_status tutti_job_open(tutti_job **job);
  * the other workers' collective calls. Returns the status of the whole job, the same on every
  * worker, and tutti_last_error() then holds the one message to show. */
 TUTTI_API tutti_status tutti_job_close(tutti_job *job, tutti_status status);
+
+/* The first half of tutti_job_close, with the same result; only that call may follow it. Launchers
+ * kill all workers once one exits with a failure, so show the message between the two. */
+TUTTI_API tutti_status tutti_job_settle(tutti_job *job, tutti_status status);
 
 TUTTI_API const tutti_job_info *tutti_job_describe(const tutti_job *job);
 

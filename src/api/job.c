@@ -3,6 +3,11 @@
 #include <stdlib.h>
 
 #include "api/check.h"
+#include "comm/launcher.h"
+
+int tutti_job_launched_workers(void) {
+    return tt_launcher_find().workers;
+}
 
 tutti_status tutti_job_open(tutti_job **job) {
     TT_REQUIRE(job);
@@ -14,6 +19,10 @@ tutti_status tutti_job_open(tutti_job **job) {
         *job = NULL;
     }
     return status;
+}
+
+tutti_status tutti_job_settle(tutti_job *job, tutti_status status) {
+    return job ? tt_comm_settle(job->comm, status) : status;
 }
 
 tutti_status tutti_job_close(tutti_job *job, tutti_status status) {

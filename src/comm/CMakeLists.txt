@@ -1,0 +1,11 @@
+target_sources(libtutti PRIVATE
+    collective.c comm.c cores.c courier.c lanes.c launcher.c roster.c sum.c thread.c transport.c
+    watch.c)
+
+set(MPI_DETERMINE_LIBRARY_VERSION ON)
+find_package(MPI 3 COMPONENTS C)
+if(MPI_C_FOUND)
+    add_subdirectory(mpi)
+else()
+    message(STATUS "No MPI: this build will run one worker only")
+endif()

@@ -27,10 +27,15 @@ typedef enum tt_comm_type { TT_COMM_FLOAT, TT_COMM_DOUBLE } tt_comm_type;
 /* Names a collective that has been started. Tickets count up from 1; 0 is always complete. */
 typedef uint64_t tt_ticket;
 
-/* As tutti_job_open and tutti_job_close. */
+/* As tutti_job_open, tutti_job_settle and tutti_job_close. */
 TT_MUST_USE tutti_status tt_comm_open(tt_comm **comm);
+tutti_status tt_comm_settle(tt_comm *comm, tutti_status status);
 tutti_status tt_comm_close(tt_comm *comm, tutti_status status);
 const tutti_job_info *tt_comm_info(const tt_comm *comm);
+
+/* How long a worker may send no heartbeat before the job ends: 600 seconds at first. A worker that
+ * is merely busy still sends them. */
+void tt_comm_set_timeout(tt_comm *comm, double seconds);
 
 /* Starts to replace `values` by their sum over all workers, added in rank order, so that every
  * worker gets the same bits. `values` belongs to the collective until it has been waited for. */

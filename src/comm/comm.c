@@ -1,0 +1,144 @@
+#include "comm/comm.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "comm/courier.h"
+#include "comm/launcher.h"
+#include "comm/roster.h"
+
+struct tt_comm {
+    tutti_job_info info;
+    tt_arena arena;
+    tt_courier *courier; /* NULL without MPI */
+    tt_failure failure;  /* this worker's own; once settled, the job's */
+    bool was_told;       /* of the job's failure, so that its own is only an echo */
+    bool is_settled;
+};
+
+static tutti_status take_roster(tt_comm *comm) {
+    tt_seat mine, *seats = calloc((size_t)comm->info.workers, sizeof *seats);
+    if (!seats) return TT_NO_MEMORY();
+    tt_seat_find(&mine);
+    tutti_status status = tt_comm_gather(comm, TT_FOR_SETUP, &mine, sizeof mine, seats);
+    if (status == TUTTI_OK) status = tt_roster_describe(seats, &comm->arena, &comm->info);
+    free(seats);
+    return status;
+}
+
+static tutti_status join(tt_comm *comm) {
+    tt_launcher launcher = tt_launcher_find();
+    const char *mpi_name = "MPI";
+    comm->info.workers = 1;
+    if (launcher.needs_mpi) {
+        const tt_transport *transport = tt_transport_load();
+        if (!transport) return TUTTI_ERR_UNSUPPORTED;
+        mpi_name = transport->name;
+        TT_TRY(tt_courier_open(transport, &comm->courier, &comm->info.rank, &comm->info.workers));
+    }
+    TT_TRY(tt_launcher_check(&launcher, mpi_name, comm->info.workers));
+    return take_roster(comm);
+}
+
+tutti_status tt_comm_open(tt_comm **comm) {
+    *comm = calloc(1, sizeof **comm);
+    if (!*comm) return TT_NO_MEMORY();
+    tutti_status status = join(*comm);
+    if (status == TUTTI_OK) return TUTTI_OK;
+    status = tt_comm_close(*comm, status);
+    *comm = NULL;
+    return status;
+}
+
+tutti_status tt_comm_fail(tt_comm *comm, tutti_status status) {
+    if (status == TUTTI_OK || comm->was_told || comm->is_settled) return status;
+    if (comm->failure.status == TUTTI_OK) {
+        tt_failure_capture(&comm->failure, status);
+        if (comm->courier) tt_courier_fail(comm->courier, &comm->failure);
+    } else if (strstr(tt_error_message(), comm->failure.message)) {
+        tt_failure_capture(&comm->failure, status); /* the same, with more about its origin */
+    }
+    return status;
+}
+
+tutti_status tt_comm_settle(tt_comm *comm, tutti_status status) {
+    if (!comm->is_settled) {
+        tt_comm_fail(comm, status == TUTTI_OK ? tt_comm_barrier(comm, TT_FOR_CLOSING) : status);
+        if (comm->courier) tt_courier_settle(comm->courier, &comm->failure, &comm->info.speaker);
+        comm->is_settled = true;
+    }
+    return comm->failure.status == TUTTI_OK ? status : tt_failure_raise(&comm->failure);
+}
+
+tutti_status tt_comm_close(tt_comm *comm, tutti_status status) {
+    if (!comm) return status;
+    status = tt_comm_settle(comm, status);
+    if (comm->courier) tt_courier_close(comm->courier);
+    tt_arena_free(&comm->arena);
+    free(comm);
+    return status;
+}
+
+const tutti_job_info *tt_comm_info(const tt_comm *comm) {
+    return &comm->info;
+}
+
+void tt_comm_set_timeout(tt_comm *comm, double seconds) {
+    if (comm->courier) tt_courier_set_timeout(comm->courier, seconds);
+}
+
+static tutti_status check_running(const tt_comm *comm) {
+    TT_TRY(tt_failure_raise(&comm->failure));
+    return comm->is_settled ? TT_FAIL(TUTTI_ERR_USAGE, "the job has already ended") : TUTTI_OK;
+}
+
+static tutti_status relay(tt_comm *comm, tutti_status status) {
+    if (status != TUTTI_OK) comm->was_told = true;
+    return status;
+}
+
+static tutti_status start(tt_comm *comm, tt_collective collective, tt_ticket *ticket) {
+    *ticket = 0;
+    TT_TRY(check_running(comm));
+    if (comm->info.workers == 1) return TUTTI_OK;
+    return relay(comm, tt_courier_start(comm->courier, &collective, ticket));
+}
+
+tutti_status tt_comm_wait(tt_comm *comm, tt_ticket ticket) {
+    TT_TRY(check_running(comm));
+    return comm->courier ? relay(comm, tt_courier_wait(comm->courier, ticket)) : TUTTI_OK;
+}
+
+static tutti_status perform(tt_comm *comm, tt_collective collective) {
+    tt_ticket ticket;
+    TT_TRY(start(comm, collective, &ticket));
+    return tt_comm_wait(comm, ticket);
+}
+
+tutti_status tt_comm_start_sum(tt_comm *comm, tt_purpose purpose, void *values, size_t count,
+                               tt_comm_type type, tt_ticket *ticket) {
+    tt_pattern pattern = type == TT_COMM_FLOAT ? TT_PATTERN_SUM_FLOATS : TT_PATTERN_SUM_DOUBLES;
+    return start(comm, (tt_collective){{pattern, purpose, count}, NULL, values}, ticket);
+}
+
+tutti_status tt_comm_sum(tt_comm *comm, tt_purpose purpose, double *values, size_t count) {
+    return perform(comm, (tt_collective){{TT_PATTERN_SUM_DOUBLES, purpose, count}, NULL, values});
+}
+
+tutti_status tt_comm_broadcast(tt_comm *comm, tt_purpose purpose, void *bytes, size_t size) {
+    return perform(comm, (tt_collective){{TT_PATTERN_BROADCAST, purpose, size}, NULL, bytes});
+}
+
+tutti_status tt_comm_gather(tt_comm *comm, tt_purpose purpose, const void *mine, size_t size,
+                            void *everyones) {
+    if (comm->info.workers == 1 && size) memmove(everyones, mine, size);
+    return perform(comm, (tt_collective){{TT_PATTERN_GATHER, purpose, size}, mine, everyones});
+}
+
+tutti_status tt_comm_barrier(tt_comm *comm, tt_purpose purpose) {
+    return perform(comm, (tt_collective){{TT_PATTERN_BARRIER, purpose, 0}});
+}
+
+uint64_t tt_comm_bytes_sent(const tt_comm *comm, tt_purpose purpose) {
+    return comm->courier ? tt_courier_bytes_sent(comm->courier, purpose) : 0;
+}

@@ -1,0 +1,148 @@
+#include "comm/courier.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "comm/thread.h"
+
+enum { DEFAULT_TIMEOUT_S = 600 };
+
+/* Under the lock. */
+static void alert(tt_courier *courier) {
+    courier->has_news = true;
+    pthread_cond_signal(&courier->to_thread);
+}
+
+/* Under the lock. */
+static void ask_for(tt_courier *courier, tt_stage wanted) {
+    courier->wanted = wanted;
+    alert(courier);
+    while (wanted < TT_CLOSED && courier->reached < wanted)
+        pthread_cond_wait(&courier->to_worker, &courier->lock);
+}
+
+/* Signals are for the worker, so the thread blocks them. */
+static tutti_status start_thread(tt_courier *courier) {
+    pthread_condattr_t monotonic;
+    pthread_condattr_init(&monotonic);
+    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+    pthread_cond_init(&courier->to_thread, &monotonic);
+    pthread_condattr_destroy(&monotonic);
+    pthread_cond_init(&courier->to_worker, NULL);
+    pthread_mutex_init(&courier->lock, NULL);
+
+    sigset_t all, before;
+    sigfillset(&all);
+    sigdelset(&all, SIGSEGV);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    int error = pthread_create(&courier->thread, NULL, tt_courier_thread, courier);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (!error) return TUTTI_OK;
+    return TT_FAIL(TUTTI_ERR_SYSTEM, "cannot start the communication thread: %s", strerror(error));
+}
+
+static void destroy(tt_courier *courier) {
+    tt_watch_free(&courier->watch);
+    tt_lanes_free(&courier->lanes);
+    pthread_cond_destroy(&courier->to_thread);
+    pthread_cond_destroy(&courier->to_worker);
+    pthread_mutex_destroy(&courier->lock);
+    free(courier);
+}
+
+static tutti_status await_opening(tt_courier *courier) {
+    pthread_mutex_lock(&courier->lock);
+    ask_for(courier, TT_SERVING);
+    pthread_mutex_unlock(&courier->lock);
+    if (courier->is_open) return TUTTI_OK;
+    pthread_join(courier->thread, NULL);
+    return tt_failure_raise(&courier->outcome);
+}
+
+tutti_status tt_courier_open(const tt_transport *transport, tt_courier **courier, int *rank,
+                             int *workers) {
+    tt_courier *made = calloc(1, sizeof *made);
+    if (!made) return TT_NO_MEMORY();
+    made->link.transport = transport;
+    made->timeout = DEFAULT_TIMEOUT_S;
+    made->wanted = TT_SERVING;
+    tutti_status status = start_thread(made);
+    if (status == TUTTI_OK) status = await_opening(made);
+    if (status != TUTTI_OK) {
+        destroy(made);
+        return status;
+    }
+    *courier = made;
+    *rank = made->link.rank;
+    *workers = made->link.workers;
+    return TUTTI_OK;
+}
+
+/* Under the lock. */
+static tutti_status await(tt_courier *courier, tt_ticket ticket) {
+    if (courier->done >= ticket) return TUTTI_OK;
+    courier->awaited = ticket;
+    alert(courier);
+    while (courier->done < ticket && courier->reached == TT_SERVING)
+        pthread_cond_wait(&courier->to_worker, &courier->lock);
+    courier->awaited = 0;
+    return courier->done >= ticket ? TUTTI_OK : tt_failure_raise(&courier->outcome);
+}
+
+tutti_status tt_courier_start(tt_courier *courier, const tt_collective *collective,
+                              tt_ticket *ticket) {
+    pthread_mutex_lock(&courier->lock);
+    tt_ticket next = courier->started + 1;
+    tutti_status status = tt_failure_raise(&courier->outcome);
+    if (status == TUTTI_OK && next > TT_QUEUE_SIZE) status = await(courier, next - TT_QUEUE_SIZE);
+    if (status == TUTTI_OK) {
+        courier->queue[next % TT_QUEUE_SIZE] = *collective;
+        *ticket = courier->started = next;
+        alert(courier);
+    }
+    pthread_mutex_unlock(&courier->lock);
+    return status;
+}
+
+tutti_status tt_courier_wait(tt_courier *courier, tt_ticket ticket) {
+    pthread_mutex_lock(&courier->lock);
+    tutti_status status = await(courier, ticket < courier->started ? ticket : courier->started);
+    pthread_mutex_unlock(&courier->lock);
+    return status;
+}
+
+void tt_courier_fail(tt_courier *courier, const tt_failure *failure) {
+    pthread_mutex_lock(&courier->lock);
+    courier->own = *failure;
+    ask_for(courier, TT_HALTED);
+    pthread_mutex_unlock(&courier->lock);
+}
+
+void tt_courier_settle(tt_courier *courier, tt_failure *failure, int *speaker) {
+    pthread_mutex_lock(&courier->lock);
+    ask_for(courier, TT_HALTED);
+    courier->own = *failure;
+    ask_for(courier, TT_SETTLED);
+    *failure = courier->outcome;
+    *speaker = courier->speaker;
+    pthread_mutex_unlock(&courier->lock);
+}
+
+void tt_courier_close(tt_courier *courier) {
+    pthread_mutex_lock(&courier->lock);
+    ask_for(courier, TT_CLOSED);
+    pthread_mutex_unlock(&courier->lock);
+    pthread_join(courier->thread, NULL);
+    /* With a worker lost MPI cannot be ended, and may yet write to the lanes: they must stay. */
+    if (courier->can_close) destroy(courier);
+}
+
+void tt_courier_set_timeout(tt_courier *courier, double seconds) {
+    courier->timeout = seconds;
+}
+
+uint64_t tt_courier_bytes_sent(const tt_courier *courier, tt_purpose purpose) {
+    return courier->lanes.bytes_sent[purpose];
+}

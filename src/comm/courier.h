@@ -1,0 +1,28 @@
+/* The thread that owns the transport, as its worker sees it. */
+#ifndef TUTTI_COMM_COURIER_H
+#define TUTTI_COMM_COURIER_H
+
+#include "comm/collective.h"
+#include "comm/transport.h"
+
+typedef struct tt_courier tt_courier;
+
+/* Collective. Starts the thread, which opens the transport. */
+TT_MUST_USE tutti_status tt_courier_open(const tt_transport *transport, tt_courier **courier,
+                                         int *rank, int *workers);
+
+TT_MUST_USE tutti_status tt_courier_start(tt_courier *courier, const tt_collective *collective,
+                                          tt_ticket *ticket);
+TT_MUST_USE tutti_status tt_courier_wait(tt_courier *courier, tt_ticket ticket);
+/* Raises the alarm, and returns once the thread has let go of all collectives. */
+void tt_courier_fail(tt_courier *courier, const tt_failure *failure);
+
+/* Collective. Takes this worker's own failure, if any, and gives the job's, and who reports it. */
+void tt_courier_settle(tt_courier *courier, tt_failure *failure, int *speaker);
+/* Collective, after settling. */
+void tt_courier_close(tt_courier *courier);
+
+void tt_courier_set_timeout(tt_courier *courier, double seconds);
+uint64_t tt_courier_bytes_sent(const tt_courier *courier, tt_purpose purpose);
+
+#endif

@@ -1,0 +1,53 @@
+#include "comm/roster.h"
+
+#include <math.h>
+#include <omp.h>
+#include <stdlib.h>
+#include <string.h>
+
+void tt_seat_find(tt_seat *seat) {
+    tt_host_name(seat->host);
+    tt_cores_allowed(&seat->cores);
+    seat->quota = tt_cores_quota("");
+}
+
+/* The workers on this one's host that may use `core`; with TT_NOBODY, all on that host. */
+static int count_neighbours(const tt_seat *seats, const tutti_job_info *info, int core) {
+    int count = 0;
+    for (const tt_seat *seat = seats; seat < seats + info->workers; seat++)
+        count += (core == TT_NOBODY || CPU_ISSET(core, &seat->cores)) &&
+                 strcmp(seat->host, seats[info->rank].host) == 0;
+    return count;
+}
+
+/* Each core is divided among the workers that may use it, and a quota among all on the host. */
+static int fair_share(const tt_seat *seats, const tutti_job_info *info) {
+    const tt_seat *mine = &seats[info->rank];
+    double share = 0;
+    for (int core = 0; core < CPU_SETSIZE; core++)
+        if (CPU_ISSET(core, &mine->cores)) share += 1.0 / count_neighbours(seats, info, core);
+    share = fmin(share, mine->quota / count_neighbours(seats, info, TT_NOBODY));
+    return (int)fmax(1, floor(share + 1e-6));
+}
+
+static bool is_listed(const char *const *hosts, size_t n_hosts, const char *host) {
+    for (size_t i = 0; i < n_hosts; i++)
+        if (strcmp(hosts[i], host) == 0) return true;
+    return false;
+}
+
+tutti_status tt_roster_describe(const tt_seat *seats, tt_arena *arena, tutti_job_info *info) {
+    const char **hosts = TT_ARENA_NEW(arena, const char *, (size_t)info->workers);
+    if (!hosts) return TT_NO_MEMORY();
+    info->hosts = hosts;
+    info->n_hosts = 0;
+    for (const tt_seat *seat = seats; seat < seats + info->workers; seat++) {
+        if (is_listed(hosts, info->n_hosts, seat->host)) continue;
+        hosts[info->n_hosts] = tt_arena_string(arena, seat->host);
+        if (!hosts[info->n_hosts++]) return TT_NO_MEMORY();
+    }
+    info->cores = fair_share(seats, info);
+    const char *chosen = getenv("OMP_NUM_THREADS");
+    info->threads = chosen && *chosen ? omp_get_max_threads() : info->cores;
+    return TUTTI_OK;
+}

@@ -1,0 +1,21 @@
+/* Where the workers sit, and so how many cores each should use. */
+#ifndef TUTTI_COMM_ROSTER_H
+#define TUTTI_COMM_ROSTER_H
+
+#include "base/arena.h"
+#include "comm/cores.h"
+#include "comm/watch.h"
+
+typedef struct tt_seat {
+    char host[TT_HOST_SIZE];
+    cpu_set_t cores;
+    double quota;
+} tt_seat;
+
+void tt_seat_find(tt_seat *seat);
+
+/* Fills in the hosts, cores and threads of `info`, from the seats of all its workers. */
+TT_MUST_USE tutti_status tt_roster_describe(const tt_seat *seats, tt_arena *arena,
+                                            tutti_job_info *info);
+
+#endif
