@@ -1,0 +1,54 @@
+#include "tutti/config.h"
+
+#include <stdlib.h>
+
+#include "cntk/language/source.h"
+#include "cntk/run/run.h"
+
+struct tutti_config {
+    tt_document document;
+};
+
+static tutti_status bad_argument(const char *function) {
+    return TT_FAIL(TUTTI_ERR_USAGE, "%s: an argument is NULL or out of range", function);
+}
+
+tutti_status tutti_config_parse(const char *const *arguments, size_t n_arguments,
+                                tutti_config **config) {
+    if (!config) return bad_argument(__func__);
+    *config = NULL;
+    for (size_t i = 0; i < n_arguments; i++)
+        if (!arguments || !arguments[i]) return bad_argument(__func__);
+    tutti_config *parsed = calloc(1, sizeof *parsed);
+    if (!parsed) return TT_NO_MEMORY();
+    tutti_status status = tt_document_load(&parsed->document, arguments, n_arguments);
+    if (status == TUTTI_OK)
+        *config = parsed;
+    else
+        tutti_config_destroy(parsed);
+    return status;
+}
+
+tutti_status tutti_config_log_settings(tutti_config *config, tutti_log_settings *settings) {
+    if (!config || !settings) return bad_argument(__func__);
+    tt_cntk_plan_log(&config->document, settings);
+    return tt_document_status(&config->document);
+}
+
+tutti_status tutti_config_run(tutti_config *config, tutti_job *job,
+                              const tutti_run_options *options) {
+    if (!config || !job || (options && options->threads < 0)) return bad_argument(__func__);
+    tt_document *document = &config->document;
+    tt_cntk_plan plan;
+    tt_cntk_plan_all(document, tutti_job_describe(job), &plan);
+    tt_document_deliver(document, tt_cntk_notifier(job));
+    TT_TRY(tt_document_status(document));
+    if (options && options->threads > 0) plan.model.threads = options->threads;
+    return tt_cntk_run(document, &plan, job);
+}
+
+void tutti_config_destroy(tutti_config *config) {
+    if (!config) return;
+    tt_document_free(&config->document);
+    free(config);
+}

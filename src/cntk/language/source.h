@@ -1,0 +1,11 @@
+/* Assembles a config's text from arguments, files and includes, noting where each line is from. */
+#ifndef TUTTI_CNTK_LANGUAGE_SOURCE_H
+#define TUTTI_CNTK_LANGUAGE_SOURCE_H
+
+#include "cntk/language/document.h"
+
+/* Fills a zeroed document and parses its top level. Free the document even after a failure. */
+TT_MUST_USE tutti_status tt_document_load(tt_document *document, const char *const *arguments,
+                                          size_t n_arguments);
+
+#endif

@@ -1,0 +1,110 @@
+/* A config translated into plain options for the public API. Translating touches no model and no
+ * corpus. Failures and warnings go to the document, which also owns the plan's memory. */
+#ifndef TUTTI_CNTK_PLAN_PLAN_H
+#define TUTTI_CNTK_PLAN_PLAN_H
+
+#include "cntk/language/document.h"
+#include "tutti/config.h"
+#include "tutti/trainer.h"
+
+typedef struct tt_cntk_criterion {
+    const char *op, *name;
+} tt_cntk_criterion;
+
+typedef struct tt_cntk_layer {
+    size_t size;
+    const char *activation; /* NULL for none */
+} tt_cntk_layer;
+
+/* A feed-forward network of SimpleNetworkBuilder. */
+typedef struct tt_cntk_network {
+    const tt_cntk_layer *layers; /* the input, the hidden layers and the output */
+    size_t n_layers;
+    const char *origin; /* of the sizes */
+    const tt_cntk_criterion *loss, *metric;
+    bool uniform_init, normalize, need_prior, dropout;
+    double init_scale;
+} tt_cntk_network;
+
+typedef struct tt_cntk_reader {
+    tutti_reader_options options;
+    const char *origin; /* NULL where there is no such reader */
+} tt_cntk_reader;
+
+/* The files of one node in an HTK writer. */
+typedef struct tt_cntk_output {
+    const char *node;
+    tutti_path script;
+    size_t dim;
+    const char *dim_origin;
+} tt_cntk_output;
+
+typedef struct tt_cntk_training {
+    tt_cntk_network network;
+    tutti_trainer_options trainer;
+    tutti_fit_options fit;
+    const tt_setting *loss, *metric; /* node names, or NULL */
+    tt_cntk_reader validation;
+} tt_cntk_training;
+
+typedef struct tt_cntk_evaluation {
+    tutti_evaluate_options options;
+    uint64_t first, step, last; /* cv: the epochs whose models it compares */
+    unsigned pause_s;
+} tt_cntk_evaluation;
+
+typedef struct tt_cntk_writing {
+    tutti_write_options options;
+    tutti_path text_path; /* with a NULL path for HTK files */
+    tutti_text_format format;
+    const tt_cntk_output *outputs;
+    size_t n_outputs;
+    const char *writer_origin;
+} tt_cntk_writing;
+
+typedef enum tt_cntk_action {
+    TT_ACTION_TRAIN,
+    TT_ACTION_TEST,
+    TT_ACTION_CV,
+    TT_ACTION_WRITE
+} tt_cntk_action;
+
+typedef struct tt_cntk_command {
+    const char *name;
+    tt_cntk_action action;
+    tutti_path model_path;
+    tt_cntk_reader reader;
+    tt_setting_list node_names; /* to evaluate or write; with none, the model's own */
+    union {
+        tt_cntk_training train;
+        tt_cntk_evaluation test; /* and cv */
+        tt_cntk_writing write;
+    };
+} tt_cntk_command;
+
+typedef struct tt_cntk_plan {
+    tt_cntk_command *commands;
+    size_t n_commands;
+    tutti_model_options model;
+    tutti_log_settings log;
+    tutti_path done_file;
+    int workers;
+    bool parallel; /* the top level's parallelTrain */
+} tt_cntk_plan;
+
+void tt_cntk_plan_log(tt_document *document, tutti_log_settings *log);
+void tt_cntk_plan_all(tt_document *document, const tutti_job_info *job, tt_cntk_plan *plan);
+
+/* The parts of a plan. Each takes its command's block. */
+void tt_cntk_plan_network(tt_block *block, tt_cntk_network *network);
+void tt_cntk_plan_sgd(tt_block *block, const tt_cntk_plan *plan, tt_cntk_training *train);
+void tt_cntk_plan_writing(tt_block *block, tt_cntk_writing *write);
+/* A reader that is not for training never shuffles. */
+tt_cntk_reader tt_cntk_plan_reader(tt_setting *setting, bool for_training, uint64_t seed);
+
+/* Fails if the block asks for minibatches of this size to be split. */
+void tt_cntk_refuse_splitting(tt_block *block, uint64_t minibatch_size);
+/* The tt_key_scope of each action named; that of train for one that tutti does not have. */
+unsigned tt_cntk_action_scopes(tt_setting *actions);
+
+#endif

@@ -1,0 +1,155 @@
+#include "cntk/run/run.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "cntk/run/network.h"
+#include "cntk/run/task.h"
+
+static const struct {
+    tutti_status (*bind)(tt_task *task, const tutti_graph *graph);
+    tutti_status (*run)(tt_task *task);
+    bool on_all_workers;
+} actions[] = {
+    [TT_ACTION_TRAIN] = {tt_task_bind_train, tt_task_train, true},
+    [TT_ACTION_TEST] = {tt_task_bind_test, tt_task_test, true},
+    [TT_ACTION_CV] = {tt_task_bind_test, tt_task_cv, true},
+    [TT_ACTION_WRITE] = {tt_task_bind_write, tt_task_write, false},
+};
+
+static void emit(const tutti_event *event, void *job) {
+    tutti_job_emit(job, event);
+}
+
+tt_notifier tt_cntk_notifier(tutti_job *job) {
+    return (tt_notifier){emit, job};
+}
+
+static bool is_first_worker(const tutti_job *job) {
+    return tutti_job_describe(job)->rank == 0;
+}
+
+static bool takes_part(const tt_task *task) {
+    return actions[task->command->action].on_all_workers || is_first_worker(task->job);
+}
+
+/* Whether `path` is `model` or one of its epochs, MODEL.n. */
+static bool is_saved_as(const char *path, const char *model) {
+    if (strncmp(path, model, strlen(model)) != 0) return false;
+    const char *rest = path + strlen(model);
+    return !*rest || (*rest == '.' && rest[1 + strspn(rest + 1, "0123456789")] == '\0');
+}
+
+/* The latest train command before `task` that saves its model; or, with `by_name`, that saves one
+ * of the same name, in what may be the same folder by another path. */
+static const tt_task *find_maker(const tt_task *first, const tt_task *task, bool by_name) {
+    const char *path = task->command->model_path.path;
+    while (task > first) {
+        task--;
+        const char *made = task->command->model_path.path;
+        if (task->command->action == TT_ACTION_TRAIN &&
+            (by_name ? is_saved_as(basename(path), basename(made)) : is_saved_as(path, made)))
+            return task;
+    }
+    return NULL;
+}
+
+static tutti_status check_training(tt_task *task) {
+    const tt_cntk_training *train = &task->command->train;
+    tutti_path model = task->command->model_path;
+    task->network_origin = train->network.origin;
+    TT_TRY(tutti_graph_create(&task->graph));
+    TT_TRY(tt_error_at(task->network_origin, tt_cntk_build_network(&train->network, task->graph)));
+    TT_TRY(tt_task_bind_train(task, task->graph));
+    bool may_be_finished = train->fit.resume && tt_file_exists(model.path);
+    if (may_be_finished || !is_first_worker(task->job)) return TUTTI_OK;
+    return tt_error_at(model.origin, tt_check_writable(model.path));
+}
+
+static tutti_status check_with_saved_model(tt_task *task) {
+    const tt_cntk_command *command = task->command;
+    const char *path =
+        command->action == TT_ACTION_CV ? tt_task_first_cv_model(task) : command->model_path.path;
+    tutti_model *model = NULL;
+    TT_TRY(tt_task_load_model(task, path, &model));
+    tutti_status status = actions[command->action].bind(task, tutti_model_graph(model));
+    tutti_model_destroy(model);
+    return status;
+}
+
+static tutti_status check_task(const tt_task *first, tt_task *task) {
+    if (task->command->action == TT_ACTION_TRAIN) return check_training(task);
+    const tt_task *maker = find_maker(first, task, false);
+    if (maker) {
+        task->network_origin = maker->network_origin;
+        return actions[task->command->action].bind(task, maker->graph);
+    }
+    return find_maker(first, task, true) ? TUTTI_OK : check_with_saved_model(task);
+}
+
+/* Finds what would fail hours from now, while no model has been touched. Readers stay open for
+ * their commands, except those of later trainings, whose indexes can be large. */
+static tutti_status check_tasks(tt_task *tasks, size_t n_tasks) {
+    bool after_write = false;
+    for (size_t i = 0; i < n_tasks; i++) {
+        tt_task *task = &tasks[i];
+        task->data_is_pending = after_write;
+        if (takes_part(task)) TT_TRY(check_task(tasks, task));
+        task->data_is_pending = false;
+        if (i > 0 && task->command->action == TT_ACTION_TRAIN) tt_task_close_readers(task);
+        after_write |= task->command->action == TT_ACTION_WRITE;
+    }
+    return TUTTI_OK;
+}
+
+/* The lines by which cluster tools learn how many epochs are to come. */
+static void announce_trainings(const tt_cntk_plan *plan, tt_notifier notifier) {
+    uint64_t n_epochs = 0;
+    for (size_t i = 0; i < plan->n_commands; i++) {
+        const tt_cntk_command *command = &plan->commands[i];
+        if (command->action != TT_ACTION_TRAIN) continue;
+        tt_note(notifier, "CNTKModelPath: %s", command->model_path.path);
+        tt_note(notifier, "CNTKCommandTrainInfo: %s : %" PRIu32, command->name,
+                command->train.fit.epochs);
+        n_epochs += command->train.fit.epochs;
+    }
+    tt_note(notifier, "CNTKCommandTrainInfo: CNTKNoMoreCommands_Total : %" PRIu64, n_epochs);
+}
+
+static tutti_status write_done_file(const char *path) {
+    static const char text[] = "successfully finished\n";
+    tt_output output;
+    TT_TRY(tt_output_open(&output, path));
+    tt_output_write(&output, text, strlen(text));
+    return tt_output_finish(&output, TUTTI_OK);
+}
+
+static tutti_status run_tasks(tt_task *tasks, const tt_cntk_plan *plan, tutti_job *job) {
+    tutti_path done = is_first_worker(job) ? plan->done_file : (tutti_path){0};
+    TT_TRY(check_tasks(tasks, plan->n_commands));
+    if (done.path) TT_TRY(tt_error_at(done.origin, tt_check_writable(done.path)));
+    TT_TRY(tutti_job_barrier(job));
+    if (plan->log.progress_tracing) announce_trainings(plan, tt_cntk_notifier(job));
+    for (tt_task *task = tasks; task < tasks + plan->n_commands; task++) {
+        if (takes_part(task)) TT_TRY(actions[task->command->action].run(task));
+        tt_task_close_readers(task);
+        TT_TRY(tutti_job_barrier(job));
+    }
+    return done.path ? tt_error_at(done.origin, write_done_file(done.path)) : TUTTI_OK;
+}
+
+tutti_status tt_cntk_run(tt_document *document, const tt_cntk_plan *plan, tutti_job *job) {
+    tt_task *tasks = TT_DOCUMENT_NEW(document, tt_task, plan->n_commands);
+    if (!tasks) return TT_NO_MEMORY();
+    for (size_t i = 0; i < plan->n_commands; i++)
+        tasks[i] = (tt_task){&plan->commands[i], plan, document, job, tt_cntk_notifier(job)};
+    tutti_status status = run_tasks(tasks, plan, job);
+    for (size_t i = 0; i < plan->n_commands; i++) {
+        tt_task_close_readers(&tasks[i]);
+        tutti_graph_destroy(tasks[i].graph);
+        free(tasks[i].nodes.items);
+    }
+    return status;
+}

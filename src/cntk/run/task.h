@@ -1,0 +1,53 @@
+/* A command on its way: checked against its network first, and run later. */
+#ifndef TUTTI_CNTK_RUN_TASK_H
+#define TUTTI_CNTK_RUN_TASK_H
+
+#include "cntk/plan/plan.h"
+
+typedef struct tt_task {
+    const tt_cntk_command *command;
+    const tt_cntk_plan *plan;
+    tt_document *document;
+    tutti_job *job;
+    tt_notifier notifier;
+
+    tutti_graph *graph; /* that a train command builds */
+    tutti_reader *reader, *validation;
+    bool data_is_pending; /* an earlier command may yet write it, so it cannot be opened */
+
+    /* The network that the task was last bound to, and its nodes to evaluate or write. */
+    const char *network_origin;
+    TT_ARRAY(tutti_node) nodes;
+} tt_task;
+
+/* An action's two steps. Binding finds the command's nodes in the graph, opens its readers and
+ * checks that all of them fit together, and may be repeated. It changes no file. */
+TT_MUST_USE tutti_status tt_task_bind_train(tt_task *task, const tutti_graph *graph);
+TT_MUST_USE tutti_status tt_task_bind_test(tt_task *task, const tutti_graph *graph);
+TT_MUST_USE tutti_status tt_task_bind_write(tt_task *task, const tutti_graph *graph);
+
+TT_MUST_USE tutti_status tt_task_train(tt_task *task);
+TT_MUST_USE tutti_status tt_task_test(tt_task *task);
+TT_MUST_USE tutti_status tt_task_cv(tt_task *task);
+TT_MUST_USE tutti_status tt_task_write(tt_task *task);
+
+/* The first model file that a cv command evaluates; with none there, the final one. */
+const char *tt_task_first_cv_model(const tt_task *task);
+
+/* What the actions share. */
+TT_MUST_USE tutti_status tt_task_load_model(tt_task *task, const char *path, tutti_model **model);
+/* Finds a node with a value per sample. */
+TT_MUST_USE tutti_status tt_task_find_node(const tutti_graph *graph, const tt_setting *name,
+                                           tutti_node *node);
+/* Finds a node with a single value per sample. */
+TT_MUST_USE tutti_status tt_task_find_criterion(const tutti_graph *graph, const tt_setting *name,
+                                                tutti_node *node);
+/* These add to `task->nodes` what it does not hold yet. */
+TT_MUST_USE tutti_status tt_task_add_node(tt_task *task, tutti_node node);
+TT_MUST_USE tutti_status tt_task_add_role(tt_task *task, const tutti_graph *graph, tutti_role role);
+/* Opens the reader if need be, and checks that it feeds each input that `task->nodes` need. */
+TT_MUST_USE tutti_status tt_task_connect(tt_task *task, const tutti_graph *graph,
+                                         const tt_cntk_reader *plan, tutti_reader **reader);
+void tt_task_close_readers(tt_task *task);
+
+#endif
