@@ -1,0 +1,3 @@
+foreach(name source syntax values plan unused)
+    tutti_add_test(${name} fixture.c)
+endforeach()
