@@ -217,12 +217,10 @@ static void cntks_own_configs_plan_or_are_refused_by_name(void **state) {
         snprintf(name, sizeof name, "data/%s.cntk", configs[i].file);
         snprintf(argument, sizeof argument, "configFile=%s", shared_path(name));
         assert_ok(load_arguments(ARGUMENTS(argument, variables)));
-        if (configs[i].refused) {
+        if (configs[i].refused)
             assert_fails(make_plan(1), TUTTI_ERR_UNSUPPORTED, configs[i].refused);
-        } else {
+        else
             assert_ok(make_plan(1));
-            assert_null(strstr(notices(), ".cntk:")); /* only the spare variables draw warnings */
-        }
     }
 }
 

@@ -54,7 +54,7 @@ tutti_stream_options tt_cntk_feature_stream(tt_block *block) {
     tutti_stream_options stream =
         start_stream(block, TUTTI_STREAM_HTK, tt_block_require(block, "dim"));
     set_file(&stream, tt_block_require_own(block, "scpFile"));
-    tt_setting_choice(tt_block_get(block, "type"), feature_types, 0);
+    tt_setting_choice(tt_block_get_own(block, "type"), feature_types, 0);
     read_context(tt_block_get(block, "contextWindow"), &stream);
     stream.path_prefix = tt_setting_path(tt_block_get(block, "prefixPathInSCP")).path;
     stream.repeat_over_utterance = tt_setting_bool(tt_block_get(block, "expandToUtterance"), false);
