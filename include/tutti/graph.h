@@ -73,7 +73,7 @@ TUTTI_API TUTTI_MUST_USE tutti_status tutti_graph_mark(tutti_graph *graph, tutti
 TUTTI_API size_t tutti_graph_size(const tutti_graph *graph);
 /* The node of that name, or TUTTI_NO_NODE. */
 TUTTI_API tutti_node tutti_graph_find(const tutti_graph *graph, const char *name);
-/* All zero for a number that is no node. The pointers live as long as the graph. */
+/* All zero for a number that is no node. The pointers are valid until a node is added. */
 TUTTI_API tutti_node_info tutti_graph_describe(const tutti_graph *graph, tutti_node node);
 
 #endif

@@ -1,0 +1,54 @@
+#include "api/check.h"
+#include "graph/op.h"
+
+tutti_status tutti_graph_create(tutti_graph **graph) {
+    TT_REQUIRE(graph);
+    return tt_graph_create(graph);
+}
+
+void tutti_graph_destroy(tutti_graph *graph) {
+    tt_graph_destroy(graph);
+}
+
+tutti_status tutti_graph_input(tutti_graph *graph, const char *name, size_t dim, tutti_node *node) {
+    TT_REQUIRE(graph && node);
+    return tt_graph_add(graph, (tt_node){&tt_op_input, name, .shape = {0, dim}}, node);
+}
+
+tutti_status tutti_graph_parameter(tutti_graph *graph, const char *name, size_t rows, size_t dim,
+                                   tutti_init init, tutti_node *node) {
+    TT_REQUIRE(graph && node);
+    tt_node parameter = {&tt_op_parameter, name, .shape = {rows, dim}, .init = init};
+    return tt_graph_add(graph, parameter, node);
+}
+
+tutti_status tutti_graph_apply(tutti_graph *graph, const char *op, const char *name,
+                               const tutti_node *inputs, size_t n_inputs, tutti_node *node) {
+    TT_REQUIRE(graph && op && inputs && n_inputs && node);
+    return tt_graph_apply(graph, op, name, inputs, n_inputs, node);
+}
+
+tutti_status tutti_graph_mark(tutti_graph *graph, tutti_node node, tutti_role role) {
+    TT_REQUIRE(graph);
+    return tt_graph_mark(graph, node, role);
+}
+
+size_t tutti_graph_size(const tutti_graph *graph) {
+    return graph ? graph->nodes.count : 0;
+}
+
+tutti_node tutti_graph_find(const tutti_graph *graph, const char *name) {
+    return graph && name ? tt_graph_find(graph, name) : TUTTI_NO_NODE;
+}
+
+tutti_node_info tutti_graph_describe(const tutti_graph *graph, tutti_node node) {
+    if (!graph || node < 0 || node >= tt_graph_size(graph)) return (tutti_node_info){0};
+    const tt_node *found = tt_graph_node(graph, node);
+    return (tutti_node_info){.name = found->name,
+                             .op = found->op->name,
+                             .rows = found->shape.rows,
+                             .dim = found->shape.dim,
+                             .roles = found->roles,
+                             .n_inputs = found->op->n_inputs,
+                             .inputs = found->inputs};
+}

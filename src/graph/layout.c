@@ -1,0 +1,69 @@
+#include "graph/layout.h"
+
+#include <stdlib.h>
+
+#include "graph/op.h"
+
+enum { ALIGNMENT = 16 }; /* elements: a cache line of floats */
+
+static tutti_status append(const tutti_graph *graph, tutti_node number, tt_layout *layout) {
+    const tt_node *node = tt_graph_node(graph, number);
+    tt_tensor tensor = {number, node->name, node->shape, layout->elements, tt_node_elements(node)};
+    layout->elements += tt_round_up(tensor.count, ALIGNMENT);
+    return TT_PUSH(&layout->tensors, tensor);
+}
+
+/* Backward is done with a node when it has passed this one. An unused node is its own. */
+static tutti_node first_consumer(const tutti_graph *graph, tutti_node number) {
+    for (tutti_node later = number + 1; later < tt_graph_size(graph); later++) {
+        const tt_node *node = tt_graph_node(graph, later);
+        for (size_t i = 0; i < node->op->n_inputs; i++)
+            if (node->inputs[i] == number) return later;
+    }
+    return number;
+}
+
+typedef struct finish {
+    tutti_node consumer, parameter;
+} finish;
+
+static int in_backward_order(const void *left, const void *right) {
+    const finish *a = left, *b = right;
+    return a->consumer != b->consumer ? b->consumer - a->consumer : a->parameter - b->parameter;
+}
+
+static tutti_status append_parameters(const tutti_graph *graph, tt_layout *layout) {
+    finish *order = calloc(graph->nodes.count + 1, sizeof *order);
+    if (!order) return TT_NO_MEMORY();
+    size_t count = 0;
+    for (tutti_node i = 0; i < tt_graph_size(graph); i++)
+        if (tt_graph_node(graph, i)->op->kind == TT_OP_PARAMETER)
+            order[count++] = (finish){first_consumer(graph, i), i};
+    qsort(order, count, sizeof *order, in_backward_order);
+    tutti_status status = TUTTI_OK;
+    for (size_t i = 0; i < count && status == TUTTI_OK; i++)
+        status = append(graph, order[i].parameter, layout);
+    free(order);
+    return status;
+}
+
+tutti_status tt_layout_build(const tutti_graph *graph, tt_layout *layout) {
+    *layout = (tt_layout){0};
+    TT_TRY(append_parameters(graph, layout));
+    layout->n_parameters = layout->tensors.count;
+    layout->parameter_elements = layout->elements;
+    for (tutti_node i = 0; i < tt_graph_size(graph); i++)
+        if (tt_graph_node(graph, i)->op->kind == TT_OP_STATISTIC) TT_TRY(append(graph, i, layout));
+    return TUTTI_OK;
+}
+
+void tt_layout_free(tt_layout *layout) {
+    free(layout->tensors.items);
+    *layout = (tt_layout){0};
+}
+
+const tt_tensor *tt_layout_find(const tt_layout *layout, tutti_node node) {
+    for (size_t i = 0; i < layout->tensors.count; i++)
+        if (layout->tensors.items[i].node == node) return &layout->tensors.items[i];
+    return NULL;
+}

@@ -1,0 +1,29 @@
+/* Where a graph's stored values lie in one flat buffer. The parameters come first, in the order in
+ * which backward finishes their gradients, so that the front of the gradient buffer can travel
+ * while the rest is still being computed. The statistics follow. */
+#ifndef TUTTI_GRAPH_LAYOUT_H
+#define TUTTI_GRAPH_LAYOUT_H
+
+#include "graph/graph.h"
+
+typedef struct tt_tensor {
+    tutti_node node;
+    const char *name;
+    tt_shape shape;
+    size_t offset, count; /* in elements; there may be zeros after it, for alignment */
+} tt_tensor;
+
+typedef struct tt_layout {
+    TT_ARRAY(tt_tensor) tensors;
+    size_t n_parameters;       /* of the tensors */
+    size_t parameter_elements; /* the length of the gradient buffer */
+    size_t elements;
+} tt_layout;
+
+TT_MUST_USE tutti_status tt_layout_build(const tutti_graph *graph, tt_layout *layout);
+void tt_layout_free(tt_layout *layout);
+
+/* NULL for a node that is not stored. */
+const tt_tensor *tt_layout_find(const tt_layout *layout, tutti_node node);
+
+#endif
