@@ -37,4 +37,11 @@ TT_MUST_USE tutti_status tt_reader_start(tutti_reader *reader, const tt_read_pla
 /* Waits for the next minibatch, which is valid until the next call on this reader. */
 TT_MUST_USE tutti_status tt_reader_next(tutti_reader *reader, const tt_batch **batch);
 
+/* What reading has cost since the reader opened. */
+typedef struct tt_read_counts {
+    uint64_t frames_loaded, most_frames_held;
+} tt_read_counts;
+
+tt_read_counts tt_reader_counts(const tutti_reader *reader);
+
 #endif

@@ -1,0 +1,105 @@
+#include "dump.h"
+
+#include <errno.h>
+#include <float.h>
+#include <inttypes.h>
+#include <jansson.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "data/inspect.h"
+
+/* With as few digits as still give the same float, also by way of a double. */
+static void print_value(float value) {
+    char text[32];
+    for (int digits = FLT_DIG; digits <= FLT_DECIMAL_DIG; digits++) {
+        snprintf(text, sizeof text, "%.*g", digits, (double)value);
+        if (strtof(text, NULL) == value && (float)strtod(text, NULL) == value) break;
+    }
+    /* JSON readers take -0 for an integer, and lose its sign. */
+    fputs(strcmp(text, "-0") == 0 ? "-0.0" : text, stdout);
+}
+
+/* JSON must be Unicode, so text that is not UTF-8 is taken for Latin-1. */
+static void print_json_string(const char *text) {
+    json_t *as_utf8 = json_string(text);
+    putchar('"');
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
+        if (*at == '"' || *at == '\\')
+            printf("\\%c", *at);
+        else if (*at < ' ' || (*at > '~' && !as_utf8))
+            printf("\\u%04x", *at);
+        else
+            putchar(*at);
+    }
+    putchar('"');
+    json_decref(as_utf8);
+}
+
+static void print_frame(const tt_record *record, size_t frame, bool json) {
+    if (record->ids) {
+        printf("%" PRIu32, record->ids[frame]);
+    } else if (record->names && json) {
+        print_json_string(record->names[frame]);
+    } else if (record->names) {
+        fputs(record->names[frame], stdout);
+    } else {
+        if (json) putchar('[');
+        for (size_t i = 0; i < record->dim; i++) {
+            if (i) fputs(json ? ", " : " ", stdout);
+            print_value(record->values[frame * record->dim + i]);
+        }
+        if (json) putchar(']');
+    }
+}
+
+static tutti_status check_output(void) {
+    if (!ferror(stdout)) return TUTTI_OK;
+    return TT_FAIL(TUTTI_ERR_SYSTEM, "cannot write to standard output: %s", strerror(errno));
+}
+
+static tutti_status print_json(const tt_record *record, void *user) {
+    (void)user;
+    fputs("{\"key\": ", stdout);
+    print_json_string(record->key);
+    if (record->stream) {
+        fputs(", \"stream\": ", stdout);
+        print_json_string(record->stream);
+    }
+    fputs(", \"values\": [", stdout);
+    for (size_t frame = 0; frame < record->n_frames; frame++) {
+        if (frame) fputs(", ", stdout);
+        print_frame(record, frame, true);
+    }
+    puts("]}");
+    return check_output();
+}
+
+static tutti_status print_text(const tt_record *record, void *user) {
+    (void)user;
+    fputs(record->key, stdout);
+    if (record->stream) printf(" |%s", record->stream);
+    if (record->dim)
+        printf(" (%zu x %zu)", record->n_frames, record->dim);
+    else
+        printf(" (%zu)", record->n_frames);
+    for (size_t frame = 0; frame < record->n_frames; frame++) {
+        fputs(record->dim || frame == 0 ? "\n  " : " ", stdout);
+        print_frame(record, frame, false);
+    }
+    putchar('\n');
+    return check_output();
+}
+
+static void print_warning(const tutti_event *event, void *user) {
+    (void)user;
+    fprintf(stderr, "warning: %s\n", event->message);
+}
+
+tutti_status dump_file(const char *path, bool json) {
+    tt_visitor visitor = {.visit = json ? print_json : print_text, .notifier = {print_warning}};
+    TT_TRY(tt_inspect(path, &visitor));
+    fflush(stdout);
+    return check_output();
+}

@@ -1,0 +1,147 @@
+#include "data/corpus.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A class is an int32_t, and the size of a row must not overflow. */
+enum { LARGEST_DIM = INT32_MAX };
+
+static const char *misplaced_option(const tutti_stream_options *stream, const tt_format *format) {
+    bool is_mlf = stream->format == TUTTI_STREAM_MLF;
+    if (!is_mlf && stream->n_files > 1) return "several files";
+    if (!is_mlf && (stream->state_list.path || stream->target_list.path)) return "a list of states";
+    if (stream->target_dim && !stream->target_list.path)
+        return "a target dimension without targets";
+    if (!format->shares_files && stream->alias) return "an alias";
+    if (format->has_context) return NULL;
+    if (stream->context_left || stream->context_right) return "a context window";
+    if (stream->repeat_over_utterance) return "a frame that repeats over the utterance";
+    return stream->path_prefix ? "a path prefix" : NULL;
+}
+
+static tutti_status check_stream(const tutti_reader_options *options, size_t index) {
+    const tutti_stream_options *stream = &options->streams[index];
+    const tt_format *format = tt_format_of(stream->format);
+    if (!format) return TT_FAIL(TUTTI_ERR_USAGE, "stream '%s' has no known format", stream->name);
+    const char *misplaced = misplaced_option(stream, format);
+    if (misplaced)
+        return TT_FAIL(TUTTI_ERR_USAGE, "stream '%s' cannot take %s", stream->name, misplaced);
+    if (stream->dim == 0 || stream->dim > LARGEST_DIM || stream->target_dim > LARGEST_DIM ||
+        tt_max(stream->context_left, stream->context_right) > LARGEST_DIM / stream->dim / 2)
+        return TT_FAIL(TUTTI_ERR_USAGE, "the dimension of stream '%s' must be from 1 to %d",
+                       stream->name, LARGEST_DIM);
+    for (size_t i = 0; i < index; i++)
+        if (strcmp(options->streams[i].name, stream->name) == 0)
+            return TT_FAIL(TUTTI_ERR_USAGE, "two streams are named '%s'", stream->name);
+    return TUTTI_OK;
+}
+
+/* With a context, `dim` is the size of one frame. Without, it is the stacked size and implies it.
+ */
+static tutti_status find_context(tt_column *column, const tutti_stream_options *stream) {
+    size_t frame = column->field->dim, n_frames = stream->dim / frame;
+    column->left = stream->context_left;
+    column->right = stream->context_right;
+    if (stream->dim == frame) return TUTTI_OK;
+    if (column->left || column->right)
+        return TT_FAIL(TUTTI_ERR_DATA,
+                       "stream '%s' has dimension %zu, but the files of %s hold %zu values a "
+                       "frame; with a context window, the dimension is that of one frame",
+                       stream->name, stream->dim, stream->files[0].path, frame);
+    if (stream->dim % frame != 0 || n_frames % 2 == 0)
+        return TT_FAIL(TUTTI_ERR_DATA,
+                       "stream '%s' has dimension %zu, but the files of %s hold %zu values a "
+                       "frame; the dimension must be an odd multiple of that, such as %zu",
+                       stream->name, stream->dim, stream->files[0].path, frame,
+                       (n_frames | 1) * frame);
+    column->left = column->right = n_frames / 2;
+    return TUTTI_OK;
+}
+
+static tutti_status add_column(tt_corpus *corpus, size_t index, const tutti_stream_options *stream,
+                               const tt_member *member, size_t field) {
+    tt_column *column = &corpus->columns[index];
+    *column = (tt_column){&member->source.fields[field], member->first_field + field,
+                          .repeats = member->repeats};
+    if (member->source.format->has_context)
+        TT_TRY(tt_error_at(stream->dim_origin, find_context(column, stream)));
+    tt_column_info *info = &corpus->infos[index];
+    info->name = tt_arena_string(&corpus->arena, stream->name);
+    info->dim = column->field->dim * (column->left + 1 + column->right);
+    info->holds_classes = column->field->kind == TT_FIELD_CLASS && !column->field->targets;
+    if (stream->dim_origin) info->dim_origin = tt_arena_string(&corpus->arena, stream->dim_origin);
+    return info->name && (info->dim_origin || !stream->dim_origin) ? TUTTI_OK : TT_NO_MEMORY();
+}
+
+static bool share_a_source(const tutti_stream_options *a, const tutti_stream_options *b) {
+    const tt_format *format = tt_format_of(a->format);
+    return a == b || (format->shares_files && format == tt_format_of(b->format) &&
+                      strcmp(a->files[0].path, b->files[0].path) == 0);
+}
+
+/* Opens the source of one stream, for all the streams that it serves. */
+static tutti_status add_member(tt_corpus *corpus, const tutti_reader_options *options, size_t index,
+                               tt_tolerance *tolerance) {
+    const tutti_stream_options **streams =
+        TT_ARENA_NEW(&corpus->arena, const tutti_stream_options *, options->n_streams);
+    if (!streams) return TT_NO_MEMORY();
+    tt_source_request request = {options, streams, .tolerance = tolerance};
+    for (size_t i = 0; i < options->n_streams; i++)
+        if (share_a_source(&options->streams[index], &options->streams[i]))
+            streams[request.n_streams++] = &options->streams[i];
+    request.is_joined = request.n_streams < options->n_streams;
+    tt_member *member = &corpus->members[corpus->n_members++];
+    if (member != corpus->members) {
+        request.leader = &corpus->members[0].source;
+        member->first_field = member[-1].first_field + member[-1].source.n_fields;
+    }
+    member->repeats = options->streams[index].repeat_over_utterance;
+    TT_TRY(tt_source_open(&member->source, &request));
+    for (size_t i = 0; i < request.n_streams; i++)
+        TT_TRY(add_column(corpus, (size_t)(streams[i] - options->streams), streams[i], member, i));
+    return TUTTI_OK;
+}
+
+/* Labels lead only where there is nothing else, and a repeated frame has no length to lead with. */
+static tutti_status find_leader(const tutti_reader_options *options, size_t *leader) {
+    for (int labels_may = 0; labels_may <= 1; labels_may++)
+        for (*leader = 0; *leader < options->n_streams; ++*leader) {
+            const tutti_stream_options *stream = &options->streams[*leader];
+            if (!stream->repeat_over_utterance &&
+                (labels_may || stream->format != TUTTI_STREAM_MLF))
+                return TUTTI_OK;
+        }
+    return tt_error_at(options->streams[0].files[0].origin,
+                       TT_FAIL(TUTTI_ERR_USAGE,
+                               "stream '%s' repeats over the utterance, so another must give the "
+                               "utterance's length",
+                               options->streams[0].name));
+}
+
+tutti_status tt_corpus_open(tt_corpus *corpus, const tutti_reader_options *options,
+                            tt_notifier notifier) {
+    size_t n = options->n_streams, leader = 0;
+    *corpus = (tt_corpus){.n_columns = n};
+    for (size_t i = 0; i < n; i++)
+        TT_TRY(tt_error_at(options->streams[i].dim_origin, check_stream(options, i)));
+    TT_TRY(find_leader(options, &leader));
+    corpus->members = TT_ARENA_NEW(&corpus->arena, tt_member, n);
+    corpus->columns = TT_ARENA_NEW(&corpus->arena, tt_column, n);
+    corpus->infos = TT_ARENA_NEW(&corpus->arena, tt_column_info, n);
+    if (!corpus->members || !corpus->columns || !corpus->infos) return TT_NO_MEMORY();
+
+    tt_tolerance tolerance = {.allowed = options->max_errors, .notifier = notifier};
+    TT_TRY(add_member(corpus, options, leader, &tolerance));
+    for (size_t i = 0; i < n; i++)
+        if (!corpus->columns[i].field) TT_TRY(add_member(corpus, options, i, &tolerance));
+    if (tolerance.used > TT_MOST_NAMED)
+        tt_warn(notifier, "skipped %" PRIu64 " malformed samples or utterances in all",
+                tolerance.used);
+    return tt_corpus_join(corpus, options->max_sequence_size, notifier);
+}
+
+void tt_corpus_close(tt_corpus *corpus) {
+    for (size_t i = 0; i < corpus->n_members; i++)
+        tt_source_close(&corpus->members[i].source);
+    tt_arena_free(&corpus->arena);
+}

@@ -1,0 +1,85 @@
+#include "data/formats/classes.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/spelling.h"
+#include "data/formats/text.h"
+
+static tutti_status take_name(tt_line *line, void *user) {
+    tt_classes *classes = user;
+    const char *name = tt_arena_string(&classes->arena, line->text);
+    if (!name) return TT_NO_MEMORY();
+    uint32_t earlier = TT_ABSENT;
+    TT_TRY(tt_table_add(&classes->by_name, name, (uint32_t)classes->names.count, &earlier));
+    if (earlier != TT_ABSENT)
+        return TT_FAIL(TUTTI_ERR_DATA, "'%s' is listed twice; it is already class %" PRIu32, name,
+                       earlier);
+    return TT_PUSH(&classes->names, name);
+}
+
+tutti_status tt_classes_read(tt_classes *classes, tutti_path state_list) {
+    classes->path = tt_arena_string(&classes->arena, state_list.path);
+    if (!classes->path) return TT_NO_MEMORY();
+    TT_TRY(tt_each_line(state_list, take_name, classes));
+    if (classes->names.count > 0) return TUTTI_OK;
+    return tt_error_at(state_list.origin,
+                       TT_FAIL(TUTTI_ERR_DATA, "%s names no classes", state_list.path));
+}
+
+tutti_status tt_classes_find(const tt_classes *classes, const char *name, uint32_t *id) {
+    *id = tt_table_find(&classes->by_name, name);
+    if (*id != TT_ABSENT) return TUTTI_OK;
+    tt_suggestion suggestion = {.word = name};
+    for (size_t i = 0; i < classes->names.count; i++)
+        tt_suggestion_offer(&suggestion, classes->names.items[i]);
+    return TT_FAIL(TUTTI_ERR_DATA,
+                   "unknown state '%s': it is not in %s, whose nearest name is '%s'", name,
+                   classes->path, suggestion.nearest);
+}
+
+typedef struct target_reader {
+    tt_classes *classes;
+    size_t dim;
+    bool *seen;
+} target_reader;
+
+static tutti_status take_targets(tt_line *line, void *user) {
+    target_reader *reader = user;
+    const char *name = tt_next_word(&line->text);
+    uint32_t id = 0;
+    TT_TRY(tt_classes_find(reader->classes, name, &id));
+    if (reader->seen[id]) return TT_FAIL(TUTTI_ERR_DATA, "'%s' has targets twice", name);
+    reader->seen[id] = true;
+    size_t n = 0;
+    for (const char *at = line->text; *at; at++) {
+        if (tt_is_blank(*at)) continue;
+        if (*at != '0' && *at != '1')
+            return TT_FAIL(TUTTI_ERR_DATA, "the targets of '%s' must be digits 0 and 1", name);
+        if (n < reader->dim) reader->classes->targets[id * reader->dim + n] = (float)(*at - '0');
+        n++;
+    }
+    if (n == reader->dim) return TUTTI_OK;
+    return TT_FAIL(TUTTI_ERR_DATA, "'%s' has %zu targets, but the target dimension is %zu", name, n,
+                   reader->dim);
+}
+
+tutti_status tt_classes_read_targets(tt_classes *classes, tutti_path target_list, size_t dim) {
+    size_t n_classes = classes->names.count;
+    target_reader reader = {classes, dim, TT_ARENA_NEW(&classes->arena, bool, n_classes)};
+    classes->targets = tt_arena_alloc(&classes->arena, dim, n_classes * sizeof(float));
+    if (!reader.seen || !classes->targets) return TT_NO_MEMORY();
+    TT_TRY(tt_each_line(target_list, take_targets, &reader));
+    for (size_t i = 0; i < n_classes; i++)
+        if (!reader.seen[i])
+            return tt_error_at(target_list.origin,
+                               TT_FAIL(TUTTI_ERR_DATA, "%s has no targets for the state '%s'",
+                                       target_list.path, classes->names.items[i]));
+    return TUTTI_OK;
+}
+
+void tt_classes_free(tt_classes *classes) {
+    tt_table_free(&classes->by_name);
+    free(classes->names.items);
+    tt_arena_free(&classes->arena);
+}

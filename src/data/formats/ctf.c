@@ -1,0 +1,232 @@
+/* Opening parses every line, so that a fault shows before training and the count of samples is
+ * exact. The index keeps only where each sequence starts. */
+#include "data/formats/ctf.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "data/formats/ctf_line.h"
+
+typedef struct stream {
+    const char *name;           /* in the file */
+    size_t n_cells, n_nonzeros; /* in its frames before the current line */
+    bool is_on_line;
+    bool is_in_sequence; /* while indexing */
+} stream;
+
+typedef struct ctf {
+    stream *streams;
+    bool allows_words; /* as sequence ids */
+    tt_text copy;
+} ctf;
+
+/* Two streams may read the same field, so each parses a copy. */
+static tutti_status take_field(const tt_source *source, const char *name, const char *values,
+                               tt_frames *fields, size_t *at_fault) {
+    ctf *c = source->state;
+    for (size_t i = 0; i < source->n_fields; i++) {
+        if (strcmp(c->streams[i].name, name) != 0) continue;
+        if (c->streams[i].is_on_line)
+            return TT_FAIL(TUTTI_ERR_DATA, "stream '%s' has two samples on one line", name);
+        c->streams[i].is_on_line = true;
+        tt_text_clear(&c->copy);
+        tt_text_append(&c->copy, values, strlen(values));
+        TT_TRY(tt_text_status(&c->copy));
+        tutti_status status =
+            tt_ctf_parse_sample(name, c->copy.bytes, &source->fields[i], &fields[i]);
+        if (status != TUTTI_OK) *at_fault = i;
+        TT_TRY(status);
+    }
+    return TUTTI_OK;
+}
+
+static tutti_status take_fields(const tt_source *source, tt_ctf_line *line, tt_frames *fields,
+                                size_t *at_fault) {
+    const ctf *c = source->state;
+    char *name = NULL, *values = NULL;
+    while (tt_ctf_next_field(line, &name, &values))
+        TT_TRY(take_field(source, name, values, fields, at_fault));
+    for (size_t i = 0; i < source->n_fields; i++)
+        if (c->streams[i].is_on_line) return TUTTI_OK;
+    return TT_FAIL(TUTTI_ERR_DATA,
+                   "expected a field '|%s', but found '|%.60s'; names are case-sensitive, and an "
+                   "alias gives a stream another",
+                   c->streams[0].name, name ? name : "");
+}
+
+/* Appends the line's samples: all of them or, on failure, none. */
+static tutti_status take_samples(const tt_source *source, tt_ctf_line *line, tt_frames *fields,
+                                 size_t *at_fault) {
+    stream *streams = ((ctf *)source->state)->streams;
+    for (size_t i = 0; i < source->n_fields; i++) {
+        streams[i].n_cells = fields[i].cells.count;
+        streams[i].n_nonzeros = fields[i].nonzeros.count;
+        streams[i].is_on_line = false;
+    }
+    tutti_status status = take_fields(source, line, fields, at_fault);
+    for (size_t i = 0; i < source->n_fields && status != TUTTI_OK; i++) {
+        fields[i].cells.count = streams[i].n_cells;
+        fields[i].nonzeros.count = streams[i].n_nonzeros;
+    }
+    return status;
+}
+
+/* The first stream that the last line lacked, or NULL. */
+static const stream *absent_stream(const tt_source *source) {
+    const ctf *c = source->state;
+    for (size_t i = 0; i < source->n_fields; i++)
+        if (!c->streams[i].is_on_line) return &c->streams[i];
+    return NULL;
+}
+
+typedef struct indexer {
+    tt_source *source;
+    const tt_source_request *request;
+    tt_frames *scratch;
+    tt_ctf_sequences sequences;
+    const stream *absent; /* the first that a line of this sequence lacks */
+    uint64_t absent_line;
+} indexer;
+
+static tutti_status end_sequence(const indexer *x) {
+    if (!x->absent) return TUTTI_OK;
+    const char *path = x->source->lists[0].path;
+    if (!x->absent->is_in_sequence)
+        return TT_BAD_LINE(path, x->absent_line,
+                           "expected a field '|%s', but this sequence has none; names are "
+                           "case-sensitive, and an alias gives a stream another",
+                           x->absent->name);
+    return tt_error_at_line(path, x->absent_line,
+                            TT_FAIL(TUTTI_ERR_UNSUPPORTED,
+                                    "stream '%s' is shorter than the others in sequence %s; "
+                                    "streams of different lengths are not supported yet",
+                                    x->absent->name, tt_text_string(&x->sequences.key)));
+}
+
+static tutti_status begin_sequence(indexer *x, const tt_line *text, const tt_ctf_line *line) {
+    TT_TRY(end_sequence(x));
+    TT_TRY(tt_ctf_begin_sequence(&x->sequences, line));
+    for (size_t i = 0; i < x->source->n_fields; i++)
+        ((ctf *)x->source->state)->streams[i].is_in_sequence = false;
+    bool needs_key = x->request->is_joined || !x->sequences.ignores_ids;
+    const char *key = needs_key ? tt_text_string(&x->sequences.key) : NULL;
+    return tt_source_add(x->source, (tt_entry){key, text->number, text->offset});
+}
+
+static tutti_status count_sample(indexer *x, uint64_t line) {
+    tt_source *source = x->source;
+    stream *streams = ((ctf *)source->state)->streams;
+    for (size_t i = 0; i < source->n_fields; i++) {
+        streams[i].is_in_sequence |= streams[i].is_on_line;
+        x->scratch[i].cells.count = x->scratch[i].nonzeros.count = 0;
+    }
+    if (!x->absent) {
+        x->absent = absent_stream(source);
+        x->absent_line = line;
+    }
+    uint32_t n_frames = ++source->entries.items[source->entries.count - 1].n_frames;
+    if (n_frames > 1 && !x->request->options->frame_mode) source->has_sequences = true;
+    if (n_frames < INT32_MAX) return TUTTI_OK;
+    return TT_BAD_LINE(source->lists[0].path, line, "the sequence has %d lines or more", INT32_MAX);
+}
+
+static tutti_status index_line(indexer *x, const tt_line *text) {
+    tt_source *source = x->source;
+    tt_ctf_line line = tt_ctf_split(text->text);
+    if (line.is_comment) return TUTTI_OK;
+    size_t at_fault = SIZE_MAX;
+    tutti_status status = tt_ctf_check_start(&line, ((ctf *)source->state)->allows_words);
+    if (status == TUTTI_OK) {
+        if (tt_ctf_starts_sequence(&x->sequences, &line)) TT_TRY(begin_sequence(x, text, &line));
+        status = take_samples(source, &line, x->scratch, &at_fault);
+    }
+    if (status == TUTTI_OK) return count_sample(x, text->number);
+    tt_error_at_line(source->lists[0].path, text->number, status);
+    /* When a file fails from its start, the setting is likelier at fault than the data. */
+    if (at_fault != SIZE_MAX && x->sequences.count == 1)
+        tt_error_at(x->request->streams[at_fault]->dim_origin, status);
+    return tt_tolerate(x->request->tolerance, status);
+}
+
+static tutti_status index_lines(indexer *x, tt_lines *lines) {
+    for (;;) {
+        tt_line text;
+        TT_TRY(tt_next_filled_line(lines, &text));
+        x->source->text_bytes = text.offset;
+        if (!text.text) return end_sequence(x);
+        TT_TRY(index_line(x, &text));
+    }
+}
+
+static tutti_status declare_streams(tt_source *source, const tt_source_request *request) {
+    ctf *c = source->state;
+    c->allows_words = request->is_joined || request->options->skip_sequence_ids;
+    c->streams = TT_ARENA_NEW(&source->arena, stream, source->n_fields);
+    if (!c->streams) return TT_NO_MEMORY();
+    for (size_t i = 0; i < source->n_fields; i++) {
+        const tutti_stream_options *given = request->streams[i];
+        bool is_sparse = given->format == TUTTI_STREAM_CTF_SPARSE;
+        source->fields[i] = (tt_field){is_sparse ? TT_FIELD_SPARSE : TT_FIELD_DENSE, given->dim};
+        c->streams[i].name =
+            tt_arena_string(&source->arena, given->alias ? given->alias : given->name);
+        if (!c->streams[i].name) return TT_NO_MEMORY();
+    }
+    return TUTTI_OK;
+}
+
+static tutti_status open_source(tt_source *source, const tt_source_request *request) {
+    TT_TRY(declare_streams(source, request));
+    indexer x = {source, request, TT_ARENA_NEW(&source->arena, tt_frames, source->n_fields),
+                 .sequences.ignores_ids = request->options->skip_sequence_ids};
+    if (!x.scratch) return TT_NO_MEMORY();
+    tt_lines *lines = NULL;
+    TT_TRY(tt_error_at(source->lists[0].origin, tt_lines_open(source->lists[0].path, &lines)));
+    tutti_status status = index_lines(&x, lines);
+    tt_lines_close(lines);
+    tt_text_free(&x.sequences.key);
+    for (size_t i = 0; i < source->n_fields; i++)
+        tt_frames_free(&x.scratch[i]);
+    return status;
+}
+
+/* Malformed lines were counted and reported when the file was indexed. */
+static tutti_status read_entry(const tt_source *source, const tt_entry *entry, tt_rereader *text,
+                               tt_frames *fields) {
+    const ctf *c = source->state;
+    TT_TRY(tt_reread(text, source, entry));
+    for (uint32_t n_read = 0; text->line.text;) {
+        tt_ctf_line line = tt_ctf_split(text->line.text);
+        size_t at_fault = 0;
+        tutti_status status = tt_ctf_check_start(&line, c->allows_words);
+        if (status == TUTTI_OK) status = take_samples(source, &line, fields, &at_fault);
+        if (status != TUTTI_OK && status != TUTTI_ERR_DATA) return status;
+        if (status == TUTTI_OK && absent_stream(source)) break;
+        if (status == TUTTI_OK && ++n_read == entry->n_frames) return TUTTI_OK;
+        TT_TRY(tt_next_filled_line(text->lines, &text->line));
+        if (entry + 1 < source->entries.items + source->entries.count &&
+            text->line.offset >= entry[1].offset)
+            break;
+    }
+    return tt_fail_changed(source, entry);
+}
+
+static tutti_status read_source(tt_source *source, const uint32_t *entries, size_t n_entries,
+                                tt_frames *fields, tt_notifier notifier) {
+    (void)notifier;
+    tt_rereader text = {0};
+    tutti_status status = TUTTI_OK;
+    for (size_t i = 0; i < n_entries && status == TUTTI_OK; i++)
+        status = read_entry(source, &source->entries.items[entries[i]], &text, fields);
+    tt_lines_close(text.lines);
+    return status;
+}
+
+static void close_source(tt_source *source) {
+    tt_text_free(&((ctf *)source->state)->copy);
+}
+
+const tt_format tt_ctf_format = {.state_size = sizeof(ctf),
+                                 .shares_files = true,
+                                 .open = open_source,
+                                 .read = read_source,
+                                 .close = close_source};

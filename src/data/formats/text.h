@@ -1,0 +1,32 @@
+/* What the text formats share. */
+#ifndef TUTTI_DATA_FORMATS_TEXT_H
+#define TUTTI_DATA_FORMATS_TEXT_H
+
+#include "base/lines.h"
+#include "data/source.h"
+
+/* The next line that is not blank, trimmed. */
+TT_MUST_USE tutti_status tt_next_filled_line(tt_lines *lines, tt_line *line);
+
+/* Calls `take` on each such line. The file's origin goes before a failure to open it, and the path
+ * and line number before a failure of `take`. */
+typedef tutti_status tt_line_taker(tt_line *line, void *user);
+TT_MUST_USE tutti_status tt_each_line(tutti_path file, tt_line_taker *take, void *user);
+
+/* Reads the entries of text files a second time. A zeroed rereader is ready to use. */
+typedef struct tt_rereader {
+    const char *path;
+    tt_lines *lines;
+    tt_line line; /* the last one read; keep it up to date */
+} tt_rereader;
+
+/* Reads the entry's first line, which lies at its `offset`. */
+TT_MUST_USE tutti_status tt_reread(tt_rereader *rereader, const tt_source *source,
+                                   const tt_entry *entry);
+/* The failure for an entry that is no longer what it was when its source was opened. */
+tutti_status tt_fail_changed(const tt_source *source, const tt_entry *entry);
+
+/* A finite decimal number that is the whole of `word`. */
+bool tt_parse_decimal(const char *word, double *value);
+
+#endif

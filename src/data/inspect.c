@@ -1,0 +1,36 @@
+#include "data/inspect.h"
+
+#include <string.h>
+
+#include "data/formats/ctf.h"
+#include "data/formats/htk.h"
+#include "data/formats/mlf.h"
+#include "data/formats/scp.h"
+#include "data/formats/text.h"
+
+typedef tutti_status walk_function(const char *path, const tt_visitor *visitor);
+
+static walk_function *walk_for_text(const char *first_line) {
+    if (tt_mlf_is_header(first_line)) return tt_mlf_walk;
+    return strchr(first_line, '|') ? tt_ctf_walk : tt_scp_walk;
+}
+
+/* Binary data is taken for a damaged HTK file, whose reader then says what is wrong with it. */
+static tutti_status choose_walk(const char *path, walk_function **walk) {
+    *walk = tt_htk_walk;
+    if (tt_htk_recognise(path)) return TUTTI_OK;
+    tt_lines *lines = NULL;
+    TT_TRY(tt_lines_open(path, &lines));
+    tt_line line;
+    tutti_status status = tt_next_filled_line(lines, &line);
+    if (status == TUTTI_OK && line.text) *walk = walk_for_text(line.text);
+    bool is_empty = status == TUTTI_OK && !line.text;
+    tt_lines_close(lines);
+    return is_empty ? TT_FAIL(TUTTI_ERR_DATA, "%s holds no data", path) : TUTTI_OK;
+}
+
+tutti_status tt_inspect(const char *path, const tt_visitor *visitor) {
+    walk_function *walk = NULL;
+    TT_TRY(choose_walk(path, &walk));
+    return walk(path, visitor);
+}

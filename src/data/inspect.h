@@ -1,0 +1,28 @@
+/* Any supported data file, record by record, without a config. */
+#ifndef TUTTI_DATA_INSPECT_H
+#define TUTTI_DATA_INSPECT_H
+
+#include "base/notice.h"
+
+/* One utterance or sequence. Exactly one of `values`, `names` and `ids` is set, unless it is empty.
+ * Pointers are valid during the visit. */
+typedef struct tt_record {
+    const char *key;
+    const char *stream; /* NULL unless the file holds named streams */
+    size_t n_frames;
+    size_t dim;               /* 0 for labels */
+    const float *values;      /* frame after frame */
+    const char *const *names; /* a label for each frame */
+    const uint32_t *ids;      /* a class for each frame */
+} tt_record;
+
+typedef struct tt_visitor {
+    tutti_status (*visit)(const tt_record *record, void *user); /* a failure ends the walk */
+    void *user;
+    tt_notifier notifier;
+} tt_visitor;
+
+/* Tells the format from the content, and visits the records in file order. */
+TT_MUST_USE tutti_status tt_inspect(const char *path, const tt_visitor *visitor);
+
+#endif

@@ -1,0 +1,162 @@
+/* An utterance that another stream lacks, or has in another length, is skipped and never trimmed
+ * or padded. Losing more than half of them that way is an error. */
+#include <stdio.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "data/corpus.h"
+
+typedef enum verdict { KEPT, UNMATCHED, UNEQUAL, TOO_LONG, EMPTY, N_VERDICTS } verdict;
+
+typedef struct joiner {
+    tt_corpus *corpus;
+    const tt_source *leader;
+    uint64_t longest;
+    tt_notifier notifier;
+    size_t counts[N_VERDICTS];
+    size_t n_by_base_name;
+    char first_mismatch[TT_MESSAGE_SIZE];
+} joiner;
+
+/* A base name stands in for a key only if no other key on either side has it. */
+static uint32_t find_partner(const tt_source *leader, const tt_source *source, const char *key) {
+    if (tt_table_find_repeat(&leader->by_base_name, tt_base_name(key)) == TT_ABSENT)
+        return tt_source_find(source, key);
+    return tt_table_find(&source->by_key, key);
+}
+
+static tutti_status check_some_match(const tt_source *leader, const tt_source *source) {
+    for (size_t i = 0; i < leader->entries.count; i++)
+        if (find_partner(leader, source, leader->entries.items[i].key) != TT_ABSENT)
+            return TUTTI_OK;
+    const tt_entry *ours = leader->entries.items, *theirs = source->entries.items;
+    return tt_error_at(source->lists[0].origin,
+                       TT_FAIL(TUTTI_ERR_DATA,
+                               "no key matches: %s:%" PRIu64 " has '%s', but %s:%" PRIu64
+                               " has '%s'; keys must be equal without their extensions, or have "
+                               "the same unique base name",
+                               tt_source_list(leader, ours), ours->line, ours->key,
+                               tt_source_list(source, theirs), theirs->line, theirs->key));
+}
+
+/* Lists that run in step may repeat a key. Otherwise a repeated key is ambiguous. */
+static tutti_status match(joiner *j, const tt_source *source, uint32_t index, uint32_t *partner) {
+    const char *key = j->leader->entries.items[index].key;
+    *partner = find_partner(j->leader, source, key);
+    if (*partner == TT_ABSENT) return TUTTI_OK;
+    const tt_entry *entries = source->entries.items, *first = &entries[*partner];
+    j->n_by_base_name += strcmp(first->key, key) != 0;
+    uint32_t repeat = tt_table_find_repeat(&source->by_key, first->key);
+    if (repeat == TT_ABSENT) return TUTTI_OK;
+    *partner = index;
+    if (source->entries.count == j->leader->entries.count &&
+        strcmp(entries[index].key, first->key) == 0)
+        return TUTTI_OK;
+    return TT_BAD_LINE(tt_source_list(source, &entries[repeat]), entries[repeat].line,
+                       "the key '%s' is also on line %" PRIu64 ", so it is unclear which to use",
+                       first->key, first->line);
+}
+
+/* Counts and reports an utterance whose reason is this thread's message. */
+static verdict skip(joiner *j, const tt_entry *entry, verdict why) {
+    tt_error_at_line(tt_source_list(j->leader, entry), entry->line, TUTTI_ERR_DATA);
+    if (why != TOO_LONG && !*j->first_mismatch)
+        snprintf(j->first_mismatch, sizeof j->first_mismatch, "%s", tt_error_message());
+    if (j->counts[why] < TT_MOST_NAMED) tt_warn(j->notifier, "%s; skipped", tt_error_message());
+    return why;
+}
+
+static verdict compare(joiner *j, const tt_entry *entry, const tt_member *member,
+                       uint32_t partner) {
+    const tt_source *source = &member->source;
+    if (partner == TT_ABSENT) {
+        tt_error_set("utterance '%s' is not in %s%s", entry->key, source->lists[0].path,
+                     source->n_lists > 1 ? " or the files after it" : "");
+        return skip(j, entry, UNMATCHED);
+    }
+    const tt_entry *other = &source->entries.items[partner];
+    if (other->n_frames == (member->repeats ? 1 : entry->n_frames)) return KEPT;
+    tt_error_set("utterance '%s' has %" PRIu32 " frames, but %" PRIu32 " at %s:%" PRIu64 "%s",
+                 entry->key, entry->n_frames, other->n_frames, tt_source_list(source, other),
+                 other->line, member->repeats ? ", where a single one should serve them all" : "");
+    return skip(j, entry, UNEQUAL);
+}
+
+static verdict judge_length(joiner *j, const tt_entry *entry) {
+    if (entry->n_frames == 0) return EMPTY;
+    if (!j->longest || entry->n_frames <= j->longest) return KEPT;
+    tt_error_set("utterance '%s' has %" PRIu32 " frames, more than the limit of %" PRIu64,
+                 entry->key, entry->n_frames, j->longest);
+    return skip(j, entry, TOO_LONG);
+}
+
+static tutti_status join_entry(joiner *j, uint32_t index) {
+    tt_corpus *corpus = j->corpus;
+    const tt_entry *entry = &j->leader->entries.items[index];
+    verdict result = judge_length(j, entry);
+    corpus->members[0].entries[corpus->n_utterances] = index;
+    for (size_t i = 1; i < corpus->n_members && result == KEPT; i++) {
+        tt_member *member = &corpus->members[i];
+        uint32_t *partner = &member->entries[corpus->n_utterances];
+        TT_TRY(match(j, &member->source, index, partner));
+        result = compare(j, entry, member, *partner);
+    }
+    j->counts[result]++;
+    if (result == KEPT) {
+        corpus->n_samples += entry->n_frames;
+        corpus->starts[++corpus->n_utterances] = corpus->n_samples;
+    }
+    return TUTTI_OK;
+}
+
+static void describe_skipped(const joiner *j, tt_text *text) {
+    static const char *const reasons[] = {[UNMATCHED] = "missing from another stream",
+                                          [UNEQUAL] = "of unequal lengths",
+                                          [TOO_LONG] = "too long",
+                                          [EMPTY] = "empty or malformed"};
+    size_t n = j->leader->entries.count;
+    tt_text_format(text, "%s: skipped %zu of %zu utterances", j->leader->lists[0].path,
+                   n - j->counts[KEPT], n);
+    const char *separator = ":";
+    for (size_t why = UNMATCHED; why < N_VERDICTS; why++) {
+        if (!j->counts[why]) continue;
+        tt_text_format(text, "%s %zu %s", separator, j->counts[why], reasons[why]);
+        separator = ",";
+    }
+}
+
+static tutti_status report(const joiner *j) {
+    size_t n = j->leader->entries.count;
+    if (j->n_by_base_name)
+        tt_note(j->notifier, "%s: %zu keys were matched by their base names",
+                j->leader->lists[0].path, j->n_by_base_name);
+    if (j->counts[KEPT] == n) return TUTTI_OK;
+    tt_text text = {0};
+    describe_skipped(j, &text);
+    tutti_status status = TUTTI_OK;
+    if (j->counts[UNMATCHED] + j->counts[UNEQUAL] > n / 2)
+        status = TT_FAIL(TUTTI_ERR_DATA, "%s; that is more than half. The first is %s",
+                         tt_text_string(&text), j->first_mismatch);
+    else if (j->counts[KEPT] == 0)
+        status = TT_FAIL(TUTTI_ERR_DATA, "%s; nothing is left", tt_text_string(&text));
+    else
+        tt_warn(j->notifier, "%s", tt_text_string(&text));
+    tt_text_free(&text);
+    return status;
+}
+
+tutti_status tt_corpus_join(tt_corpus *corpus, uint64_t longest, tt_notifier notifier) {
+    joiner j = {corpus, &corpus->members[0].source, longest, notifier};
+    size_t n = j.leader->entries.count;
+    corpus->starts = TT_ARENA_NEW(&corpus->arena, uint64_t, n + 1);
+    for (size_t i = 0; i < corpus->n_members; i++) {
+        corpus->members[i].entries = TT_ARENA_NEW(&corpus->arena, uint32_t, n);
+        if (!corpus->starts || !corpus->members[i].entries) return TT_NO_MEMORY();
+        if (i > 0) TT_TRY(check_some_match(j.leader, &corpus->members[i].source));
+    }
+    for (uint32_t i = 0; i < n; i++)
+        TT_TRY(join_entry(&j, i));
+    for (size_t i = 0; i < corpus->n_members; i++)
+        tt_source_end_joining(&corpus->members[i].source);
+    return report(&j);
+}

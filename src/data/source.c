@@ -1,0 +1,119 @@
+#include "data/source.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "data/formats/ctf.h"
+#include "data/formats/mlf.h"
+#include "data/formats/scp.h"
+
+const tt_format *tt_format_of(tutti_stream_format format) {
+    static const tt_format *const formats[] = {
+        [TUTTI_STREAM_HTK] = &tt_scp_format,
+        [TUTTI_STREAM_MLF] = &tt_mlf_format,
+        [TUTTI_STREAM_CTF_DENSE] = &tt_ctf_format,
+        [TUTTI_STREAM_CTF_SPARSE] = &tt_ctf_format,
+    };
+    return (size_t)format < TT_COUNT(formats) ? formats[format] : NULL;
+}
+
+static tutti_status copy_lists(tt_source *source, const tutti_stream_options *stream) {
+    source->lists = TT_ARENA_NEW(&source->arena, tutti_path, stream->n_files);
+    if (!source->lists) return TT_NO_MEMORY();
+    source->n_lists = stream->n_files;
+    for (size_t i = 0; i < stream->n_files; i++) {
+        tutti_path given = stream->files[i], *list = &source->lists[i];
+        list->path = tt_arena_string(&source->arena, given.path);
+        list->origin = given.origin ? tt_arena_string(&source->arena, given.origin) : NULL;
+        if (!list->path || (given.origin && !list->origin)) return TT_NO_MEMORY();
+    }
+    return TUTTI_OK;
+}
+
+static tutti_status index_keys(tt_source *source) {
+    for (uint32_t i = 0; i < source->entries.count; i++) {
+        const char *key = source->entries.items[i].key;
+        TT_TRY(tt_table_add(&source->by_key, key, i, NULL));
+        if (tt_table_find(&source->by_key, key) == i)
+            TT_TRY(tt_table_add(&source->by_base_name, tt_base_name(key), i, NULL));
+    }
+    return TUTTI_OK;
+}
+
+tutti_status tt_source_open(tt_source *source, const tt_source_request *request) {
+    const tt_format *format = tt_format_of(request->streams[0]->format);
+    *source = (tt_source){.format = format, .n_fields = request->n_streams};
+    source->state = tt_arena_alloc(&source->arena, 1, format->state_size);
+    source->fields = TT_ARENA_NEW(&source->arena, tt_field, source->n_fields);
+    if (!source->state || !source->fields) return TT_NO_MEMORY();
+    TT_TRY(copy_lists(source, request->streams[0]));
+    TT_TRY(format->open(source, request));
+    if (source->entries.count == 0)
+        return tt_error_at(source->lists[0].origin,
+                           TT_FAIL(TUTTI_ERR_DATA, "%s holds no data", source->lists[0].path));
+    return request->is_joined ? index_keys(source) : TUTTI_OK;
+}
+
+void tt_source_end_joining(tt_source *source) {
+    tt_table_free(&source->by_key);
+    tt_table_free(&source->by_base_name);
+}
+
+void tt_source_close(tt_source *source) {
+    if (source->state) source->format->close(source);
+    tt_source_end_joining(source);
+    free(source->entries.items);
+    tt_arena_free(&source->arena);
+}
+
+tutti_status tt_source_add(tt_source *source, tt_entry entry) {
+    if (source->entries.count == TT_ABSENT)
+        return TT_BAD_LINE(tt_source_list(source, &entry), entry.line,
+                           "more than %" PRIu32 " utterances or sequences", TT_ABSENT);
+    if (entry.key) {
+        entry.key = tt_arena_string(&source->arena, entry.key);
+        if (!entry.key) return TT_NO_MEMORY();
+    }
+    return TT_PUSH(&source->entries, entry);
+}
+
+const char *tt_source_list(const tt_source *source, const tt_entry *entry) {
+    return source->lists[source->n_lists > 1 ? entry->file : 0].path;
+}
+
+uint32_t tt_source_find(const tt_source *source, const char *key) {
+    uint32_t exact = tt_table_find(&source->by_key, key);
+    if (exact != TT_ABSENT) return exact;
+    const char *base = tt_base_name(key);
+    if (tt_table_find_repeat(&source->by_base_name, base) != TT_ABSENT) return TT_ABSENT;
+    return tt_table_find(&source->by_base_name, base);
+}
+
+tutti_status tt_tolerate(tt_tolerance *tolerance, tutti_status status) {
+    if (status != TUTTI_ERR_DATA || tolerance->allowed == 0) return status;
+    if (tolerance->used == tolerance->allowed)
+        return TT_FAIL(status,
+                       "%s; that is one error more than the %" PRIu64 " allowed (maxErrors)",
+                       tt_error_message(), tolerance->allowed);
+    if (++tolerance->used <= TT_MOST_NAMED)
+        tt_warn(tolerance->notifier, "%s; skipped", tt_error_message());
+    return TUTTI_OK;
+}
+
+tutti_status tt_error_at_line(const char *path, uint64_t line, tutti_status status) {
+    if (status != TUTTI_OK) tt_error_set("%s:%" PRIu64 ": %s", path, line, tt_error_message());
+    return status;
+}
+
+void tt_frames_free(tt_frames *frames) {
+    free(frames->cells.items);
+    free(frames->nonzeros.items);
+    *frames = (tt_frames){0};
+}
+
+void tt_frames_densify(const tt_frames *frames, size_t frame, size_t dim, float *row) {
+    const tt_cell *ends = frames->cells.items;
+    memset(row, 0, dim * sizeof *row);
+    for (uint32_t i = frame ? ends[frame - 1].index : 0; i < ends[frame].index; i++)
+        row[frames->nonzeros.items[i].index] += frames->nonzeros.items[i].value;
+}

@@ -1,0 +1,133 @@
+/* A source is a list of keyed entries in one format. Opening it builds the list and checks it;
+ * frames are read only on request. A new format is one `tt_format` and a row in source.c. */
+#ifndef TUTTI_DATA_SOURCE_H
+#define TUTTI_DATA_SOURCE_H
+
+#include <inttypes.h>
+
+#include "base/arena.h"
+#include "base/array.h"
+#include "base/notice.h"
+#include "data/keys.h"
+#include "tutti/reader.h"
+
+/* One utterance or sequence. */
+typedef struct tt_entry {
+    const char *key;   /* NULL if the entry has only its number */
+    uint64_t line;     /* where the list names it */
+    uint64_t offset;   /* where its frames start, in the format's own unit */
+    uint32_t file;     /* in which of the format's files */
+    uint32_t n_frames; /* 0 if it is empty, or malformed and tolerated */
+} tt_entry;
+
+typedef enum tt_field_kind {
+    TT_FIELD_DENSE,  /* a frame is `dim` values */
+    TT_FIELD_SPARSE, /* a frame is one index: where its nonzeros end */
+    TT_FIELD_CLASS   /* a frame is one index: its class */
+} tt_field_kind;
+
+/* What a source holds for one stream. */
+typedef struct tt_field {
+    tt_field_kind kind;
+    size_t dim;
+    const float *targets; /* classes only: if not NULL, a row of `dim` values for each class */
+} tt_field;
+
+typedef union tt_cell {
+    float value;
+    uint32_t index;
+} tt_cell;
+
+typedef struct tt_nonzero {
+    uint32_t index;
+    float value;
+} tt_nonzero;
+
+/* Frames of one field, one after another, in their compact form. */
+typedef struct tt_frames {
+    TT_ARRAY(tt_cell) cells;
+    TT_ARRAY(tt_nonzero) nonzeros;
+} tt_frames;
+
+/* How many malformed samples or utterances may be skipped, over all sources of a reader. */
+typedef struct tt_tolerance {
+    uint64_t allowed, used;
+    tt_notifier notifier;
+} tt_tolerance;
+
+typedef struct tt_source tt_source;
+
+typedef struct tt_source_request {
+    const tutti_reader_options *options;
+    const tutti_stream_options *const *streams; /* one for each field */
+    size_t n_streams;
+    const tt_source *leader; /* the source that decides what exists; NULL for that one itself */
+    bool is_joined;          /* there are other sources, so entries need keys */
+    tt_tolerance *tolerance;
+} tt_source_request;
+
+typedef struct tt_format {
+    size_t state_size;
+    bool shares_files; /* streams that name the same file are fields of one source */
+    bool has_context;  /* its frames are in time order, and can be stacked */
+    tutti_status (*open)(tt_source *source, const tt_source_request *request);
+    /* Appends the frames of these entries to `fields`, and leaves no file open. */
+    tutti_status (*read)(tt_source *source, const uint32_t *entries, size_t n_entries,
+                         tt_frames *fields, tt_notifier notifier);
+    void (*close)(tt_source *source); /* also after a failed open */
+} tt_format;
+
+struct tt_source {
+    const tt_format *format;
+    void *state; /* the format's own, zeroed at first */
+    tt_arena arena;
+
+    tutti_path *lists; /* if there are several, an entry's `file` says which names it */
+    size_t n_lists;
+    tt_field *fields;
+    size_t n_fields;
+    TT_ARRAY(tt_entry) entries;
+    tt_table by_key, by_base_name; /* only while sources are being joined */
+
+    uint32_t frame_period; /* in units of 100 ns; 0 if unknown */
+    uint64_t text_bytes;   /* the size of a file that users measure in chunks of bytes, or 0 */
+    bool has_sequences;    /* the frames of an entry are not samples of their own */
+};
+
+/* NULL if there is no such format. */
+const tt_format *tt_format_of(tutti_stream_format format);
+
+/* Close the source whatever this returns. */
+TT_MUST_USE tutti_status tt_source_open(tt_source *source, const tt_source_request *request);
+void tt_source_close(tt_source *source);
+
+/* Appends an entry, with a copy of its key. */
+TT_MUST_USE tutti_status tt_source_add(tt_source *source, tt_entry entry);
+/* The path of the list that names the entry. */
+const char *tt_source_list(const tt_source *source, const tt_entry *entry);
+
+/* The entry with this key, or else the only one with its base name, or else TT_ABSENT. */
+uint32_t tt_source_find(const tt_source *source, const char *key);
+/* Frees the tables that tt_source_find needs. */
+void tt_source_end_joining(tt_source *source);
+
+/* Turns a data error into a warning, and returns TUTTI_OK, while the tolerance lasts. */
+TT_MUST_USE tutti_status tt_tolerate(tt_tolerance *tolerance, tutti_status status);
+
+/* Puts "path:line: " before the message of a failure. */
+tutti_status tt_error_at_line(const char *path, uint64_t line, tutti_status status);
+#define TT_BAD_LINE(path, line, ...)                                                               \
+    (tt_error_at_line(path, line, TT_FAIL(TUTTI_ERR_DATA, __VA_ARGS__)), TUTTI_ERR_DATA)
+
+static inline size_t tt_field_cells(const tt_field *field) {
+    return field->kind == TT_FIELD_DENSE ? field->dim : 1;
+}
+
+/* Writes a sparse frame as `dim` values. Those with the same index add up. */
+void tt_frames_densify(const tt_frames *frames, size_t frame, size_t dim, float *row);
+void tt_frames_free(tt_frames *frames);
+
+/* How many skipped things of one kind are named before they are only counted. */
+enum { TT_MOST_NAMED = 5 };
+
+#endif

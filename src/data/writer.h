@@ -1,0 +1,18 @@
+/* Utterances to files. Each kind of writer starts with this table of its two functions. */
+#ifndef TUTTI_DATA_WRITER_H
+#define TUTTI_DATA_WRITER_H
+
+#include "base/error.h"
+#include "tutti/writer.h"
+
+struct tutti_writer {
+    tutti_status (*put)(tutti_writer *writer, const tutti_utterance *utterance);
+    tutti_status (*close)(tutti_writer *writer, tutti_status status); /* and frees it */
+};
+
+TT_MUST_USE tutti_status tt_text_writer_open(tutti_path file, const char *node_name,
+                                             const tutti_text_format *format,
+                                             tutti_writer **writer);
+TT_MUST_USE tutti_status tt_htk_writer_open(tutti_path script, tutti_writer **writer);
+
+#endif
