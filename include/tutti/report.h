@@ -1,0 +1,43 @@
+/* Listeners that turn events into text: a log for people, and JSON lines for programs. Pass the
+ * `listen` function and its reporter to tutti_job_listen. docs/command.md shows both formats. */
+#ifndef TUTTI_REPORT_H
+#define TUTTI_REPORT_H
+
+#include <stdio.h>
+
+#include "tutti/job.h"
+
+typedef struct tutti_console tutti_console;
+
+typedef struct tutti_console_options {
+    FILE *screen;     /* standard error by default */
+    const char *path; /* of a file that takes the log instead; errors and the bar stay on screen */
+    const char *origin; /* where the path was set, for messages */
+    bool append;        /* to that file */
+    bool timestamps;
+    bool progress_tracing; /* adds PROGRESS and EVALERR lines after each epoch */
+    int trace_level;       /* above 0, shows PROGRESS events */
+    /* The live bar is shown if the screen is a terminal. A positive number says that it leads to
+     * one of this width, whatever it seems; a negative one hides the bar. */
+    int columns;
+} tutti_console_options;
+
+/* `job` must outlive the console. `options` may be NULL. */
+TUTTI_API TUTTI_MUST_USE tutti_status tutti_console_open(const tutti_job_info *job,
+                                                         const tutti_console_options *options,
+                                                         tutti_console **console);
+TUTTI_API void tutti_console_listen(const tutti_event *event, void *console);
+/* Ends the log with "COMPLETED.", or with the message of a failure. Returns `status`, or fails, on
+ * screen too, if the log file could not be written. With NULL, still shows a failure. */
+TUTTI_API tutti_status tutti_console_close(tutti_console *console, tutti_status status);
+
+typedef struct tutti_json_log tutti_json_log;
+
+/* Borrows `stream`, and flushes it after each line. */
+TUTTI_API TUTTI_MUST_USE tutti_status tutti_json_log_open(const tutti_job_info *job, FILE *stream,
+                                                          tutti_json_log **log);
+TUTTI_API void tutti_json_log_listen(const tutti_event *event, void *log);
+/* Returns `status`, or fails if a line could not be written. */
+TUTTI_API tutti_status tutti_json_log_close(tutti_json_log *log, tutti_status status);
+
+#endif

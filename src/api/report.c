@@ -1,0 +1,32 @@
+#include "tutti/report.h"
+
+#include "api/check.h"
+#include "report/console.h"
+#include "report/json_log.h"
+
+tutti_status tutti_console_open(const tutti_job_info *job, const tutti_console_options *options,
+                                tutti_console **console) {
+    TT_REQUIRE(job && console);
+    return tt_console_open(job, options ? options : &(tutti_console_options){0}, console);
+}
+
+void tutti_console_listen(const tutti_event *event, void *console) {
+    if (event && console) tt_console_show(console, event);
+}
+
+tutti_status tutti_console_close(tutti_console *console, tutti_status status) {
+    return tt_console_close(console, status);
+}
+
+tutti_status tutti_json_log_open(const tutti_job_info *job, FILE *stream, tutti_json_log **log) {
+    TT_REQUIRE(job && stream && log);
+    return tt_json_log_open(job, stream, log);
+}
+
+void tutti_json_log_listen(const tutti_event *event, void *log) {
+    if (event && log) tt_json_log_write(log, event);
+}
+
+tutti_status tutti_json_log_close(tutti_json_log *log, tutti_status status) {
+    return log ? tt_json_log_close(log, status) : status;
+}
