@@ -19,7 +19,7 @@ set(environment
 # Runs a scenario of workers.c on real processes. Open MPI uses the transport `btl`.
 function(add_scenario scenario workers btl)
     set(name comm/${scenario}-${workers}-${btl})
-    add_test(NAME ${name} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${workers}
+    add_test(NAME ${name} COMMAND ${TUTTI_MPIEXEC} -n ${workers}
              $<TARGET_FILE:test_comm_workers> ${scenario})
     set_tests_properties(${name} PROPERTIES
         TIMEOUT 60 ENVIRONMENT "${environment};OMPI_MCA_btl=self,${btl}" ${ARGN})

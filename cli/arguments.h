@@ -1,0 +1,30 @@
+/* The command line. */
+#ifndef TUTTI_CLI_ARGUMENTS_H
+#define TUTTI_CLI_ARGUMENTS_H
+
+#include "tutti/status.h"
+
+typedef enum command {
+    COMMAND_RUN,
+    COMMAND_INFO,
+    COMMAND_DUMP,
+    COMMAND_HELP,
+    COMMAND_VERSION
+} command;
+
+typedef struct arguments {
+    command command;
+    const char **words; /* for `run`, as tutti_config_parse takes them; else the one file */
+    size_t n_words;
+    int workers, threads; /* 0 where not given */
+    bool json;
+    char *config_word; /* "configFile=CONFIG", made from a bare path */
+    char problem[512]; /* empty if all is well */
+} arguments;
+
+void arguments_parse(arguments *parsed, int argc, char **argv);
+void arguments_free(arguments *parsed);
+
+extern const char help_text[];
+
+#endif

@@ -1,0 +1,129 @@
+#include "info.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "tutti/model.h"
+
+static const struct {
+    tutti_role role;
+    const char *name;
+} roles[] = {
+    {TUTTI_ROLE_LOSS, "loss"}, {TUTTI_ROLE_METRIC, "metric"}, {TUTTI_ROLE_OUTPUT, "output"}};
+
+static const char *precision_name(const tutti_model_info *info) {
+    return info->stored_precision == TUTTI_PRECISION_DOUBLE ? "double" : "float";
+}
+
+static void print_plain(const char *text) {
+    fputs(text, stdout);
+}
+
+/* Names come from the model file's own JSON, so they are UTF-8 already. */
+static void print_quoted(const char *text) {
+    putchar('"');
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
+        if (*at < ' ' || *at == '"' || *at == '\\')
+            printf("\\u%04x", *at);
+        else
+            putchar(*at);
+    }
+    putchar('"');
+}
+
+static void print_inputs(const tutti_graph *graph, const tutti_node_info *node,
+                         void (*print)(const char *)) {
+    for (size_t i = 0; i < node->n_inputs; i++) {
+        if (i) printf(", ");
+        print(tutti_graph_describe(graph, node->inputs[i]).name);
+    }
+}
+
+static void print_roles(const tutti_node_info *node, void (*print)(const char *)) {
+    const char *separator = "";
+    for (size_t i = 0; i < sizeof roles / sizeof *roles; i++) {
+        if (!(node->roles & roles[i].role)) continue;
+        print_plain(separator);
+        print(roles[i].name);
+        separator = ", ";
+    }
+}
+
+static void print_json_node(const tutti_graph *graph, const tutti_node_info *node) {
+    printf("{\"name\": ");
+    print_quoted(node->name);
+    printf(", \"op\": ");
+    print_quoted(node->op);
+    if (node->rows)
+        printf(", \"shape\": [%zu, %zu]", node->rows, node->dim);
+    else
+        printf(", \"shape\": [null, %zu]", node->dim);
+    printf(", \"inputs\": [");
+    print_inputs(graph, node, print_quoted);
+    printf("], \"roles\": [");
+    print_roles(node, print_quoted);
+    printf("]}");
+}
+
+static void print_json(const tutti_graph *graph, const tutti_model_info *info) {
+    printf("{\"format_version\": %d, \"precision\": \"%s\", \"parameters\": %" PRIu64
+           ", \"params_hash\": \"%016" PRIx64 "\", \"epochs\": %" PRIu32 ", \"steps\": %" PRIu64
+           ", \"samples\": %" PRIu64 ", \"nodes\": [",
+           info->format_version, precision_name(info), info->parameters, info->params_hash,
+           info->epochs, info->steps, info->samples);
+    for (size_t i = 0; i < tutti_graph_size(graph); i++) {
+        tutti_node_info node = tutti_graph_describe(graph, (tutti_node)i);
+        if (i) printf(", ");
+        print_json_node(graph, &node);
+    }
+    printf("]}\n");
+}
+
+static void print_node(const tutti_graph *graph, const tutti_node_info *node, int name_width) {
+    char rows[24] = "*";
+    if (node->rows) snprintf(rows, sizeof rows, "%zu", node->rows);
+    printf("%-*s %6s x %-6zu %s", name_width, node->name, rows, node->dim, node->op);
+    if (node->n_inputs) {
+        putchar('(');
+        print_inputs(graph, node, print_plain);
+        putchar(')');
+    }
+    if (node->roles) printf("  <- ");
+    print_roles(node, print_plain);
+    putchar('\n');
+}
+
+static int widest_name(const tutti_graph *graph) {
+    size_t width = 0;
+    for (size_t i = 0; i < tutti_graph_size(graph); i++) {
+        size_t length = strlen(tutti_graph_describe(graph, (tutti_node)i).name);
+        if (length > width) width = length;
+    }
+    return (int)width;
+}
+
+static void print_text(const char *path, const tutti_graph *graph, const tutti_model_info *info) {
+    printf("model        %s\n", path);
+    printf("format       version %d, %s\n", info->format_version, precision_name(info));
+    printf("parameters   %" PRIu64 "\n", info->parameters);
+    printf("params_hash  %016" PRIx64 "\n", info->params_hash);
+    printf("trained for  %" PRIu32 " epochs, %" PRIu64 " steps, %" PRIu64 " samples\n\n",
+           info->epochs, info->steps, info->samples);
+    int name_width = widest_name(graph);
+    for (size_t i = 0; i < tutti_graph_size(graph); i++) {
+        tutti_node_info node = tutti_graph_describe(graph, (tutti_node)i);
+        print_node(graph, &node, name_width);
+    }
+}
+
+tutti_status show_model(const char *path, bool json) {
+    tutti_model *model = NULL;
+    tutti_model_info info;
+    tutti_status status = tutti_model_load(path, &(tutti_model_options){0}, &model);
+    if (status == TUTTI_OK) status = tutti_model_describe(model, &info);
+    if (status == TUTTI_OK && json) print_json(tutti_model_graph(model), &info);
+    if (status == TUTTI_OK && !json) print_text(path, tutti_model_graph(model), &info);
+    tutti_model_destroy(model);
+    return status;
+}

@@ -1,0 +1,44 @@
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "arguments.h"
+#include "dump.h"
+#include "exit.h"
+#include "info.h"
+#include "launch.h"
+#include "run.h"
+#include "tutti/job.h"
+
+static int finish_tool(tutti_status status) {
+    if (status != TUTTI_OK) {
+        fflush(stdout);
+        fprintf(stderr, "tutti: %s\n", tutti_last_error());
+        return exit_status(status);
+    }
+    if (fflush(stdout) == 0 && !ferror(stdout)) return EXIT_DONE;
+    fprintf(stderr, "tutti: cannot write to standard output: %s\n", strerror(errno));
+    return EXIT_FAILED;
+}
+
+static int perform(const arguments *parsed) {
+    if (*parsed->problem) return refuse_arguments(parsed->problem);
+    switch (parsed->command) {
+    case COMMAND_RUN:
+        if (parsed->workers > 1 && tutti_job_launched_workers() <= 1) return launch_workers(parsed);
+        return run_worker(parsed);
+    case COMMAND_INFO: return finish_tool(show_model(parsed->words[0], parsed->json));
+    case COMMAND_DUMP: return finish_tool(dump_file(parsed->words[0], parsed->json));
+    case COMMAND_HELP: fputs(help_text, stdout); break;
+    case COMMAND_VERSION: printf("tutti %s\n", tutti_version()); break;
+    }
+    return finish_tool(TUTTI_OK);
+}
+
+int main(int argc, char **argv) {
+    arguments parsed;
+    arguments_parse(&parsed, argc, argv);
+    int status = perform(&parsed);
+    arguments_free(&parsed);
+    return status;
+}

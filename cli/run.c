@@ -1,0 +1,92 @@
+#include "run.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#include "exit.h"
+#include "launch.h"
+#include "tutti/config.h"
+#include "tutti/report.h"
+
+typedef struct worker {
+    const arguments *parsed;
+    tutti_job *job;
+    tutti_config *config;
+    tutti_console *console;
+    tutti_json_log *json_log;
+} worker;
+
+static tutti_status open_console(worker *self) {
+    tutti_log_settings settings;
+    tutti_status status = tutti_config_log_settings(self->config, &settings);
+    if (status != TUTTI_OK || tutti_job_describe(self->job)->rank != 0) return status;
+    /* JSON lines on the same terminal would run into the bar. */
+    bool is_crowded = self->parsed->json && isatty(STDOUT_FILENO);
+    tutti_console_options options = {.path = settings.path,
+                                     .origin = settings.origin,
+                                     .append = settings.append,
+                                     .timestamps = settings.timestamps,
+                                     .progress_tracing = settings.progress_tracing,
+                                     .trace_level = settings.trace_level,
+                                     .columns = is_crowded ? -1 : 0};
+    if (has_supervisor()) options.columns = supervisor_columns();
+    status = tutti_console_open(tutti_job_describe(self->job), &options, &self->console);
+    if (status != TUTTI_OK) return status;
+    return tutti_job_listen(self->job, tutti_console_listen, self->console);
+}
+
+static tutti_status open_json_log(worker *self) {
+    tutti_status status =
+        tutti_json_log_open(tutti_job_describe(self->job), stdout, &self->json_log);
+    if (status != TUTTI_OK) return status;
+    return tutti_job_listen(self->job, tutti_json_log_listen, self->json_log);
+}
+
+static tutti_status work(worker *self) {
+    const arguments *parsed = self->parsed;
+    tutti_status status = tutti_config_parse(parsed->words, parsed->n_words, &self->config);
+    if (status == TUTTI_OK) status = open_console(self);
+    if (status == TUTTI_OK && parsed->json) status = open_json_log(self);
+    if (status != TUTTI_OK) return status;
+    return tutti_config_run(self->config, self->job,
+                            &(tutti_run_options){.threads = parsed->threads});
+}
+
+/* One worker speaks for the job, and does so before any exits and the launcher kills the rest. */
+static int finish(worker *self, tutti_status status) {
+    status = tutti_job_settle(self->job, tutti_json_log_close(self->json_log, status));
+    const tutti_job_info *job = tutti_job_describe(self->job);
+    if (!job || job->rank == job->speaker || self->console) {
+        status = tutti_console_close(self->console, status);
+        tell_supervisor(exit_status(status));
+    } else if (status == TUTTI_ERR_WORKERS) {
+        sleep(1); /* with a worker lost, closing does not wait for the speaker */
+    }
+    tutti_job_close(self->job, status);
+    tutti_config_destroy(self->config);
+    /* mpiexec takes seconds over a failure, and need hear only of one that leaves it work to do. */
+    bool is_clean = job && status != TUTTI_ERR_WORKERS;
+    return has_supervisor() && is_clean ? EXIT_DONE : exit_status(status);
+}
+
+int run_worker(const arguments *parsed) {
+    int launched = tutti_job_launched_workers();
+    if (parsed->workers && launched > 1 && parsed->workers != launched) {
+        char problem[128];
+        snprintf(problem, sizeof problem,
+                 "-n %d disagrees with the launcher, which started %d workers; leave -n out",
+                 parsed->workers, launched);
+        return refuse_arguments(problem);
+    }
+    worker self = {.parsed = parsed};
+    tutti_status status = tutti_job_open(&self.job);
+    return finish(&self, status == TUTTI_OK ? work(&self) : status);
+}
+
+int refuse_arguments(const char *problem) {
+    tutti_job *job = NULL;
+    bool is_joined = tutti_job_launched_workers() > 1 && tutti_job_open(&job) == TUTTI_OK;
+    if (!is_joined || tutti_job_describe(job)->rank == 0) fprintf(stderr, "tutti: %s\n", problem);
+    tutti_job_close(job, TUTTI_OK);
+    return EXIT_BAD_INPUT;
+}
