@@ -36,6 +36,7 @@ static void a_key_in_the_wrong_place_is_told_its_place(void **state) {
 static void traps_that_keep_their_meaning_are_warned_of(void **state) {
     (void)state;
     assert_contains(warnings_for("modelPath=a,zzz"), "if it is part of the value of modelPath");
+    assert_contains(warnings_for("learningRatesPerMB=0,5"), "unknown key '5'; if it is part of");
     assert_contains(warnings_for("// a note"), "use '#'");
     assert_contains(warnings_for("dropoutRate=0:0.1"), "set addDropoutNodes = true");
     assert_contains(warnings_for("miniBatchMode=partal"), "a short last minibatch is dropped");
@@ -52,7 +53,7 @@ static void harmless_keys_draw_no_warning(void **state) {
     assert_string_equal(
         warnings_for("initOnCPUOnly; forceDeterministicAlgorithms; train=[reader=[verbosity=0]]"),
         "");
-    assert_string_equal(warnings_for("dropoutRate=0"), "");
+    assert_string_equal(warnings_for("dropoutRate=0; NDLNetworkBuilder=[a=$Undefined$]"), "");
 }
 
 static void every_key_is_documented(void **state) {

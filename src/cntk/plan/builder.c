@@ -43,11 +43,10 @@ static const tt_choice *const loss_names = metric_names + 2;
 static tt_block *open_builder(tt_block *block) {
     static const char *const others[] = {"NDLNetworkBuilder", "BrainScriptNetworkBuilder",
                                          "ExperimentalNetworkBuilder"};
-    tt_setting *simple = tt_block_get(block, "SimpleNetworkBuilder");
-    for (size_t i = 0; i < TT_COUNT(others); i++) {
-        const tt_setting *other = tt_block_get(block, others[i]);
-        if (!simple) tt_setting_refuse(other, "describe the network with SimpleNetworkBuilder");
-    }
+    bool has_simple = tt_block_get(block, "SimpleNetworkBuilder");
+    for (size_t i = 0; !has_simple && i < TT_COUNT(others); i++)
+        tt_setting_refuse(tt_block_get(block, others[i]),
+                          "describe the network with SimpleNetworkBuilder");
     return tt_keys_enter(tt_block_require(block, "SimpleNetworkBuilder"), TT_IN_BUILDER);
 }
 

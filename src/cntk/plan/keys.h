@@ -27,7 +27,7 @@ typedef enum tt_key_scope {
 
 typedef enum tt_key_use {
     TT_KEY_READ,
-    TT_KEY_IGNORED, /* changes no result, or tunes a feature that has to be off */
+    TT_KEY_IGNORED, /* changes no result, or belongs to a feature that has to be off */
     TT_KEY_REFUSED  /* asks for a feature that tutti lacks, unless its value is a harmless one */
 } tt_key_use;
 

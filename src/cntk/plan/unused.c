@@ -32,7 +32,7 @@ static bool is_from_arguments(const tt_setting *setting) {
  * into a scratch document, whose failures and warnings go nowhere. */
 static unsigned idle_command_scopes(const tt_setting *setting) {
     if (setting->read || scopes_of(setting->key, false)) return 0;
-    tt_document scratch = {.top.document = &scratch};
+    tt_document scratch = {.name = "", .top.document = &scratch};
     for (const tt_setting *layer = setting; layer; layer = layer->earlier) {
         tt_setting copy = {.document = &scratch, .text = layer->text};
         if (tt_syntax_is_block(copy.text)) tt_syntax_parse_block(&scratch.top, &copy);
@@ -96,12 +96,13 @@ static void warn_unknown(const tt_setting *setting) {
     tt_suggestion suggestion = nearest_key(setting);
     bool is_close = suggestion.distance <= 3 && suggestion.distance * 3 <= strlen(key);
     bool is_like_block = is_close && scopes_of(suggestion.nearest, false);
+    bool is_fragment = setting->cut_from && strcmp(setting->text, "true") == 0;
     if (is_set_aside(setting) && (!is_like_block || strcasestr(setting->text, "action"))) return;
     if (strncmp(key, "//", 2) == 0)
         WARN(setting, "'//' starts no comment outside BrainScript; use '#'");
-    else if (is_close)
+    else if (is_close && !is_fragment)
         WARN(setting, "unknown key '%.80s'; did you mean '%s'?", key, suggestion.nearest);
-    else if (setting->cut_from)
+    else if (is_fragment)
         WARN(setting,
              "unknown key '%.80s'; if it is part of the value of %.80s, put that whole "
              "value in quotes",
