@@ -105,6 +105,6 @@ tt_cntk_reader tt_cntk_plan_reader(tt_setting *setting, bool for_training, uint6
 /* Fails if the block asks for minibatches of this size to be split. */
 void tt_cntk_refuse_splitting(tt_block *block, uint64_t minibatch_size);
 /* The tt_key_scope of each action named; that of train for one that tutti does not have. */
-unsigned tt_cntk_action_scopes(tt_setting *actions);
+unsigned tt_cntk_action_scopes(tt_setting *setting);
 
 #endif

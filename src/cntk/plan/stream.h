@@ -5,8 +5,8 @@
 #include "cntk/language/document.h"
 #include "tutti/reader.h"
 
-tutti_stream_options tt_cntk_feature_stream(tt_block *stream);
-tutti_stream_options tt_cntk_label_stream(tt_block *stream);
-tutti_stream_options tt_cntk_text_stream(tt_block *stream, const tt_setting *file);
+tutti_stream_options tt_cntk_feature_stream(tt_block *block);
+tutti_stream_options tt_cntk_label_stream(tt_block *block);
+tutti_stream_options tt_cntk_text_stream(tt_block *block, const tt_setting *file);
 
 #endif

@@ -94,7 +94,8 @@ static bool is_set_aside(const tt_setting *setting) {
 static void warn_unknown(const tt_setting *setting) {
     const char *key = setting->key;
     tt_suggestion suggestion = nearest_key(setting);
-    bool is_close = suggestion.distance <= 3 && suggestion.distance * 3 <= strlen(key);
+    bool is_close =
+        suggestion.nearest && suggestion.distance <= 3 && suggestion.distance * 3 <= strlen(key);
     bool is_like_block = is_close && scopes_of(suggestion.nearest, false);
     bool is_fragment = setting->cut_from && strcmp(setting->text, "true") == 0;
     if (is_set_aside(setting) && (!is_like_block || strcasestr(setting->text, "action"))) return;
