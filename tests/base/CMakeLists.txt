@@ -1,0 +1,4 @@
+if(NOT TUTTI_BACKEND_ONLY)
+    tutti_add_test(files)
+    tutti_add_test(values)
+endif()

@@ -1,0 +1,2 @@
+tutti_add_test(gradients network.c)
+tutti_add_test(compile network.c)

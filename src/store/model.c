@@ -1,0 +1,78 @@
+#include "store/model.h"
+
+#include <stdlib.h>
+#include <string.h>
+#define XXH_STATIC_LINKING_ONLY
+#include <xxhash.h>
+
+tt_array tt_model_array(const tutti_model *model, const tt_tensor *tensor, void *buffer) {
+    const tt_device *device = model->device;
+    return (tt_array){tensor->name,       tt_device_at(device, buffer, tensor->offset),
+                      tensor->shape.rows, tensor->shape.dim,
+                      device->type,       device};
+}
+
+static tutti_status build(tutti_model *model, const tutti_graph *graph,
+                          const tutti_model_options *options) {
+    tt_type type = options->precision == TUTTI_PRECISION_DOUBLE ? TT_DOUBLE : TT_FLOAT;
+    TT_TRY(tt_graph_copy(graph, &model->graph));
+    TT_TRY(tt_layout_build(model->graph, &model->layout));
+    TT_TRY(tt_device_open(type, options->threads ? options->threads : 1, &model->device));
+    TT_TRY(tt_device_alloc(model->device, model->layout.elements, "the model", &model->values));
+    model->stored_type = model->device->type;
+    model->history.has_statistics = model->layout.tensors.count == model->layout.n_parameters;
+    for (size_t i = 0; i < model->layout.tensors.count; i++)
+        TT_TRY(tt_state_add(&model->tensors, NULL,
+                            tt_model_array(model, &model->layout.tensors.items[i], model->values)));
+    return TUTTI_OK;
+}
+
+tutti_status tt_model_create(const tutti_graph *graph, const tutti_model_options *options,
+                             tutti_model **model) {
+    *model = calloc(1, sizeof **model);
+    if (!*model) return TT_NO_MEMORY();
+    tutti_status status = build(*model, graph, options);
+    if (status != TUTTI_OK) {
+        tt_model_destroy(*model);
+        *model = NULL;
+    }
+    return status;
+}
+
+void tt_model_destroy(tutti_model *model) {
+    if (!model) return;
+    tt_state_free(&model->tensors);
+    tt_device_release(model->device, model->values);
+    tt_device_close(model->device);
+    tt_layout_free(&model->layout);
+    tt_graph_destroy(model->graph);
+    free(model);
+}
+
+uint64_t tt_model_parameter_count(const tutti_model *model) {
+    uint64_t count = 0;
+    for (size_t i = 0; i < model->layout.n_parameters; i++)
+        count += model->layout.tensors.items[i].count;
+    return count;
+}
+
+static const tt_array *next_by_name(const tutti_model *model, const char *after) {
+    const tt_array *arrays = model->tensors.arrays.items, *next = NULL;
+    for (const tt_array *array = arrays; array < arrays + model->layout.n_parameters; array++)
+        if (strcmp(array->name, after) > 0 && (!next || strcmp(array->name, next->name) < 0))
+            next = array;
+    return next;
+}
+
+static void add_to_hash(void *hash, const void *bytes, size_t size) {
+    XXH3_64bits_update(hash, bytes, size);
+}
+
+uint64_t tt_model_hash(const tutti_model *model) {
+    XXH3_state_t hash;
+    XXH3_64bits_reset(&hash);
+    for (const tt_array *array = next_by_name(model, ""); array;
+         array = next_by_name(model, array->name))
+        tt_array_stream(array, add_to_hash, &hash);
+    return XXH3_64bits_digest(&hash);
+}

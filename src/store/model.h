@@ -1,0 +1,43 @@
+/* A graph with its stored values on a device. */
+#ifndef TUTTI_STORE_MODEL_H
+#define TUTTI_STORE_MODEL_H
+
+#include "graph/layout.h"
+#include "store/state.h"
+#include "tutti/model.h"
+
+/* How the model came to be. It is saved with it. */
+typedef struct tt_history {
+    uint64_t has_statistics;
+    uint64_t epochs, steps, samples;
+    uint64_t position;    /* in the reader's stream, where the next epoch starts */
+    uint64_t parent_hash; /* of the parameters one epoch earlier */
+} tt_history;
+
+struct tutti_model {
+    tutti_graph *graph;
+    tt_layout layout;
+    tt_device *device;
+    void *values;
+    tt_state tensors; /* the values by name, in the layout's order */
+    tt_history history;
+    int format_version;
+    tt_type stored_type;
+};
+
+/* Every value starts at zero. */
+TT_MUST_USE tutti_status tt_model_create(const tutti_graph *graph,
+                                         const tutti_model_options *options, tutti_model **model);
+void tt_model_destroy(tutti_model *model);
+
+/* Draws the parameters as their nodes say. */
+TT_MUST_USE tutti_status tt_model_initialize(tutti_model *model, uint64_t seed);
+
+/* One tensor's part of `buffer`, which is laid out as the model's values are. */
+tt_array tt_model_array(const tutti_model *model, const tt_tensor *tensor, void *buffer);
+
+uint64_t tt_model_parameter_count(const tutti_model *model);
+/* Of the parameter values alone, in the order of their names. */
+uint64_t tt_model_hash(const tutti_model *model);
+
+#endif

@@ -1,0 +1,34 @@
+/* safetensors files: 8 bytes of length, a JSON header, then row-major little-endian arrays. The
+ * header opens with a checksum of the whole file, taken with zeros in the checksum's own place. */
+#ifndef TUTTI_STORE_TENSOR_FILE_H
+#define TUTTI_STORE_TENSOR_FILE_H
+
+#include <jansson.h>
+
+#include "store/state.h"
+
+/* Writes the arrays of all the states. The values of `metadata` are strings. */
+TT_MUST_USE tutti_status tt_tensor_file_write(const char *path, json_t *metadata,
+                                              const tt_state *const *states, size_t n_states);
+
+typedef struct tt_tensor_file {
+    const char *path;
+    const unsigned char *bytes; /* mapped */
+    size_t size, data_start;
+    json_t *header;
+} tt_tensor_file;
+
+/* Reads the header alone, and borrows `path`. Close the file even after a failure. */
+TT_MUST_USE tutti_status tt_tensor_file_open(tt_tensor_file *file, const char *path);
+void tt_tensor_file_close(tt_tensor_file *file);
+
+/* Reads the whole file, and fails if any byte of it has changed. */
+TT_MUST_USE tutti_status tt_tensor_file_verify(const tt_tensor_file *file);
+
+/* "" if there is no such key. */
+const char *tt_tensor_file_metadata(const tt_tensor_file *file, const char *key);
+bool tt_tensor_file_has(const tt_tensor_file *file, const char *name);
+/* Fills the array from the tensor of its name. */
+TT_MUST_USE tutti_status tt_tensor_file_read(const tt_tensor_file *file, const tt_array *array);
+
+#endif
