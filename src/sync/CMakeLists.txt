@@ -1,0 +1,1 @@
+target_sources(libtutti PRIVATE gradients.c)

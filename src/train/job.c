@@ -6,6 +6,22 @@ void tt_job_emit(const tutti_job *job, const tutti_event *event) {
         job->listeners.items[i].listener(event, job->listeners.items[i].user);
 }
 
+void tt_job_start(tutti_job *job, const tutti_model *model) {
+    if (job->started) return;
+    job->started = true;
+    tt_job_emit(job, &(tutti_event){.kind = TUTTI_EVENT_START,
+                                    .kernels = model->device->kernels,
+                                    .threads = model->device->threads,
+                                    .parameters = tt_model_parameter_count(model)});
+}
+
+tutti_status tt_job_read_share(const tutti_job *job, tutti_reader *reader, tt_read_plan plan,
+                               uint64_t *n_samples) {
+    plan.share = (size_t)tt_comm_info(job->comm)->rank;
+    plan.n_shares = (size_t)tt_comm_info(job->comm)->workers;
+    return tt_reader_start(reader, &plan, n_samples);
+}
+
 static void forward(const tutti_event *event, void *job) {
     tt_job_emit(job, event);
 }

@@ -5,19 +5,32 @@
 #include "base/array.h"
 #include "base/notice.h"
 #include "comm/comm.h"
+#include "data/reader.h"
+#include "store/model.h"
 
 struct tutti_job {
     tt_comm *comm;
     TT_ARRAY(tt_notifier) listeners;
+    bool started;
 };
 
 /* Tells the listeners, on worker 0. */
 void tt_job_emit(const tutti_job *job, const tutti_event *event);
+/* Emits the job's one START event, for the first model that it works with. */
+void tt_job_start(tutti_job *job, const tutti_model *model);
+/* Starts the reader on this worker's share of the plan. */
+TT_MUST_USE tutti_status tt_job_read_share(const tutti_job *job, tutti_reader *reader,
+                                           tt_read_plan plan, uint64_t *n_samples);
 /* For notes and warnings from the folders that know no job. */
 tt_notifier tt_job_notifier(tutti_job *job);
 
 static inline bool tt_job_leads(const tutti_job *job) {
     return tt_comm_info(job->comm)->rank == 0;
+}
+
+/* Ends a collective call. A failure here stops the other workers, which would wait for this one. */
+static inline tutti_status tt_job_share_failure(tutti_job *job, tutti_status status) {
+    return status == TUTTI_OK ? status : tt_comm_fail(job->comm, status);
 }
 
 #endif

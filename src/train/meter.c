@@ -1,0 +1,72 @@
+#include "train/meter.h"
+
+#include "base/clock.h"
+#include "graph/op.h"
+
+void tt_meter_start(tt_meter *meter) {
+    meter->whole = meter->recent = (tt_tally){.started = tt_now()};
+}
+
+tutti_status tt_meter_next(tt_meter *meter, tutti_reader *reader, const tt_batch **batch) {
+    double before = tt_now();
+    TT_TRY(tt_reader_next(reader, batch));
+    double waited = tt_now() - before;
+    meter->whole.data_wait_s += waited;
+    meter->recent.data_wait_s += waited;
+    if ((*batch)->n_global_rows == 0) *batch = NULL;
+    return TUTTI_OK;
+}
+
+static tutti_event describe(const tt_meter *meter, const tt_tally *tally, tutti_event_kind kind,
+                            tutti_score *scores) {
+    const double *totals = tally->totals.values;
+    for (size_t i = 0; i < meter->n_nodes; i++) {
+        const tt_node *node = tt_graph_node(meter->model->graph, meter->nodes[i]);
+        scores[i] = (tutti_score){
+            node->name, totals[1 + i] / totals[0], .is_loss = node->roles & TUTTI_ROLE_LOSS,
+            .is_cross_entropy = node->op == &tt_op_cross_entropy_with_softmax};
+    }
+    tutti_event event = meter->common;
+    event.kind = kind;
+    event.step = meter->model->history.steps;
+    event.samples_seen = meter->model->history.samples;
+    event.samples_done = (uint64_t)meter->whole.totals.values[0];
+    event.last_minibatch = meter->whole.minibatches;
+    event.first_minibatch = event.last_minibatch + 1 - tally->minibatches;
+    event.samples = (uint64_t)totals[0];
+    event.scores = scores;
+    event.n_scores = meter->n_nodes;
+    event.seconds = tt_now() - tally->started;
+    event.data_wait_s = tally->data_wait_s;
+    event.sync_wait_s = tally->sync_wait_s;
+    return event;
+}
+
+tutti_event tt_meter_summary(const tt_meter *meter, tutti_event_kind kind, tutti_score *scores) {
+    return describe(meter, &meter->whole, kind, scores);
+}
+
+static void add(tt_tally *tally, const tt_totals *totals, double sync_wait_s) {
+    for (size_t i = 0; i < TT_COUNT(totals->values); i++)
+        tally->totals.values[i] += totals->values[i];
+    tally->minibatches++;
+    tally->sync_wait_s += sync_wait_s;
+}
+
+static void emit(const tt_meter *meter, const tt_tally *tally, tutti_event_kind kind) {
+    tutti_score scores[TT_MAX_SCORES];
+    tutti_event event = describe(meter, tally, kind, scores);
+    tt_job_emit(meter->job, &event);
+}
+
+void tt_meter_add(tt_meter *meter, const tt_totals *totals, double sync_wait_s) {
+    add(&meter->whole, totals, sync_wait_s);
+    add(&meter->recent, totals, sync_wait_s);
+    uint64_t done = meter->whole.minibatches;
+    if (done <= meter->progress_first ||
+        (meter->progress_every && done % meter->progress_every == 0)) {
+        emit(meter, &meter->recent, TUTTI_EVENT_PROGRESS);
+        meter->recent = (tt_tally){.started = tt_now()};
+    }
+    emit(meter, &meter->whole, TUTTI_EVENT_TICK);
+}

@@ -1,0 +1,42 @@
+/* Adds up the minibatches of one epoch or pass, and reports them as events. */
+#ifndef TUTTI_TRAIN_METER_H
+#define TUTTI_TRAIN_METER_H
+
+#include "train/job.h"
+
+enum { TT_MAX_SCORES = 15 };
+
+/* Sums over all workers, laid out so that one collective adds them. */
+typedef struct tt_totals {
+    double values[1 + TT_MAX_SCORES]; /* the samples, then each score */
+} tt_totals;
+
+typedef struct tt_tally {
+    tt_totals totals;
+    uint64_t minibatches;
+    double started, data_wait_s, sync_wait_s;
+} tt_tally;
+
+typedef struct tt_meter {
+    /* Set by the caller. */
+    const tutti_job *job;
+    const tutti_model *model;
+    const tutti_node *nodes;
+    size_t n_nodes;
+    uint64_t progress_every, progress_first;
+    tutti_event common; /* the fields that all its events share, `samples_due` among them */
+
+    tt_tally whole, recent;
+} tt_meter;
+
+void tt_meter_start(tt_meter *meter);
+/* Waits for the reader's next minibatch, and counts the wait. NULL after the last. */
+TT_MUST_USE tutti_status tt_meter_next(tt_meter *meter, tutti_reader *reader,
+                                       const tt_batch **batch);
+/* Counts a finished minibatch, and emits TICK and, when it is due, PROGRESS. */
+void tt_meter_add(tt_meter *meter, const tt_totals *totals, double sync_wait_s);
+
+/* The figures so far, as an event that points to `scores`, which has room for every node. */
+tutti_event tt_meter_summary(const tt_meter *meter, tutti_event_kind kind, tutti_score *scores);
+
+#endif

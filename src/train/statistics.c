@@ -1,0 +1,127 @@
+#include "train/statistics.h"
+
+#include "graph/op.h"
+#include "train/evaluate.h"
+
+enum { MINIBATCH = 1024 };
+
+/* Of one column of the batches. */
+typedef struct moments {
+    double *sums; /* of the values, then of their squares; NULL if no statistic needs them */
+    size_t dim;
+    bool of_classes;
+} moments;
+
+typedef struct measuring {
+    tutti_model *model;
+    tt_columns columns;
+    moments *moments; /* one for each column */
+    tt_meter meter;
+    tt_arena arena;
+} measuring;
+
+static void add_values(const moments *m, const float *values, size_t n_rows) {
+    double *sums = m->sums, *squares = m->sums + m->dim;
+    for (size_t row = 0; row < n_rows; row++, values += m->dim) {
+#pragma omp simd
+        for (size_t i = 0; i < m->dim; i++) {
+            sums[i] += values[i];
+            squares[i] += (double)values[i] * values[i];
+        }
+    }
+}
+
+static void add_classes(const moments *m, const int32_t *classes, size_t n_rows) {
+    for (size_t row = 0; row < n_rows; row++) {
+        m->sums[classes[row]]++;
+        m->sums[m->dim + (size_t)classes[row]]++;
+    }
+}
+
+static tutti_status find_moments(measuring *s, const tt_tensor *statistic, moments **found) {
+    const tutti_graph *graph = s->model->graph;
+    const tt_node *input = tt_graph_node(graph, tt_graph_node(graph, statistic->node)->inputs[0]);
+    size_t column = 0;
+    TT_TRY(tt_find_column(s->columns, input, &column));
+    moments *m = *found = &s->moments[column];
+    if (!m->sums)
+        *m = (moments){TT_ARENA_NEW(&s->arena, double, 2 * input->shape.dim), input->shape.dim,
+                       s->columns.items[column].holds_classes};
+    return m->sums ? TUTTI_OK : TT_NO_MEMORY();
+}
+
+static tutti_status add_pass(measuring *s, tutti_reader *reader) {
+    tt_meter_start(&s->meter);
+    for (;;) {
+        const tt_batch *batch = NULL;
+        TT_TRY(tt_meter_next(&s->meter, reader, &batch));
+        if (!batch) return TUTTI_OK;
+        for (size_t i = 0; i < s->columns.count; i++) {
+            const moments *m = &s->moments[i];
+            if (m->sums && m->of_classes) add_classes(m, batch->columns[i], batch->n_rows);
+            if (m->sums && !m->of_classes) add_values(m, batch->columns[i], batch->n_rows);
+        }
+        tt_meter_add(&s->meter, &(tt_totals){{(double)batch->n_global_rows}}, 0);
+    }
+}
+
+static void report_unseen_classes(tutti_job *job, const tt_column_info *column, const moments *m) {
+    size_t unseen = 0;
+    for (size_t i = 0; i < m->dim; i++)
+        unseen += m->sums[i] == 0;
+    if (unseen)
+        tt_note(tt_job_notifier(job),
+                "%zu of the %zu classes of '%s' never occur in the training data", unseen, m->dim,
+                column->name);
+}
+
+static tutti_status store_statistic(measuring *s, size_t tensor) {
+    const tt_tensor *statistic = &s->model->layout.tensors.items[tensor];
+    const tt_op *op = tt_graph_node(s->model->graph, statistic->node)->op;
+    moments *m = NULL;
+    TT_TRY(find_moments(s, statistic, &m));
+    double *values = TT_ARENA_NEW(&s->arena, double, m->dim);
+    if (!values) return TT_NO_MEMORY();
+    double n = s->meter.whole.totals.values[0];
+    for (size_t i = 0; i < m->dim; i++) {
+        double mean = m->sums[i] / n;
+        values[i] = op->from_moments(mean, m->sums[m->dim + i] / n - mean * mean);
+    }
+    tt_array_set(&s->model->tensors.arrays.items[tensor], values, TT_DOUBLE);
+    return TUTTI_OK;
+}
+
+static tutti_status measure(measuring *s, tutti_job *job, tutti_reader *reader, uint64_t limit) {
+    const tt_layout *layout = &s->model->layout;
+    s->moments = TT_ARENA_NEW(&s->arena, moments, s->columns.count);
+    if (!s->moments) return TT_NO_MEMORY();
+    for (size_t i = layout->n_parameters; i < layout->tensors.count; i++)
+        TT_TRY(find_moments(s, &layout->tensors.items[i], &(moments *){NULL}));
+
+    /* Less than a pass must be a fair sample, so it is taken in the shuffled order. */
+    uint64_t n_samples = tt_within_one_pass(reader, limit);
+    bool whole = n_samples == tt_reader_samples(reader);
+    tt_read_plan plan = {whole ? TT_STORAGE_ORDER : TT_TRAINING_ORDER, .n_samples = n_samples,
+                         .minibatch_size = tt_min(MINIBATCH, n_samples)};
+    TT_TRY(tt_job_read_share(job, reader, plan, &s->meter.common.samples_due));
+    TT_TRY(add_pass(s, reader));
+
+    for (size_t i = 0; i < s->columns.count; i++) {
+        const moments *m = &s->moments[i];
+        if (m->sums) TT_TRY(tt_comm_sum(job->comm, TT_FOR_STATISTICS, m->sums, 2 * m->dim));
+        if (m->of_classes) report_unseen_classes(job, &s->columns.items[i], m);
+    }
+    for (size_t i = layout->n_parameters; i < layout->tensors.count; i++)
+        TT_TRY(store_statistic(s, i));
+    s->model->history.has_statistics = true;
+    return TUTTI_OK;
+}
+
+tutti_status tt_measure_statistics(tutti_model *model, tutti_job *job, tutti_reader *reader,
+                                   uint64_t max_samples) {
+    measuring s = {model, tt_columns_of(reader),
+                   .meter = {job, model, .common.message = "measuring the data"}};
+    tutti_status status = measure(&s, job, reader, max_samples);
+    tt_arena_free(&s.arena);
+    return status;
+}
