@@ -1,0 +1,9 @@
+# Built on request, by bench/run.
+add_executable(bench_step EXCLUDE_FROM_ALL step.c)
+target_link_libraries(bench_step PRIVATE libtutti)
+
+add_executable(bench_peak EXCLUDE_FROM_ALL peak.c)
+target_link_libraries(bench_peak PRIVATE libtutti)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    target_compile_options(bench_peak PRIVATE -march=native)
+endif()
