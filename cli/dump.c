@@ -10,12 +10,17 @@
 
 #include "data/inspect.h"
 
-/* With as few digits as still give the same float, also by way of a double. */
-static void print_value(float value) {
+static bool reads_back(const char *text, double value, bool is_float) {
+    double number = strtod(text, NULL);
+    return is_float ? strtof(text, NULL) == value && (float)number == value : number == value;
+}
+
+/* With as few digits as still give the same value. */
+static void print_value(double value, bool is_float) {
     char text[32];
-    for (int digits = FLT_DIG; digits <= FLT_DECIMAL_DIG; digits++) {
-        snprintf(text, sizeof text, "%.*g", digits, (double)value);
-        if (strtof(text, NULL) == value && (float)strtod(text, NULL) == value) break;
+    for (int digits = is_float ? FLT_DIG : DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
+        snprintf(text, sizeof text, "%.*g", digits, value);
+        if (reads_back(text, value, is_float)) break;
     }
     /* JSON readers take -0 for an integer, and lose its sign. */
     fputs(strcmp(text, "-0") == 0 ? "-0.0" : text, stdout);
@@ -48,7 +53,8 @@ static void print_frame(const tt_record *record, size_t frame, bool json) {
         if (json) putchar('[');
         for (size_t i = 0; i < record->dim; i++) {
             if (i) fputs(json ? ", " : " ", stdout);
-            print_value(record->values[frame * record->dim + i]);
+            size_t at = frame * record->dim + i;
+            print_value(record->floats ? record->floats[at] : record->doubles[at], record->floats);
         }
         if (json) putchar(']');
     }

@@ -4,14 +4,15 @@
 
 #include "base/notice.h"
 
-/* One utterance or sequence. Exactly one of `values`, `names` and `ids` is set, unless it is empty.
- * Pointers are valid during the visit. */
+/* One utterance or sequence. One of the four arrays is set, unless it is empty. Pointers are valid
+ * during the visit. */
 typedef struct tt_record {
     const char *key;
     const char *stream; /* NULL unless the file holds named streams */
     size_t n_frames;
     size_t dim;               /* 0 for labels */
-    const float *values;      /* frame after frame */
+    const float *floats;      /* frame after frame */
+    const double *doubles;    /* likewise, from a file that holds more than floats can */
     const char *const *names; /* a label for each frame */
     const uint32_t *ids;      /* a class for each frame */
 } tt_record;

@@ -71,6 +71,14 @@ static void stack(const tt_column *column, const tt_row_source *row, float *out)
     repeat(out, first + (before + after) * dim, dim, column->right - after);
 }
 
+/* Values with the same index add up. */
+static void densify(const tt_frames *frames, size_t frame, size_t dim, float *row) {
+    const tt_cell *ends = frames->cells.items;
+    memset(row, 0, dim * sizeof *row);
+    for (uint32_t i = frame ? ends[frame - 1].index : 0; i < ends[frame].index; i++)
+        row[frames->nonzeros.items[i].index] += frames->nonzeros.items[i].value;
+}
+
 static void pack_column(const tt_column *column, size_t dim, const tt_row_source *rows,
                         size_t n_rows, void *out) {
     const tt_field *field = column->field;
@@ -80,7 +88,7 @@ static void pack_column(const tt_column *column, size_t dim, const tt_row_source
         if (field->kind == TT_FIELD_DENSE)
             stack(column, &rows[i], (float *)out + i * dim);
         else if (field->kind == TT_FIELD_SPARSE)
-            tt_frames_densify(frames, frame, dim, (float *)out + i * dim);
+            densify(frames, frame, dim, (float *)out + i * dim);
         else if (field->targets)
             memcpy((float *)out + i * dim, field->targets + frames->cells.items[frame].index * dim,
                    dim * sizeof(float));

@@ -1,7 +1,6 @@
 #include "data/source.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "data/formats/ctf.h"
 #include "data/formats/mlf.h"
@@ -109,11 +108,4 @@ void tt_frames_free(tt_frames *frames) {
     free(frames->cells.items);
     free(frames->nonzeros.items);
     *frames = (tt_frames){0};
-}
-
-void tt_frames_densify(const tt_frames *frames, size_t frame, size_t dim, float *row) {
-    const tt_cell *ends = frames->cells.items;
-    memset(row, 0, dim * sizeof *row);
-    for (uint32_t i = frame ? ends[frame - 1].index : 0; i < ends[frame].index; i++)
-        row[frames->nonzeros.items[i].index] += frames->nonzeros.items[i].value;
 }

@@ -123,8 +123,6 @@ static inline size_t tt_field_cells(const tt_field *field) {
     return field->kind == TT_FIELD_DENSE ? field->dim : 1;
 }
 
-/* Writes a sparse frame as `dim` values. Those with the same index add up. */
-void tt_frames_densify(const tt_frames *frames, size_t frame, size_t dim, float *row);
 void tt_frames_free(tt_frames *frames);
 
 /* How many skipped things of one kind are named before they are only counted. */

@@ -2,6 +2,7 @@
  * exact. The index keeps only where each sequence starts. */
 #include "data/formats/ctf.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,7 +19,24 @@ typedef struct ctf {
     stream *streams;
     bool allows_words; /* as sequence ids */
     tt_text copy;
+    tt_ctf_sample sample;
 } ctf;
+
+static tutti_status append_sample(const char *name, const tt_ctf_sample *sample, bool is_sparse,
+                                  tt_frames *frames) {
+    for (size_t i = 0; i < sample->count; i++) {
+        tt_nonzero item = {(uint32_t)sample->items[i].index, (float)sample->items[i].value};
+        if (!isfinite(item.value))
+            return TT_FAIL(TUTTI_ERR_DATA, "stream '%s': %g is too large for a 32-bit float", name,
+                           sample->items[i].value);
+        TT_TRY(is_sparse ? TT_PUSH(&frames->nonzeros, item)
+                         : TT_PUSH(&frames->cells, (tt_cell){item.value}));
+    }
+    if (!is_sparse) return TUTTI_OK;
+    if (frames->nonzeros.count > UINT32_MAX)
+        return TT_FAIL(TUTTI_ERR_UNSUPPORTED, "stream '%s' has over 2^32 values in a chunk", name);
+    return TT_PUSH(&frames->cells, (tt_cell){.index = (uint32_t)frames->nonzeros.count});
+}
 
 /* Two streams may read the same field, so each parses a copy. */
 static tutti_status take_field(const tt_source *source, const char *name, const char *values,
@@ -32,10 +50,11 @@ static tutti_status take_field(const tt_source *source, const char *name, const 
         tt_text_clear(&c->copy);
         tt_text_append(&c->copy, values, strlen(values));
         TT_TRY(tt_text_status(&c->copy));
-        tutti_status status =
-            tt_ctf_parse_sample(name, c->copy.bytes, &source->fields[i], &fields[i]);
+        const tt_field *field = &source->fields[i];
+        tutti_status status = tt_ctf_parse_sample(name, c->copy.bytes, field, &c->sample);
         if (status != TUTTI_OK) *at_fault = i;
         TT_TRY(status);
+        TT_TRY(append_sample(name, &c->sample, field->kind == TT_FIELD_SPARSE, &fields[i]));
     }
     return TUTTI_OK;
 }
@@ -222,7 +241,9 @@ static tutti_status read_source(tt_source *source, const uint32_t *entries, size
 }
 
 static void close_source(tt_source *source) {
-    tt_text_free(&((ctf *)source->state)->copy);
+    ctf *c = source->state;
+    tt_text_free(&c->copy);
+    free(c->sample.items);
 }
 
 const tt_format tt_ctf_format = {.state_size = sizeof(ctf),

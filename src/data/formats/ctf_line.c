@@ -1,6 +1,5 @@
 #include "data/formats/ctf_line.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "base/number.h"
@@ -48,56 +47,40 @@ bool tt_ctf_next_field(tt_ctf_line *line, char **name, char **values) {
     return false;
 }
 
-static tutti_status parse_value(const char *name, const char *word, float *value) {
-    double number = 0;
-    if (tt_parse_decimal(word, &number) && isfinite(*value = (float)number)) return TUTTI_OK;
-    return TT_FAIL(TUTTI_ERR_DATA, "stream '%s': expected a finite number, but found '%.60s'%s",
-                   name, word, strchr(word, ':') ? "; the stream is dense, not sparse" : "");
-}
-
-static tutti_status parse_dense(const char *name, char *values, size_t dim, tt_frames *frames) {
-    size_t n = 0;
-    for (const char *word; (word = tt_next_word(&values)); n++) {
-        tt_cell cell;
-        TT_TRY(parse_value(name, word, &cell.value));
-        if (n < dim) TT_TRY(TT_PUSH(&frames->cells, cell));
-    }
-    if (n == dim) return TUTTI_OK;
-    return TT_FAIL(TUTTI_ERR_DATA,
-                   "stream '%s': expected %zu values (its dimension), but found %zu", name, dim, n);
-}
-
-static tutti_status parse_nonzero(const char *name, char *word, size_t dim, tt_nonzero *nonzero) {
-    char *colon = strchr(word, ':');
-    uint64_t index = 0;
+static tutti_status parse_index(const char *name, char **word, size_t dim, size_t *index) {
+    char *colon = strchr(*word, ':');
+    uint64_t number = 0;
     if (colon) *colon = '\0';
-    if (!colon || !tt_parse_unsigned(word, &index))
+    if (!colon || !tt_parse_unsigned(*word, &number))
         return TT_FAIL(TUTTI_ERR_DATA,
                        "stream '%s' is sparse: expected index:value, but found '%.60s%s'", name,
-                       word, colon ? ":..." : "");
-    if (index >= dim)
+                       *word, colon ? ":..." : "");
+    if (number >= dim)
         return TT_FAIL(TUTTI_ERR_DATA,
                        "stream '%s': expected an index below %zu (its dimension), but found %s",
-                       name, dim, word);
-    nonzero->index = (uint32_t)index;
-    return parse_value(name, colon + 1, &nonzero->value);
+                       name, dim, *word);
+    *index = number;
+    *word = colon + 1;
+    return TUTTI_OK;
 }
 
-static tutti_status parse_sparse(const char *name, char *values, size_t dim, tt_frames *frames) {
-    for (char *word; (word = tt_next_word(&values));) {
-        tt_nonzero nonzero;
-        TT_TRY(parse_nonzero(name, word, dim, &nonzero));
-        TT_TRY(TT_PUSH(&frames->nonzeros, nonzero));
+tutti_status tt_ctf_parse_sample(const char *name, char *text, const tt_field *field,
+                                 tt_ctf_sample *sample) {
+    bool is_sparse = field->kind == TT_FIELD_SPARSE;
+    sample->count = 0;
+    for (char *word; (word = tt_next_word(&text));) {
+        tt_ctf_value value = {.index = sample->count};
+        if (is_sparse) TT_TRY(parse_index(name, &word, field->dim, &value.index));
+        if (!tt_parse_decimal(word, &value.value))
+            return TT_FAIL(TUTTI_ERR_DATA,
+                           "stream '%s': expected a finite number, but found '%.60s'%s", name, word,
+                           !is_sparse && strchr(word, ':') ? "; the stream is dense" : "");
+        TT_TRY(TT_PUSH(sample, value));
     }
-    if (frames->nonzeros.count > UINT32_MAX)
-        return TT_FAIL(TUTTI_ERR_UNSUPPORTED, "stream '%s' has over 2^32 values in a chunk", name);
-    return TT_PUSH(&frames->cells, (tt_cell){.index = (uint32_t)frames->nonzeros.count});
-}
-
-tutti_status tt_ctf_parse_sample(const char *name, char *values, const tt_field *field,
-                                 tt_frames *frames) {
-    return field->kind == TT_FIELD_SPARSE ? parse_sparse(name, values, field->dim, frames)
-                                          : parse_dense(name, values, field->dim, frames);
+    if (is_sparse || sample->count == field->dim) return TUTTI_OK;
+    return TT_FAIL(TUTTI_ERR_DATA,
+                   "stream '%s': expected %zu values (its dimension), but found %zu", name,
+                   field->dim, sample->count);
 }
 
 bool tt_ctf_starts_sequence(const tt_ctf_sequences *sequences, const tt_ctf_line *line) {

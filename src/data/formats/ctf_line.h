@@ -16,9 +16,16 @@ tt_ctf_line tt_ctf_split(char *text);
 TT_MUST_USE tutti_status tt_ctf_check_start(const tt_ctf_line *line, bool allows_words);
 /* Moves to the next field that is not a comment; false if there is none. */
 bool tt_ctf_next_field(tt_ctf_line *line, char **name, char **values);
-/* Appends one sample. On failure, part of it may have been appended. */
-TT_MUST_USE tutti_status tt_ctf_parse_sample(const char *name, char *values, const tt_field *field,
-                                             tt_frames *frames);
+
+typedef struct tt_ctf_value {
+    size_t index;
+    double value;
+} tt_ctf_value;
+typedef TT_ARRAY(tt_ctf_value) tt_ctf_sample;
+
+/* Replaces the sample's values with those of one field, dense or sparse. */
+TT_MUST_USE tutti_status tt_ctf_parse_sample(const char *name, char *text, const tt_field *field,
+                                             tt_ctf_sample *sample);
 
 /* Follows the sequences of a file. */
 typedef struct tt_ctf_sequences {

@@ -12,8 +12,7 @@ typedef struct stream {
     const char *name;
     tt_field field;
     bool has_values;
-    size_t n_frames; /* in this sequence */
-    tt_frames frames;
+    TT_ARRAY(double) rows; /* of this sequence */
 } stream;
 
 typedef struct walk {
@@ -22,7 +21,7 @@ typedef struct walk {
     TT_ARRAY(stream) streams;
     tt_table by_name;
     tt_ctf_sequences sequences;
-    TT_ARRAY(float) rows;
+    tt_ctf_sample sample;
 } walk;
 
 static tutti_status find_stream(walk *w, const char *name, stream **found) {
@@ -39,7 +38,7 @@ static tutti_status find_stream(walk *w, const char *name, stream **found) {
 }
 
 /* The first sample with values tells whether a stream is dense, and then its dimension. */
-static tutti_status survey_sample(stream *s, char *values) {
+static tutti_status survey_sample(walk *w, stream *s, char *values) {
     if (!s->has_values && *values) {
         s->has_values = true;
         if (!strchr(values, ':')) s->field = (tt_field){.kind = TT_FIELD_DENSE};
@@ -48,25 +47,29 @@ static tutti_status survey_sample(stream *s, char *values) {
     }
     if (s->field.kind == TT_FIELD_DENSE) return TUTTI_OK;
     tt_field widest = {TT_FIELD_SPARSE, LARGEST_SPARSE_DIM};
-    TT_TRY(tt_ctf_parse_sample(s->name, values, &widest, &s->frames));
-    for (size_t i = 0; i < s->frames.nonzeros.count; i++)
-        s->field.dim = tt_max(s->field.dim, s->frames.nonzeros.items[i].index + 1);
-    s->frames.cells.count = s->frames.nonzeros.count = 0;
+    TT_TRY(tt_ctf_parse_sample(s->name, values, &widest, &w->sample));
+    for (size_t i = 0; i < w->sample.count; i++)
+        s->field.dim = tt_max(s->field.dim, w->sample.items[i].index + 1);
     return TUTTI_OK;
 }
 
-static tutti_status take_sample(stream *s, char *values) {
-    s->n_frames++;
-    return tt_ctf_parse_sample(s->name, values, &s->field, &s->frames);
+static tutti_status take_sample(walk *w, stream *s, char *values) {
+    TT_TRY(tt_ctf_parse_sample(s->name, values, &s->field, &w->sample));
+    TT_TRY(TT_RESERVE(&s->rows, s->rows.count + s->field.dim));
+    double *row = memset(s->rows.items + s->rows.count, 0, s->field.dim * sizeof *row);
+    for (size_t i = 0; i < w->sample.count; i++)
+        row[w->sample.items[i].index] += w->sample.items[i].value;
+    s->rows.count += s->field.dim;
+    return TUTTI_OK;
 }
 
 static tutti_status each_sample(walk *w, tt_ctf_line *line,
-                                tutti_status (*take)(stream *, char *)) {
+                                tutti_status (*take)(walk *, stream *, char *)) {
     TT_TRY(tt_ctf_check_start(line, true));
     for (char *name = NULL, *values = NULL; tt_ctf_next_field(line, &name, &values);) {
         stream *s = NULL;
         TT_TRY(find_stream(w, name, &s));
-        TT_TRY(take(s, tt_trim(values)));
+        TT_TRY(take(w, s, tt_trim(values)));
     }
     return TUTTI_OK;
 }
@@ -76,23 +79,13 @@ static tutti_status survey_line(tt_line *text, void *user) {
     return line.is_comment ? TUTTI_OK : each_sample(user, &line, survey_sample);
 }
 
-static tutti_status visit_stream(walk *w, const stream *s) {
-    tt_record record = {tt_text_string(&w->sequences.key), s->name, s->n_frames, s->field.dim,
-                        (const float *)s->frames.cells.items};
-    if (s->field.kind == TT_FIELD_SPARSE) {
-        TT_TRY(TT_RESERVE(&w->rows, record.n_frames * record.dim));
-        for (size_t t = 0; t < record.n_frames; t++)
-            tt_frames_densify(&s->frames, t, record.dim, w->rows.items + t * record.dim);
-        record.values = w->rows.items;
-    }
-    return w->visitor->visit(&record, w->visitor->user);
-}
-
 static tutti_status end_sequence(walk *w) {
     for (size_t i = 0; i < w->streams.count; i++) {
         stream *s = &w->streams.items[i];
-        if (s->n_frames) TT_TRY(visit_stream(w, s));
-        s->n_frames = s->frames.cells.count = s->frames.nonzeros.count = 0;
+        tt_record record = {tt_text_string(&w->sequences.key), s->name,
+                            s->rows.count / s->field.dim, s->field.dim, .doubles = s->rows.items};
+        if (record.n_frames) TT_TRY(w->visitor->visit(&record, w->visitor->user));
+        s->rows.count = 0;
     }
     return TUTTI_OK;
 }
@@ -114,9 +107,9 @@ tutti_status tt_ctf_walk(const char *path, const tt_visitor *visitor) {
     if (status == TUTTI_OK) status = tt_each_line((tutti_path){path}, take_line, &w);
     if (status == TUTTI_OK) status = end_sequence(&w);
     for (size_t i = 0; i < w.streams.count; i++)
-        tt_frames_free(&w.streams.items[i].frames);
+        free(w.streams.items[i].rows.items);
     free(w.streams.items);
-    free(w.rows.items);
+    free(w.sample.items);
     tt_text_free(&w.sequences.key);
     tt_table_free(&w.by_name);
     tt_arena_free(&w.arena);

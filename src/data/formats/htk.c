@@ -276,7 +276,7 @@ tutti_status tt_htk_visit(const tt_htk_file *file, const char *key, uint64_t fir
     const tt_cell *cells = frames.cells.items;
     if (status == TUTTI_OK) status = tt_htk_check_finite(file, key, first, n_frames, cells);
     tt_record record = {
-        .key = key, .n_frames = n_frames, .dim = file->dim, .values = (const float *)cells};
+        .key = key, .n_frames = n_frames, .dim = file->dim, .floats = (const float *)cells};
     if (status == TUTTI_OK) status = visitor->visit(&record, visitor->user);
     tt_frames_free(&frames);
     return status;
