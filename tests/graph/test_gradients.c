@@ -124,7 +124,8 @@ static bool check_op(const tt_op *op, operand_kind first, operand_kind second) {
     tt_shape shape = tt_graph_node(graph, node)->shape;
     if (shape.rows) node = apply(graph, "times", node, dense(graph, X, shape.dim, NULL));
     /* A further op makes the incoming gradient of a score differ from row to row. */
-    if (shape.dim == 1) node = apply(graph, "multiply", node, dense(graph, X, 1, NULL));
+    if (tt_graph_node(graph, node)->shape.dim == 1)
+        node = apply(graph, "multiply", node, dense(graph, X, 1, NULL));
     check_gradients(graph, node, op->name);
     return true;
 }
