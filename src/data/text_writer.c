@@ -230,12 +230,19 @@ static tutti_status keep_strings(text_writer *w) {
     return keep_pattern(w, &format->sample_separator, "\n");
 }
 
+/* Several classes may print as one name, as the states of a phone do. */
+static tutti_status read_labels(text_writer *w, tutti_path file) {
+    w->labels.allows_repeats = true;
+    if (w->format.kind == TUTTI_TEXT_CATEGORY) return tt_classes_read(&w->labels, file);
+    return tt_error_at(file.origin, TT_FAIL(TUTTI_ERR_USAGE, "label names need type = category"));
+}
+
 static tutti_status set_up(text_writer *w, tutti_path file) {
     const tutti_text_format *format = &w->format;
     const char *style = format->precision_format ? format->precision_format : "";
     TT_TRY(tt_error_at(format->precision_origin, parse_style(style, &w->style)));
     TT_TRY(tt_error_at(file.origin, keep_strings(w)));
-    if (format->label_names.path) TT_TRY(tt_classes_read(&w->labels, format->label_names));
+    if (format->label_names.path) TT_TRY(read_labels(w, format->label_names));
     w->locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     if (!w->locale) return TT_NO_MEMORY();
     if (format->prologue) append(&w->text, format->prologue);

@@ -39,6 +39,17 @@ static void reads_every_spelling(void **state) {
     }
 }
 
+static void reads_utf16_with_carriage_returns(void **state) {
+    (void)state;
+    static const char text[] = HEADER W V U;
+    char wide[2 * sizeof text] = {'\xFF', '\xFE'};
+    for (size_t i = 0; text[i]; i++)
+        wide[2 + 2 * i] = (char)(text[i] == '\n' ? '\r' : text[i]);
+    tutti_reader_options options = corpus("");
+    scratch_bytes("labels", wide, sizeof wide);
+    assert_usual_labels(options);
+}
+
 static void reads_several_files(void **state) {
     (void)state;
     tutti_reader_options options = corpus(HEADER V);
@@ -184,6 +195,7 @@ static void gives_whole_utterances_with_their_numbers(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         data_test(reads_every_spelling),
+        data_test(reads_utf16_with_carriage_returns),
         data_test(reads_several_files),
         data_test(reads_classes_without_a_state_list),
         data_test(follows_the_period_of_the_features_or_cntks),

@@ -32,6 +32,7 @@ static void writes_each_kind(void **state) {
     assert_text("1.00[0]\n-2.50[0] 3.00[1]\n0.25[1]\n", TUTTI_TEXT_SPARSE,
                 .precision_format = ".2");
     assert_text("0\n1\n1\n", TUTTI_TEXT_CATEGORY);
+    assert_text("a\na\na\n", TUTTI_TEXT_CATEGORY, {scratch_text("names", "a\na")});
     assert_text("%n %d\n%d\n", TUTTI_TEXT_CATEGORY, {scratch_text("names", "%n\r\n%d")}, true);
 }
 
@@ -63,6 +64,8 @@ static void refuses_bad_formats(void **state) {
     tutti_text_format format = {TUTTI_TEXT_CATEGORY, {scratch_text("names", "one")}};
     assert_fails(write_text(&format, TUTTI_OK), TUTTI_ERR_DATA,
                  "names 1 labels, but node 'z' has 2");
+    format.kind = TUTTI_TEXT_REAL;
+    assert_fails(write_text(&format, TUTTI_OK), TUTTI_ERR_USAGE, "need type = category");
 }
 
 static void a_failure_keeps_the_older_file(void **state) {

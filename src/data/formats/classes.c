@@ -12,7 +12,7 @@ static tutti_status take_name(tt_line *line, void *user) {
     if (!name) return TT_NO_MEMORY();
     uint32_t earlier = TT_ABSENT;
     TT_TRY(tt_table_add(&classes->by_name, name, (uint32_t)classes->names.count, &earlier));
-    if (earlier != TT_ABSENT)
+    if (earlier != TT_ABSENT && !classes->allows_repeats)
         return TT_FAIL(TUTTI_ERR_DATA, "'%s' is listed twice; it is already class %" PRIu32, name,
                        earlier);
     return TT_PUSH(&classes->names, name);

@@ -6,6 +6,7 @@
 
 typedef struct tt_classes {
     tt_arena arena;
+    bool allows_repeats; /* set it before reading */
     const char *path;
     TT_ARRAY(const char *) names;
     tt_table by_name;
