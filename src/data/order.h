@@ -55,9 +55,9 @@ void tt_order_rows(tt_order *order, uint64_t first_position, size_t n_rows, tt_r
 uint32_t tt_order_lanes_of(const tt_order *order, uint64_t first_position, size_t n_rows,
                            tt_range rows);
 
-/* Names, perhaps more than once, the chunks that a lane may draw on at these positions. */
+/* Names, perhaps more than once, the chunks that lane `which` may draw on at these positions. */
 typedef void tt_chunk_taker(uint32_t chunk, void *user);
-void tt_order_foresee(tt_order *order, size_t lane, tt_range positions, tt_chunk_taker *take,
+void tt_order_foresee(tt_order *order, size_t which, tt_range positions, tt_chunk_taker *take,
                       void *user);
 
 #endif
