@@ -54,7 +54,8 @@ static const char *text_of(tt_block *block, const char *key) {
 
 static void plan_format(tt_block *block, tutti_text_format *format) {
     format->kind = tt_setting_choice(tt_block_get_own(block, "type"), text_kinds, TUTTI_TEXT_REAL);
-    format->label_names = tt_setting_path(tt_block_get(block, "labelMappingFile"));
+    if (format->kind == TUTTI_TEXT_CATEGORY)
+        format->label_names = tt_setting_path(tt_block_get(block, "labelMappingFile"));
     format->row_per_dimension = !tt_setting_bool(tt_block_get(block, "transpose"), true);
     const tt_setting *precision = tt_block_get(block, "precisionFormat");
     format->precision_format = tt_setting_text(precision, NULL);
