@@ -1,0 +1,3 @@
+tutti_add_test(bar)
+tutti_add_test(console)
+tutti_add_test(json_log)
