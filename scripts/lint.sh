@@ -1,0 +1,40 @@
+#!/usr/bin/env bash
+# Runs every linter, and fails at the end if any did. Run through `./run lint`.
+set -euo pipefail
+source scripts/packages.sh
+
+python=$(project_python)
+failed=()
+
+check() {
+    echo "== $1" >&2
+    "${@:2}" || failed+=("$1")
+}
+
+ruff() {
+    if has_module ruff; then "$python" -m ruff "$@"; else command ruff "$@"; fi
+}
+
+# The files that the build compiles, less those for other processors, with their own flags.
+tidy() {
+    sed -n 's/^ *"file": "\(.*\.c\)",\{0,1\}$/\1/p' build/compile_commands.json | sort -u |
+        xargs -d '\n' -n 4 -P "$(nproc)" clang-tidy -p build --quiet \
+            --extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics
+}
+
+mapfile -t c_files < <(find bench cli examples include src tests -name '*.[ch]')
+mapfile -t python_files < <(find bench examples scripts -name '*.py')
+mapfile -t shell_files < <(grep -rlE '^#(!.*\b(ba)?sh$| shellcheck shell)' run .ci bench scripts)
+
+check includes "$python" scripts/check_includes.py
+check clang-format clang-format --dry-run --Werror "${c_files[@]}"
+check shellcheck shellcheck --external-sources "${shell_files[@]}"
+check ruff ruff check --quiet
+check ruff-format ruff format --check --quiet
+check mypy "$python" -m mypy --strict --ignore-missing-imports "${python_files[@]}"
+check clang-tidy tidy
+
+if [[ ${#failed[@]} -gt 0 ]]; then
+    echo "Failed: ${failed[*]}" >&2
+    exit 1
+fi
