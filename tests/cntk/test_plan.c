@@ -36,7 +36,7 @@ static void defaults_are_cntks(void **state) {
     assert_null(train->network.layers[3].activation);
     assert_int_equal(train->trainer.learner.rate_unit, TUTTI_RATE_PER_MINIBATCH);
     assert_int_equal(train->trainer.learner.momentum_unit, TUTTI_MOMENTUM_PER_MINIBATCH);
-    assert_close(train->trainer.learner.momentum.values[0], 0.9, 0);
+    assert_close(train->trainer.learner.momentum.values[0], 0.9F, 0);
     assert_close(train->fit.min_rate, 1e-9, 0);
     assert_true(train->fit.resume);
     assert_string_equal(train->fit.model_path.origin, "a.cntk:1");
@@ -58,7 +58,9 @@ static void the_sgd_block_reaches_the_trainer(void **state) {
     const tutti_learner_options *learner = &training()->trainer.learner;
     assert_int_equal(learner->rate_unit, TUTTI_RATE_PER_SAMPLE);
     assert_memory_equal(learner->rate.values, ((double[]){1, 2, 2}), 3 * sizeof(double));
-    assert_int_equal(learner->momentum_unit, TUTTI_MOMENTUM_TIME_CONSTANT);
+    assert_int_equal(learner->momentum_unit, TUTTI_MOMENTUM_PER_SAMPLE);
+    assert_close(learner->momentum.values[0], 0, 0);
+    assert_close(learner->momentum.values[1], (float)exp(-1.0 / 900), 0);
     assert_true(learner->nesterov && learner->clip_by_norm && learner->clip_per_sample == 3);
     assert_true(learner->l1 == 4 && learner->l2 == 5 && learner->noise == 6);
     assert_int_equal(training()->trainer.minibatch_size.values[1], 16);

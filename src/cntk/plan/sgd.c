@@ -79,6 +79,21 @@ static double read_weight(tt_block *sgd, const char *key, double fallback) {
     return tt_setting_real(tt_block_get(sgd, key), TT_REAL_NOT_NEGATIVE, fallback);
 }
 
+/* CNTK keeps momentum as floats, and a time constant T as the float exp(-1/T) per sample. So close
+ * to 1 the rounding changes the gain, 1 - m, in its fifth digit, which shows in the losses. */
+static void round_momentum(tt_document *document, tutti_learner_options *learner) {
+    bool is_time_constant = learner->momentum_unit == TUTTI_MOMENTUM_TIME_CONSTANT;
+    double *values = TT_DOCUMENT_NEW(document, double, learner->momentum.count);
+    if (!values) return;
+    for (size_t i = 0; i < learner->momentum.count; i++) {
+        double value = learner->momentum.values[i];
+        if (is_time_constant && value > 0) value = exp(-1 / value);
+        values[i] = fminf((float)value, nextafterf(1, 0));
+    }
+    learner->momentum.values = values;
+    if (is_time_constant) learner->momentum_unit = TUTTI_MOMENTUM_PER_SAMPLE;
+}
+
 static void plan_learner(tt_block *sgd, tutti_learner_options *learner) {
     static const double default_momentum = 0.9;
     learner->rate_unit = read_in_any_unit(sgd, rate_keys, &learner->rate);
@@ -87,6 +102,7 @@ static void plan_learner(tt_block *sgd, tutti_learner_options *learner) {
                               "learningRatesPerMB or learningRatesPerSample");
     learner->momentum = (tutti_schedule){&default_momentum, 1};
     learner->momentum_unit = read_in_any_unit(sgd, momentum_keys, &learner->momentum);
+    round_momentum(sgd->document, learner);
     learner->nesterov = tt_setting_bool(tt_block_get(sgd, "useNAG"), false);
     double clip =
         tt_setting_real(tt_block_get(sgd, "clippingThresholdPerSample"), TT_REAL_POSITIVE, 0);
