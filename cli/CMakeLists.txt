@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-add_executable(tutti EXCLUDE_FROM_ALL ${sources})
+add_executable(tutti ${sources})
 set_target_properties(tutti PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_link_libraries(tutti PRIVATE libtutti)
 target_compile_definitions(tutti PRIVATE TUTTI_MPIEXEC="${TUTTI_MPIEXEC}")
