@@ -1,0 +1,162 @@
+"""Several workers: the same result as one, any launcher, and one message when something fails."""
+
+import os
+import re
+import signal
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from harness import MPI_ENVIRONMENT, TUTTI, finish, read_safetensors, run, start, tutti
+
+EVERY_STEP = "train=[SGD=[dropoutRate=0.1;numMBsToShowResult=1]]"
+ENDLESS = "train=[SGD=[maxEpochs=1;epochSize=2000000000]]"
+
+
+def mpiexec(*words, status=0):
+    """The launcher that the build chose, as a user would call it."""
+    cache = (TUTTI.parent / "CMakeCache.txt").read_text()
+    launcher = re.search(r"^TUTTI_MPIEXEC:\w+=(.*)$", cache, re.MULTILINE)[1]
+    return finish(start([launcher, *words], env=MPI_ENVIRONMENT), status)
+
+
+def test_the_digits_train_alike_on_any_workers(shared, tmp_path):
+    digits = shared / "data" / "digits"
+    ranges = re.findall(r"\[(\d+),(\d+)\]", (digits / "htk" / "train.scp").read_text())
+    n_frames = sum(int(last) - int(first) + 1 for first, last in ranges)
+    losses = {}
+    for workers in (1, 2, 3):
+        out = tmp_path / str(workers)
+        settings = [f"DataDir={digits}", f"OutputDir={out}", "command=train", EVERY_STEP]
+        result = run(
+            digits / "digits.cntk", *settings, "train=[SGD=[maxEpochs=1]]", workers=workers
+        )
+        losses[workers] = result.column("progress", "loss")[:50]
+        assert result.column("epoch", "samples") == [n_frames]
+        assert result.column("done", "model") == [str(out / "models" / "digits.dnn")]
+    assert len(losses[1]) == 50
+    for workers in (2, 3):
+        np.testing.assert_allclose(losses[workers], losses[1], rtol=0, atol=1e-4)
+
+
+# The config names no method of exchange, and 7 workers outnumber the last minibatch's share.
+@pytest.mark.parametrize("workers", [2, 3, 7])
+def test_generated_data_trains_alike_on_any_workers(corpus, tmp_path, workers):
+    alone = run(corpus.config, EVERY_STEP)
+    together = run(corpus.config, EVERY_STEP, f"OutputDir={tmp_path / 'many'}", workers=workers)
+    assert set(together.column("start", "workers")) == {workers}
+    assert together.column("epoch", "samples") == [corpus.n_frames("train")] * 3
+    assert together.column("eval", "samples") == [corpus.n_frames("test")]
+    assert all(together.column("epoch", "bytes_sent"))
+    for kind in ("progress", "validation", "eval"):
+        np.testing.assert_allclose(together.column(kind, "loss"), alone.column(kind, "loss"), 1e-4)
+
+    assert sorted(os.listdir(tmp_path / "many")) == sorted(os.listdir(corpus.model.parent))
+    expected, _ = read_safetensors(corpus.model)
+    found, _ = read_safetensors(tmp_path / "many" / "model.dnn")
+    assert expected and found.keys() == expected.keys()
+    for name, values in expected.items():
+        np.testing.assert_allclose(found[name], values, atol=1e-4, err_msg=name)
+
+
+def test_a_rerun_gives_the_same_bits(corpus, tmp_path):
+    first, second = (run(corpus.config, f"OutputDir={tmp_path / o}", workers=3) for o in "ab")
+    assert first.column("epoch", "params_hash") == second.column("epoch", "params_hash")
+
+
+def test_it_joins_the_job_of_a_launcher(corpus):
+    result = mpiexec("-n", 2, TUTTI, "run", corpus.config, "--json", "-n", 2)
+    assert set(result.column("start", "workers")) == {2}
+    assert result.stderr.count("COMPLETED.") == 1
+
+
+def test_n_must_agree_with_the_launcher(corpus):
+    result = mpiexec("-n", 2, TUTTI, "run", corpus.config, "-n", 3, status=2)
+    assert "-n 3 disagrees with the launcher, which started 2" in result.error
+
+
+@pytest.mark.parametrize("variable", ["WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"])
+def test_a_launcher_that_mpi_does_not_see_is_refused(corpus, variable):
+    environment = {**MPI_ENVIRONMENT, "OMPI_MCA_ess_singleton_isolated": "1", variable: "4"}
+    result = tutti("run", corpus.config, env=environment, status=2)
+    assert re.search(rf"\({variable}=4\), but .* sees 1", result.error)
+    assert not corpus.model.parent.exists()
+
+
+def test_one_worker_in_a_batch_script_needs_no_mpi(corpus):
+    environment = {"SLURM_JOB_ID": "7", "SLURM_NTASKS": "4", "TUTTI_MPI_MODULE": "/absent.so"}
+    assert set(run(corpus.config, env=environment).column("start", "workers")) == {1}
+
+
+@pytest.mark.parametrize("variable", ["TUTTI_MPI_MODULE", "TUTTI_MPIEXEC"])
+def test_a_missing_mpi_is_named_once(corpus, variable):
+    result = run(corpus.config, workers=2, env={variable: "/absent"}, status=2)
+    assert "/absent" in result.error
+    assert len(result.stderr.splitlines()) == 1
+
+
+def test_a_failure_on_one_worker_ends_all(corpus):
+    command = [TUTTI, "run", corpus.config]
+    result = mpiexec("-n", 2, *command, ":", "-n", 1, *command, "DataDir=/absent", status=2)
+    assert result.error.startswith("worker 2: ")
+    assert "/absent/" in result.error
+    assert not corpus.model.exists()
+
+
+@pytest.mark.parametrize("setting", ["DataDir=/absent", "train=[SGD=[", "modelPath=$Nowhere$"])
+def test_a_failure_on_all_reads_as_on_one(corpus, setting):
+    alone, together = (run(corpus.config, setting, workers=n, status=2) for n in (1, 3))
+    assert together.stderr.splitlines()[-1] == f"EXCEPTION occurred: {alone.error}"
+    assert together.error == alone.error
+
+
+def descendants(pid):
+    children = [
+        int(child)
+        for listing in Path(f"/proc/{pid}/task").glob("*/children")
+        for child in listing.read_text().split()
+    ]
+    return children + [later for child in children for later in descendants(child)]
+
+
+def is_running(pid):
+    try:
+        return "State:\tZ" not in Path(f"/proc/{pid}/status").read_text()
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+
+
+@pytest.fixture
+def job(corpus):
+    """A supervisor whose two workers are training, and their process ids."""
+    supervisor = start([TUTTI, "run", corpus.config, ENDLESS, "-n", 2, "--json"])
+    try:
+        assert any(b'"progress"' in line for line in supervisor.stdout)
+        family = descendants(supervisor.pid)
+        workers = [pid for pid in family if Path(f"/proc/{pid}/exe").resolve() == TUTTI]
+        assert len(workers) == 2
+        yield supervisor, workers
+    finally:
+        supervisor.terminate()
+        supervisor.wait()
+
+
+def test_a_worker_that_is_killed_ends_the_job(job):
+    supervisor, workers = job
+    assert os.sched_getaffinity(workers[0]) == os.sched_getaffinity(0)
+    os.kill(workers[1], signal.SIGKILL)
+    assert "without a result" in finish(supervisor, status=1).error
+    assert not is_running(workers[0])
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_no_worker_outlives_the_command(job, number):
+    supervisor, workers = job
+    supervisor.send_signal(number)
+    finish(supervisor, status=-number)
+    deadline = time.monotonic() + 30
+    while any(map(is_running, workers)):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
