@@ -136,7 +136,9 @@ def test_workers_train_together_unasked(corpus, arguments):
     alone = run(corpus.config)
     together = run(corpus.config, "makeMode=false", *arguments, workers=2)
     assert "together with DataParallelSGD" in together.stderr
-    assert together.column("epoch", "loss") == pytest.approx(alone.column("epoch", "loss"), abs=1e-5)
+    assert together.column("epoch", "loss") == pytest.approx(
+        alone.column("epoch", "loss"), abs=1e-5
+    )
     assert min(together.column("epoch", "bytes_sent")) > 0
 
 
