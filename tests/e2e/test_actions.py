@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import torch
+
 from harness import read_htk, read_safetensors, run, tutti
 
 ACTIVATIONS = {

@@ -1,6 +1,7 @@
 """Real data: the figures in CNTK's published logs, and the PyTorch reference on the digits."""
 
 import pytest
+
 from harness import run
 
 # Training loss and error rate of the first three epochs, from CNTK's CPU baselines.

@@ -1,6 +1,7 @@
 """A fault in a config or its data ends the job with one message, and harms no model."""
 
 import pytest
+
 from harness import ROOT, run
 
 
