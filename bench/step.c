@@ -60,16 +60,16 @@ static tutti_trainer *open_trainer(const benchmark *b, tutti_precision precision
     tutti_model *model = NULL;
     must(tutti_model_create(b->graph, &(tutti_model_options){precision, (int)b->threads}, &model));
     double rate = 0.01, momentum = 0.9, size = (double)rows; /* PyTorch's 0.001, at unit gain */
-    tutti_trainer_options options = {.learner = {.rate = {&rate, 1},
-                                                 .rate_unit = TUTTI_RATE_PER_MINIBATCH,
-                                                 .momentum = {&momentum, 1}},
-                                     .minibatch_size = {&size, 1}};
+    tutti_learner_options learner = {
+        .rate = {&rate, 1}, .rate_unit = TUTTI_RATE_PER_MINIBATCH, .momentum = {&momentum, 1}};
+    tutti_trainer_options options = {
+        .learners = &learner, .n_learners = 1, .minibatch_size = {&size, 1}};
     tutti_trainer *trainer = NULL;
     must(tutti_trainer_create(b->job, model, &options, &trainer));
     tt_column_info columns[] = {{"features", b->sizes[0]},
                                 {"labels", b->sizes[b->n_sizes - 1], true}};
     must(tt_trainer_bind(trainer, (tt_columns){columns, 2}));
-    tt_trainer_start_epoch(trainer);
+    must(tt_trainer_start_epoch(trainer));
     return trainer;
 }
 

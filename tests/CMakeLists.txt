@@ -9,7 +9,7 @@ endfunction()
 
 if(NOT TUTTI_BACKEND_ONLY)
     pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
-    add_library(tutti_test_support STATIC support/support.c)
+    add_library(tutti_test_support STATIC support/network.c support/support.c)
     target_include_directories(tutti_test_support PUBLIC .)
     target_compile_definitions(tutti_test_support PRIVATE TUTTI_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
     target_link_libraries(tutti_test_support PUBLIC libtutti PkgConfig::CMOCKA)

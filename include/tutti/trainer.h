@@ -2,49 +2,40 @@
 #ifndef TUTTI_TRAINER_H
 #define TUTTI_TRAINER_H
 
+#include "tutti/adjust.h"
+#include "tutti/learner.h"
 #include "tutti/model.h"
 
 typedef struct tutti_trainer tutti_trainer;
 
-/* A value for each epoch. The last holds from then on; with none, the default holds. */
-typedef struct tutti_schedule {
-    const double *values;
-    size_t count;
-} tutti_schedule;
-
-typedef enum tutti_rate_unit {
-    TUTTI_RATE_PER_SAMPLE,
-    TUTTI_RATE_PER_MINIBATCH /* of the epoch's configured size */
-} tutti_rate_unit;
-
-typedef enum tutti_momentum_unit {
-    TUTTI_MOMENTUM_PER_MINIBATCH, /* of the epoch's configured size */
-    TUTTI_MOMENTUM_PER_SAMPLE,
-    TUTTI_MOMENTUM_TIME_CONSTANT /* in samples; 0 for no momentum */
-} tutti_momentum_unit;
-
-/* One update, for a gradient g over n samples, a rate r per sample and a momentum m for n samples:
- *   clip g;  g += l2 n w;  v = m v + (1 - m) r g;  w -= v  (Nesterov: w -= m v + (1 - m) r g);
- *   add noise to w;  move w towards 0 by r l1 n. */
-typedef struct tutti_learner_options {
-    tutti_schedule rate;
-    tutti_rate_unit rate_unit;
-    tutti_schedule momentum;
-    tutti_momentum_unit momentum_unit;
-    bool nesterov;
-    double clip_per_sample; /* limits each value of g to this times n; 0 for no limit */
-    bool clip_by_norm;      /* limits each tensor's norm instead */
-    double l1, l2;
-    double noise; /* a standard deviation */
-} tutti_learner_options;
+/* Keeps a model close to the one that it is adapted from: the loss's targets become
+ * (1 - weight) labels + weight (the value of `node` in the original). */
+typedef struct tutti_adaptation {
+    tutti_model *original; /* is not changed, and must outlive the trainer; NULL for none */
+    const char *node;
+    double weight;
+} tutti_adaptation;
 
 typedef struct tutti_trainer_options {
-    const char *loss;   /* a node's name; by default the graph's first loss */
-    const char *metric; /* by default the graph's first metric, if it has one */
-    tutti_learner_options learner;
+    const char *loss;                      /* a node's name; by default the graph's first loss */
+    const char *metric;                    /* by default the graph's first metric, if it has one */
+    const tutti_learner_options *learners; /* a parameter has one at most, or else is frozen */
+    size_t n_learners;
     tutti_schedule minibatch_size; /* samples, over all workers; 256 by default */
     tutti_schedule dropout;        /* the share of values that dropout nodes drop */
     uint64_t seed;                 /* of dropout and noise */
+    uint32_t warm_epochs; /* at the start, in which each worker trains on all the data by itself */
+
+    /* The same bits on any number of workers and threads, given one build and one kernel set. It
+     * needs uncompressed gradient exchange, and whole minibatches. */
+    bool reproducible;
+
+    /* These save memory: a worker runs its share in at least so many parts, of at most this size.
+     */
+    uint32_t sub_minibatches;
+    uint64_t max_samples_at_once;
+
+    tutti_adaptation adaptation;
 } tutti_trainer_options;
 
 typedef struct tutti_fit_options {
@@ -54,18 +45,21 @@ typedef struct tutti_fit_options {
     uint64_t epoch_size;         /* samples; 0 for one pass over the data */
     uint64_t statistics_samples; /* for means, variances and priors; 0 for one pass */
     double min_rate;             /* training ends before an epoch with a lower rate per sample */
+    const tutti_adjust_options *adjust; /* needs a single learner; may be NULL */
 
     /* The trained model goes to `model_path`, and the model after epoch n to "PATH.n". With NULL,
      * nothing is saved. */
     tutti_path model_path;
     bool resume;           /* goes on from the newest saved epoch, instead of starting afresh */
     bool keep_checkpoints; /* keeps every epoch's learner state ("PATH.n.ckp"), not the newest */
+    bool keep_best;        /* keeps the best model on the validation data as "PATH_NODE" */
 
     uint64_t progress_every; /* minibatches between PROGRESS events; 0 for none */
     uint64_t progress_first; /* and one for each of an epoch's first so many */
 } tutti_fit_options;
 
-/* The job and the model must outlive the trainer, which changes the model's values. */
+/* The job and the model must outlive the trainer, which changes the model's values, and counts
+ * its epochs from 0. */
 TUTTI_API TUTTI_MUST_USE tutti_status tutti_trainer_create(tutti_job *job, tutti_model *model,
                                                            const tutti_trainer_options *options,
                                                            tutti_trainer **trainer);

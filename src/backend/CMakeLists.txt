@@ -6,7 +6,7 @@ target_sources(libtutti PRIVATE
 # Compiles cpu/kernels/ into the object library tutti_kernels_NAME, for vectors of LANES floats and
 # tiles of ROWS x VECTORS registers. Further arguments are the compiler's flags for that set.
 function(tutti_add_kernels name lanes rows vectors)
-    set(sources pack.c product.c reduce.c set.c steps.c update.c)
+    set(sources blend.c pack.c product.c reduce.c set.c steps.c update.c)
     list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/src/backend/cpu/kernels/)
     add_library(tutti_kernels_${name} OBJECT ${sources})
     target_include_directories(tutti_kernels_${name} PRIVATE

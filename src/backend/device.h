@@ -5,10 +5,10 @@
 #include "backend/instruction.h"
 #include "backend/update.h"
 
-typedef enum tt_type { TT_FLOAT, TT_DOUBLE, TT_INT32 } tt_type;
+typedef enum tt_type { TT_FLOAT, TT_DOUBLE, TT_INT32, TT_UINT64 } tt_type;
 
 static inline size_t tt_type_size(tt_type type) {
-    return type == TT_DOUBLE ? 8 : 4;
+    return type == TT_DOUBLE || type == TT_UINT64 ? 8 : 4;
 }
 
 typedef struct tt_device tt_device;
@@ -25,6 +25,7 @@ typedef struct tt_backend {
 
     void (*run)(tt_device *device, const tt_instr *instrs, size_t count, const tt_frame *frame);
     void (*update)(tt_device *device, const tt_update *update);
+    void (*blend)(tt_device *device, const tt_blend *blend);
     double (*sum_of_squares)(tt_device *device, const void *values, size_t count);
 } tt_backend;
 

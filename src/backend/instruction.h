@@ -6,6 +6,7 @@
 #define TUTTI_BACKEND_INSTRUCTION_H
 
 #include "base/error.h"
+#include "base/slices.h"
 
 typedef enum tt_space {
     TT_NOWHERE,    /* no operand */
@@ -83,6 +84,7 @@ typedef struct tt_frame {
     void *base[TT_SPACE_COUNT];
     size_t element_size;
     size_t n_rows, row_capacity;
+    tt_slices slices; /* if there are any, sums over the samples follow their tree */
     const uint64_t *row_keys;
     double dropout_rate;
     uint64_t seed;
@@ -103,6 +105,17 @@ static inline tt_view tt_resolve(const tt_frame *frame, tt_operand operand) {
                      .cols = operand.cols,
                      .stride = operand.rows == 1 ? 0 : operand.stride};
 }
+
+/* An instruction on flat memory, for accumulating and averaging: out = a x + b y. `out` may be x or
+ * y. A term with the factor 0 is left out, so its pointer may be NULL. */
+typedef struct tt_blend {
+    size_t count;
+    void *out;
+    double a;
+    const void *x;
+    double b;
+    const void *y;
+} tt_blend;
 
 typedef struct tt_step_info {
     const char *name;

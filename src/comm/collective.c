@@ -57,10 +57,11 @@ static const tt_pattern_ops *const patterns[TT_PATTERNS] = {
 };
 
 static const char *const purposes[TT_PURPOSES] = {
-    [TT_FOR_SETUP] = "setting up",      [TT_FOR_STATISTICS] = "statistics",
-    [TT_FOR_STEP] = "a training step",  [TT_FOR_GRADIENTS] = "gradients",
-    [TT_FOR_EVALUATION] = "evaluation", [TT_FOR_CHECKPOINT] = "a checkpoint",
-    [TT_FOR_BARRIER] = "a barrier",     [TT_FOR_CLOSING] = "the end of the job",
+    [TT_FOR_SETUP] = "setting up",           [TT_FOR_STATISTICS] = "statistics",
+    [TT_FOR_STEP] = "a training step",       [TT_FOR_GRADIENTS] = "gradients",
+    [TT_FOR_MODELS] = "exchanging models",   [TT_FOR_EVALUATION] = "evaluation",
+    [TT_FOR_CHECKPOINT] = "a checkpoint",    [TT_FOR_BARRIER] = "a barrier",
+    [TT_FOR_CLOSING] = "the end of the job",
 };
 
 const tt_pattern_ops *tt_piece_ops(const tt_piece *piece) {

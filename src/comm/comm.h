@@ -16,6 +16,7 @@ typedef enum tt_purpose {
     TT_FOR_STATISTICS,
     TT_FOR_STEP,
     TT_FOR_GRADIENTS,
+    TT_FOR_MODELS,
     TT_FOR_EVALUATION,
     TT_FOR_CHECKPOINT,
     TT_FOR_BARRIER,
@@ -37,8 +38,9 @@ const tutti_job_info *tt_comm_info(const tt_comm *comm);
  * is merely busy still sends them. */
 void tt_comm_set_timeout(tt_comm *comm, double seconds);
 
-/* Starts to replace `values` by their sum over all workers, added in rank order, so that every
- * worker gets the same bits. `values` belongs to the collective until it has been waited for. */
+/* Starts to replace `values` by their sum over all workers, added in the tree of base/slices.h, so
+ * that every worker gets the same bits. `values` belongs to the collective until it has been waited
+ * for. */
 TT_MUST_USE tutti_status tt_comm_start_sum(tt_comm *comm, tt_purpose purpose, void *values,
                                            size_t count, tt_comm_type type, tt_ticket *ticket);
 /* Waits for this collective and all before it. After a failure, none of their buffers is touched.

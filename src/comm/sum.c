@@ -1,4 +1,4 @@
-/* The sum over all workers, ((w0 + w1) + w2) + ..., whichever worker does the adding.
+/* The sum over all workers, (w0 + w1) + (w2 + w3), whichever worker does the adding.
  *
  * Striped: in round 0 each worker collects and adds one stripe of the piece, and in round 1 it
  * hands that stripe to the others. Direct: all send everything to all, and each adds it all, in one
@@ -6,6 +6,8 @@
  */
 #include <string.h>
 
+#include "base/denormals.h"
+#include "base/slices.h"
 #include "comm/collective.h"
 
 enum { DIRECT_LIMIT = 32 * 1024 }; /* bytes that a worker may send to save a round */
@@ -53,16 +55,18 @@ static size_t pack(const tt_piece *piece, size_t peer, void *packet) {
     return stripe.size;
 }
 
-/* The running sum lies in worker 0's packet until this worker's own values have been added. */
-static void add_in_rank_order(const tt_piece *piece, const tt_payload *from, adder *add) {
+/* Adds up a run of workers, and returns where the sum lies: in this worker's own values if it is
+ * one of them, or else in one of their packets. */
+static void *add_tree(const tt_piece *piece, const tt_payload *from, adder *add, tt_range workers) {
     tt_payload mine = stripe_of(piece, piece->rank);
-    void *sum = piece->rank == 0 ? mine.bytes : from[0].bytes;
-    for (size_t worker = 1; worker < piece->workers; worker++) {
-        bool is_me = worker == piece->rank;
-        void *next = is_me ? mine.bytes : sum;
-        add(next, sum, is_me ? mine.bytes : from[worker].bytes, mine.size);
-        sum = next;
-    }
+    if (workers.end - workers.begin == 1)
+        return workers.begin == piece->rank ? mine.bytes : from[workers.begin].bytes;
+    size_t middle = tt_tree_middle(workers);
+    void *left = add_tree(piece, from, add, (tt_range){workers.begin, middle});
+    void *right = add_tree(piece, from, add, (tt_range){middle, workers.end});
+    void *sum = right == mine.bytes ? right : left;
+    add(sum, left, right, mine.size);
+    return sum;
 }
 
 static void collect_stripes(const tt_piece *piece, const tt_payload *from) {
@@ -79,7 +83,10 @@ static bool unpack(const tt_piece *piece, const tt_payload *from) {
         return true;
     }
     bool floats = piece->collective.intent.pattern == TT_PATTERN_SUM_FLOATS;
-    add_in_rank_order(piece, from, floats ? add_floats : add_doubles);
+    uint64_t mode = tt_float_mode(); /* as the kernels add, so that either may do any addition */
+    tt_set_float_mode(floats ? mode | TT_FLUSH_DENORMALS : mode);
+    add_tree(piece, from, floats ? add_floats : add_doubles, (tt_range){0, piece->workers});
+    tt_set_float_mode(mode);
     return is_direct(piece);
 }
 

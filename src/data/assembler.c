@@ -7,10 +7,19 @@
 /* The look ahead spans one segment of each lane, and moves on in this many steps. */
 enum { LOOK_AHEAD_STEPS = 4 };
 
+static tt_slices slices_of(const tt_read_plan *plan, size_t n_rows) {
+    return tt_slices_share(n_rows, plan->n_slices, plan->share, plan->n_shares);
+}
+
+static tt_range share_of(const tt_read_plan *plan, size_t n_rows) {
+    return plan->n_slices ? tt_slices_rows(slices_of(plan, n_rows))
+                          : tt_share(n_rows, plan->share, plan->n_shares);
+}
+
 /* Where the lanes do not divide a minibatch, the edges of a share move from one to the next. */
 static uint32_t find_own_lanes(const tt_order *order, const tt_read_plan *plan) {
     size_t n_rows = tt_min(plan->minibatch_size, plan->n_samples);
-    tt_range share = tt_share(n_rows, plan->share, plan->n_shares);
+    tt_range share = share_of(plan, n_rows);
     uint32_t lanes = 0;
     for (size_t i = 0; i < order->n_lanes; i++)
         lanes |= tt_order_lanes_of(order, (plan->first_sample + i * n_rows) % order->n_lanes,
@@ -93,12 +102,13 @@ static tutti_status choose_samples(tt_assembler *a, tt_batch_buffer *buffer) {
     size_t n_global_rows = tt_min(a->plan.minibatch_size, a->plan.n_samples);
     buffer->utterances.count = 0;
     if (a->plan.order == TT_WHOLE_UTTERANCES) TT_TRY(take_utterances(a, buffer, &n_global_rows));
-    tt_range share = tt_share(n_global_rows, a->plan.share, a->plan.n_shares);
+    tt_range share = share_of(&a->plan, n_global_rows);
     size_t n_rows = share.end - share.begin;
     TT_TRY(tt_batch_buffer_resize(buffer, a->corpus, n_rows));
     TT_TRY(TT_RESERVE(&a->samples, n_rows));
     TT_TRY(TT_RESERVE(&a->rows, n_rows));
     buffer->batch.n_global_rows = n_global_rows;
+    buffer->batch.slices = slices_of(&a->plan, n_global_rows);
     buffer->batch.utterances = buffer->utterances.count ? buffer->utterances.items : NULL;
     buffer->batch.n_utterances = buffer->utterances.count;
     a->samples.count = n_rows;

@@ -3,6 +3,7 @@
 #define TUTTI_DATA_BATCH_H
 
 #include "base/error.h"
+#include "base/slices.h"
 
 typedef struct tt_column_info {
     const char *name;
@@ -23,6 +24,7 @@ typedef struct tt_batch {
     size_t n_global_rows;       /* on all workers; 0 only after the last minibatch */
     const void *const *columns; /* one for each stream: rows one after another, without padding */
     const uint64_t *row_keys;   /* a function of pass and sample id alone; they key dropout */
+    tt_slices slices;           /* if the plan asks for any */
 
     const tt_batch_utterance *utterances; /* only under TT_WHOLE_UTTERANCES */
     size_t n_utterances;

@@ -20,6 +20,7 @@ typedef struct tt_read_plan {
     uint64_t n_samples;
     uint64_t minibatch_size; /* over all shares */
     size_t share, n_shares;  /* this worker takes tt_share(rows, share, n_shares) of each */
+    size_t n_slices;         /* unless 0, shares are whole slices instead (base/slices.h) */
 } tt_read_plan;
 
 TT_MUST_USE tutti_status tt_reader_open(const tutti_reader_options *options, tt_notifier notifier,

@@ -63,10 +63,11 @@ static void emit_backward(compiler *c, tutti_node loss) {
 
 /* Fusion turns each copy into the destination of the instruction that computed its source. A
  * parameter that the loss does not depend on gets zeros. */
-static tutti_status deliver_gradients(compiler *c, tutti_node loss) {
+static tutti_status deliver_gradients(compiler *c, tt_goal goal) {
     bool any = false;
     for (size_t i = 0; i < c->layout->n_parameters; i++) {
         const tt_tensor *tensor = &c->layout->tensors.items[i];
+        if (goal.frozen && goal.frozen[tensor->node]) continue;
         tt_operand gradient = c->sites[tensor->node].gradient;
         tt_emit(&c->emitter, (tt_instr){TT_MAP, stored_operand(tensor, TT_GRADIENTS), gradient});
         any = any || gradient.space;
@@ -74,7 +75,7 @@ static tutti_status deliver_gradients(compiler *c, tutti_node loss) {
     if (any) return TUTTI_OK;
     return TT_FAIL(TUTTI_ERR_USAGE,
                    "'%s' has no gradient by any parameter, so it cannot be the loss",
-                   tt_graph_node(c->graph, loss)->name);
+                   tt_graph_node(c->graph, goal.outputs[0])->name);
 }
 
 static tutti_status compile(compiler *c, tt_goal goal, const bool *fed_classes) {
@@ -84,7 +85,7 @@ static tutti_status compile(compiler *c, tt_goal goal, const bool *fed_classes) 
         TT_TRY(TT_PUSH(&program->outputs, c->sites[goal.outputs[i]].value));
     if (goal.training) {
         emit_backward(c, goal.outputs[0]);
-        TT_TRY(deliver_gradients(c, goal.outputs[0]));
+        TT_TRY(deliver_gradients(c, goal));
     }
     TT_TRY(c->emitter.status);
     TT_TRY(tt_prune(program, c->emitter.n_temporaries));

@@ -8,7 +8,8 @@
 typedef struct tt_goal {
     const tutti_node *outputs; /* these become the program's outputs, in order */
     size_t n_outputs;
-    bool training; /* also compute the gradient of outputs[0], summed over the samples */
+    bool training;      /* also compute the gradient of outputs[0], summed over the samples */
+    const bool *frozen; /* by node: parameters that need no gradient; may be NULL */
 } tt_goal;
 
 /* `fed_classes[node]` says that an input gets one class for each sample, not a dense row. The

@@ -67,3 +67,7 @@ const tt_tensor *tt_layout_find(const tt_layout *layout, tutti_node node) {
         if (layout->tensors.items[i].node == node) return &layout->tensors.items[i];
     return NULL;
 }
+
+bool tt_tensors_adjoin(const tt_tensor *first, const tt_tensor *second) {
+    return first->offset + tt_round_up(first->count, ALIGNMENT) == second->offset;
+}

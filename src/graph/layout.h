@@ -23,6 +23,9 @@ typedef struct tt_layout {
 TT_MUST_USE tutti_status tt_layout_build(const tutti_graph *graph, tt_layout *layout);
 void tt_layout_free(tt_layout *layout);
 
+/* Whether nothing but alignment lies between them. */
+bool tt_tensors_adjoin(const tt_tensor *first, const tt_tensor *second);
+
 /* NULL for a node that is not stored. */
 const tt_tensor *tt_layout_find(const tt_layout *layout, tutti_node node);
 

@@ -15,11 +15,20 @@ typedef struct tt_array {
     const tt_device *device; /* where `data` lies; NULL for the host */
 } tt_array;
 
+/* A variable or struct on the host that consists of one type. */
+#define TT_HOST_ARRAY(name, address, type)                                                         \
+    ((tt_array){name, address, 1, sizeof(*(address)) / tt_type_size(type), type})
+
 /* A zeroed state is empty. It owns the names, but not the data. */
 typedef struct tt_state {
     tt_arena names;
     TT_ARRAY(tt_array) arrays;
 } tt_state;
+
+/* What is the same on every worker, and what is not. A worker's own never crosses the network. */
+typedef struct tt_states {
+    tt_state shared, own;
+} tt_states;
 
 /* Adds the array under the name "PREFIX/NAME", or under its own with a NULL prefix. */
 TT_MUST_USE tutti_status tt_state_add(tt_state *state, const char *prefix, tt_array array);

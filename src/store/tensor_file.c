@@ -17,7 +17,7 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "arrays are written as
 static const char header_start[] = "{\"__metadata__\":{\"checksum\":\"";
 static const char no_checksum[] = "0000000000000000";
 static const char *const type_names[] = {
-    [TT_FLOAT] = "F32", [TT_DOUBLE] = "F64", [TT_INT32] = "I32"};
+    [TT_FLOAT] = "F32", [TT_DOUBLE] = "F64", [TT_INT32] = "I32", [TT_UINT64] = "U64"};
 
 enum {
     LENGTH_BYTES = 8,

@@ -1,1 +1,1 @@
-target_sources(libtutti PRIVATE gradients.c)
+target_sources(libtutti PRIVATE gradients.c sync.c)

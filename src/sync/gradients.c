@@ -15,8 +15,10 @@ static tutti_status gradient_ready(tt_sync *sync, size_t tensor) {
     gradient_sync *self = (gradient_sync *)sync;
     const tt_sync_scope *scope = &sync->scope;
     size_t begin = scope->tensors[self->first_unsent].offset;
+    bool run_goes_on = tensor + 1 < scope->n_tensors &&
+                       tt_tensors_adjoin(&scope->tensors[tensor], &scope->tensors[tensor + 1]);
     size_t count = scope->tensors[tensor].offset + scope->tensors[tensor].count - begin;
-    if (count < LEAST_BUCKET_ELEMENTS && tensor + 1 < scope->n_tensors) return TUTTI_OK;
+    if (count < LEAST_BUCKET_ELEMENTS && run_goes_on) return TUTTI_OK;
     self->first_unsent = (tensor + 1) % scope->n_tensors;
     const tt_device *device = scope->model->device;
     return tt_comm_start_sum(
@@ -24,8 +26,18 @@ static tutti_status gradient_ready(tt_sync *sync, size_t tensor) {
         device->type == TT_DOUBLE ? TT_COMM_DOUBLE : TT_COMM_FLOAT, &self->last_ticket);
 }
 
-static tutti_status finish_gradients(tt_sync *sync) {
+static tutti_status finish_gradients(tt_sync *sync, tt_step_counts counts, double *n_samples) {
+    *n_samples = counts.global;
     return tt_comm_wait(sync->scope.comm, ((gradient_sync *)sync)->last_ticket);
 }
 
-const tt_sync_method tt_sync_gradients = {sizeof(gradient_sync), gradient_ready, finish_gradients};
+static bool is_exact(const tutti_sync_options *options) {
+    return options->gradients.compression == TUTTI_COMPRESSION_BITS;
+}
+
+const tt_sync_method tt_sync_gradients = {
+    .size = sizeof(gradient_sync),
+    .is_exact = is_exact,
+    .gradient_ready = gradient_ready,
+    .finish_gradients = finish_gradients,
+};

@@ -4,14 +4,16 @@
 
 #include "comm/comm.h"
 #include "store/model.h"
+#include "tutti/sync.h"
 
-/* What a method works on. */
+/* What a method and its learner work on. */
 typedef struct tt_sync_scope {
     tt_comm *comm;
     tutti_model *model;
-    void *gradients;
-    const tt_tensor *tensors; /* in the order in which backward finishes them */
+    void *gradients;          /* laid out as the model's values */
+    const tt_tensor *tensors; /* in the order in which backward finishes them, maybe with gaps */
     size_t n_tensors;
+    const char *name; /* to put before the names of state that belongs to no one tensor */
 } tt_sync_scope;
 
 typedef struct tt_sync {
@@ -19,14 +21,58 @@ typedef struct tt_sync {
     tt_sync_scope scope;
 } tt_sync;
 
+/* The samples of a step. `global` is 0 under an asynchronous method, which cannot know it yet. */
+typedef struct tt_step_counts {
+    double local, global;
+} tt_step_counts;
+
+/* The hooks are in the order of their calls, and any may be NULL. Every worker makes the same
+ * calls, also one without samples, whose gradients are zero. Only under an asynchronous method does
+ * a worker without samples skip its step. */
 typedef struct tt_sync_method {
-    size_t size; /* of the method's own struct, which starts with a tt_sync */
+    size_t size;           /* of the method's own struct, which starts with a tt_sync */
+    bool keeps_own_models; /* between exchanges, so the learner's state is a worker's own too */
+    bool is_asynchronous;  /* it never waits for another worker's step */
+    /* Whether these options leave the sum of the gradients exact. NULL means never. */
+    bool (*is_exact)(const tutti_sync_options *options);
+
+    /* Checks and copies the options, and adds to `states` all that it carries from step to step. */
+    tutti_status (*open)(tt_sync *sync, const tutti_sync_options *options, tt_states *states);
+    /* Takes an epoch's settings, from 0, and changes no state: a restore mid-epoch calls it too. */
+    void (*configure)(tt_sync *sync, uint64_t epoch, uint64_t minibatch_size);
+    /* An epoch begins, and every worker has the same values. They may be other values than the last
+     * epoch left, after a warm start or a restore without the workers' own state. */
+    tutti_status (*begin_epoch)(tt_sync *sync);
+
     /* During backward, for each tensor in turn: this worker's gradient of it is complete. */
     tutti_status (*gradient_ready)(tt_sync *sync, size_t tensor);
-    /* After backward. Leaves the gradients that the learner is to apply. */
-    tutti_status (*finish_gradients)(tt_sync *sync);
+    /* After backward. Leaves the gradients for the learner, and says how many samples they cover:
+     * at first `counts.local`, and 0 for no update. */
+    tutti_status (*finish_gradients)(tt_sync *sync, tt_step_counts counts, double *n_samples);
+    /* After the learner's update. May ask for the learner's state to be cleared. */
+    tutti_status (*after_update)(tt_sync *sync, tt_step_counts counts, bool *reset_learner);
+
+    /* Before state is saved or replaced: waits until nothing of it is in flight on any worker. The
+     * run must go on afterwards as if it had not been called. */
+    tutti_status (*pause)(tt_sync *sync);
+    /* After an epoch's last step: as finish_gradients, for what it has still held back. */
+    tutti_status (*drain_gradients)(tt_sync *sync, double *n_samples);
+    /* Then leaves the agreed model, the same bits on every worker, and nothing in flight. */
+    tutti_status (*end_epoch)(tt_sync *sync, bool *reset_learner);
+
+    /* Also after a failed `open`, or a failed job. */
+    void (*close)(tt_sync *sync);
 } tt_sync_method;
 
-extern const tt_sync_method tt_sync_gradients;
+/* Calls a hook that returns a status, if the method has it. */
+#define TT_SYNC_CALL(hook, ...) TT_SYNC_CALL_(hook, TT_SYNC_FIRST_(__VA_ARGS__, 0), __VA_ARGS__)
+#define TT_SYNC_FIRST_(sync, ...) sync
+#define TT_SYNC_CALL_(hook, sync, ...)                                                             \
+    ((sync)->method->hook ? (sync)->method->hook(__VA_ARGS__) : TUTTI_OK)
+
+/* Close it even after a failure. */
+TT_MUST_USE tutti_status tt_sync_open(const tutti_sync_options *options, tt_sync_scope scope,
+                                      tt_states *states, tt_sync **sync);
+void tt_sync_close(tt_sync *sync);
 
 #endif

@@ -1,3 +1,4 @@
 target_sources(libtutti PRIVATE
-    checkpoint.c evaluate.c fit.c job.c learner.c meter.c runner.c schedule.c statistics.c
-    trainer.c write.c)
+    adjust.c checkpoint.c epoch.c evaluate.c fit.c groups.c job.c meter.c run_files.c runner.c
+    search.c snapshot.c statistics.c step.c teacher.c trainer.c write.c
+    learner.c)

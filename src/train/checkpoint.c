@@ -1,104 +1,80 @@
 #include "train/checkpoint.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "base/file.h"
-#include "store/lineage.h"
+#include "base/text.h"
 #include "store/model_file.h"
+#include "store/shard.h"
 
-void tt_run_files_free(tt_run_files *files) {
-    tt_text_free(&files->model);
-    tt_text_free(&files->checkpoint);
+static const char *name_shard(tt_text *name, const char *path, int worker) {
+    tt_text_clear(name);
+    tt_text_format(name, "%s.worker%d", path, worker);
+    return tt_text_string(name);
 }
 
-static void announce(const tt_run_files *files, tutti_event_kind kind, const tt_text *path) {
-    const tt_history *history = &files->trainer->model->history;
-    tt_job_emit(files->trainer->job, &(tutti_event){.kind = kind,
-                                                    .path = tt_text_string(path),
-                                                    .epoch = (uint32_t)history->epochs,
-                                                    .n_epochs = files->options->epochs,
-                                                    .step = history->steps});
-}
-
-/* The checkpoint goes first and the older one last, so that a model never lacks its checkpoint. */
-static tutti_status save(tt_run_files *files, uint64_t epoch) {
-    const tutti_trainer *t = files->trainer;
-    const char *path = files->options->model_path.path;
-    tt_text older = files->checkpoint;
-    files->checkpoint = (tt_text){0};
-    const char *checkpoint =
-        epoch == 0 ? "" : tt_lineage_name(&files->checkpoint, path, epoch, ".ckp");
-    const char *model = tt_lineage_name(&files->model, path, epoch, "");
-    tutti_status status =
-        tt_text_status(files->model.out_of_memory ? &files->model : &files->checkpoint);
-    if (status == TUTTI_OK && *checkpoint) status = tt_model_save(t->model, &t->state, checkpoint);
-    if (status == TUTTI_OK) status = tt_model_save(t->model, NULL, model);
-    if (status == TUTTI_OK && older.length && !files->options->keep_checkpoints &&
-        strcmp(older.bytes, checkpoint) != 0)
-        remove(older.bytes);
-    if (status == TUTTI_OK && *checkpoint)
-        announce(files, TUTTI_EVENT_CHECKPOINT, &files->checkpoint);
-    tt_text_free(&older);
-    return status;
-}
-
-tutti_status tt_run_files_save(tt_run_files *files, bool final) {
-    const tutti_trainer *t = files->trainer;
-    const tutti_path *path = &files->options->model_path;
-    if (!path->path) return TUTTI_OK;
-    uint64_t epoch = final ? TT_FINAL_MODEL : t->model->history.epochs;
-    tt_text name = {0};
-    bool saved =
-        strcmp(tt_lineage_name(&name, path->path, epoch, ""), tt_text_string(&files->model)) == 0;
-    tt_text_free(&name);
-    if (!saved && tt_job_leads(t->job)) TT_TRY(tt_error_at(path->origin, save(files, epoch)));
-    return tt_comm_barrier(t->job->comm, TT_FOR_CHECKPOINT);
-}
-
-static bool checkpoint_matches(const char *checkpoint, const char *model) {
-    tt_model_label a, b;
-    return tt_model_peek(checkpoint, &a) == TUTTI_OK && tt_model_peek(model, &b) == TUTTI_OK &&
-           a.params_hash == b.params_hash;
-}
-
-static tutti_status restore(tt_run_files *files, uint64_t epoch) {
-    tutti_trainer *t = files->trainer;
-    const char *path = files->options->model_path.path;
-    const char *model = tt_lineage_name(&files->model, path, epoch, "");
-    const char *checkpoint = tt_lineage_name(&files->checkpoint, path, epoch, ".ckp");
-    TT_TRY(tt_model_restore(t->model, NULL, model));
-    if (checkpoint_matches(checkpoint, model)) {
-        TT_TRY(tt_model_restore(t->model, &t->state, checkpoint));
-    } else {
-        uint64_t trained = t->model->history.epochs;
-        if (trained > 0 && trained < files->options->epochs)
-            tt_warn(tt_job_notifier(t->job),
-                    "%s is missing or belongs to another model, so "
-                    "momentum starts from zero",
-                    checkpoint);
-        tt_text_clear(&files->checkpoint);
-    }
+/* Ties a shard to its worker and to the checkpoint of worker 0's present model. */
+static tutti_status make_stamp(const tutti_trainer *t, tt_shard_stamp *stamp) {
+    const tutti_job_info *info = tt_comm_info(t->job->comm);
+    uint64_t hash = tt_job_leads(t->job) ? tt_model_hash(t->model) : 0;
+    TT_TRY(tt_comm_broadcast(t->job->comm, TT_FOR_CHECKPOINT, &hash, sizeof hash));
+    snprintf(stamp->text, sizeof stamp->text,
+             "worker %d of %d, step %" PRIu64 ", model %016" PRIx64, info->rank, info->workers,
+             t->model->history.steps, hash);
     return TUTTI_OK;
 }
 
-static tutti_status find_and_restore(tt_run_files *files, bool *resumed) {
-    const tutti_fit_options *options = files->options;
-    /* The folder is the user's setting, so this is no failure of the run. */
-    if (tt_check_writable(options->model_path.path) != TUTTI_OK) return TUTTI_ERR_USAGE;
-    if (!options->resume) return TUTTI_OK;
-    uint64_t epoch = 0;
-    tutti_status status =
-        tt_lineage_newest(options->model_path.path, options->epochs, resumed, &epoch);
-    if (status == TUTTI_OK && *resumed) status = restore(files, epoch);
-    if (status == TUTTI_OK) return TUTTI_OK;
-    return TT_FAIL(status,
-                   "cannot resume: %s. Choose another model path, move that file away, or "
-                   "start afresh (makeMode=false)",
-                   tt_error_message());
+static tutti_status save_shard(const tutti_trainer *t, const char *path) {
+    tt_shard_stamp stamp;
+    TT_TRY(make_stamp(t, &stamp));
+    tt_text name = {0};
+    name_shard(&name, path, tt_comm_info(t->job->comm)->rank);
+    tutti_status status = tt_text_status(&name);
+    if (status == TUTTI_OK) status = tt_shard_save(name.bytes, &stamp, &t->states.own);
+    tt_text_free(&name);
+    TT_TRY(status);
+    return tt_comm_barrier(t->job->comm, TT_FOR_CHECKPOINT);
 }
 
-/* So the other workers need not see worker 0's disk. */
+/* Worker 0's file comes last, so that it exists only when the shards do. */
+tutti_status tt_trainer_save(tutti_trainer *t, const char *path) {
+    TT_TRY(tt_trainer_pause(t));
+    if (t->states.own.arrays.count) TT_TRY(save_shard(t, path));
+    if (tt_job_leads(t->job)) TT_TRY(tt_model_save(t->model, &t->states.shared, path));
+    return tt_comm_barrier(t->job->comm, TT_FOR_CHECKPOINT);
+}
+
+static tutti_status restore_shard(tutti_trainer *t, const char *shard, bool *restored) {
+    tt_shard_stamp stamp;
+    TT_TRY(make_stamp(t, &stamp));
+    double misfits = !tt_shard_fits(shard, &stamp, &t->states.own);
+    TT_TRY(tt_comm_sum(t->job->comm, TT_FOR_CHECKPOINT, &misfits, 1));
+    *restored = misfits == 0;
+    return *restored ? tt_shard_restore(shard, &t->states.own) : TUTTI_OK;
+}
+
+tutti_status tt_trainer_restore(tutti_trainer *t, const char *path) {
+    TT_TRY(tt_trainer_pause(t));
+    if (tt_job_leads(t->job)) TT_TRY(tt_model_restore(t->model, &t->states.shared, path));
+    TT_TRY(tt_trainer_broadcast(t));
+    tt_trainer_configure(t);
+    if (t->states.own.arrays.count == 0) return TUTTI_OK;
+    tt_text name = {0};
+    bool restored = false;
+    tutti_status status =
+        restore_shard(t, name_shard(&name, path, tt_comm_info(t->job->comm)->rank), &restored);
+    tt_text_free(&name);
+    TT_TRY(status);
+    /* No worker may ask another for anything before that one has its state. */
+    if (restored) return tt_comm_barrier(t->job->comm, TT_FOR_CHECKPOINT);
+    tt_note(tt_job_notifier(t->job),
+            "%s has no state for these workers and this method, so what is "
+            "a worker's own (residuals, local momentum) starts afresh",
+            path);
+    return t->epoch.is_open ? tt_trainer_begin_methods(t) : TUTTI_OK;
+}
+
 static tutti_status broadcast_state(tt_comm *comm, const tt_state *state) {
     for (size_t i = 0; i < state->arrays.count; i++) {
         const tt_array *array = &state->arrays.items[i];
@@ -114,20 +90,21 @@ static tutti_status broadcast_state(tt_comm *comm, const tt_state *state) {
     return TUTTI_OK;
 }
 
-tutti_status tt_run_files_open(tt_run_files *files, bool *resumed) {
-    tutti_trainer *t = files->trainer;
-    const tutti_path *path = &files->options->model_path;
+tutti_status tt_trainer_broadcast(tutti_trainer *t) {
     tt_comm *comm = t->job->comm;
-    *resumed = false;
-    if (!path->path) return TUTTI_OK;
-    if (tt_job_leads(t->job)) TT_TRY(tt_error_at(path->origin, find_and_restore(files, resumed)));
-    TT_TRY(tt_comm_broadcast(comm, TT_FOR_CHECKPOINT, resumed, sizeof *resumed));
-    if (!*resumed) return TUTTI_OK;
+    if (tt_comm_info(comm)->workers == 1) return TUTTI_OK;
     TT_TRY(tt_comm_broadcast(comm, TT_FOR_CHECKPOINT, &t->model->history, sizeof(tt_history)));
     TT_TRY(broadcast_state(comm, &t->model->tensors));
-    TT_TRY(broadcast_state(comm, &t->state));
-    if (t->model->history.epochs < files->options->epochs)
-        announce(files, TUTTI_EVENT_RESUME,
-                 files->checkpoint.length ? &files->checkpoint : &files->model);
-    return TUTTI_OK;
+    return broadcast_state(comm, &t->states.shared);
+}
+
+/* Worker 0 also removes the shards of a larger job before this one. */
+void tt_trainer_remove_checkpoint(const tutti_trainer *t, const char *path) {
+    const tutti_job_info *info = tt_comm_info(t->job->comm);
+    tt_text name = {0};
+    if (info->rank == 0) remove(path);
+    remove(name_shard(&name, path, info->rank));
+    for (int gone = info->workers; info->rank == 0 && remove(name_shard(&name, path, gone)) == 0;)
+        gone++;
+    tt_text_free(&name);
 }

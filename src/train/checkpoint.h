@@ -1,29 +1,19 @@
-/* The files of a training run, under CNTK's names. Worker 0 alone writes and reads them.
- *
- *   PATH.0        the initial model, with its statistics
- *   PATH.n        the model after epoch n
- *   PATH          the trained model
- *   <those>.ckp   a checkpoint: that model, and all else that the next epoch starts from */
+/* A trainer's whole state, at any step. PATH is a model file that also holds what the workers
+ * share. What is a worker's own lies in PATH.workerN, which that worker alone writes and reads. */
 #ifndef TUTTI_TRAIN_CHECKPOINT_H
 #define TUTTI_TRAIN_CHECKPOINT_H
 
-#include "base/text.h"
 #include "train/trainer.h"
 
-typedef struct tt_run_files {
-    tutti_trainer *trainer;
-    const tutti_fit_options *options;
-    tt_text model, checkpoint; /* the newest of each, or empty */
-} tt_run_files;
+/* These three are collective. */
+TT_MUST_USE tutti_status tt_trainer_save(tutti_trainer *trainer, const char *path);
+/* If the workers' own files do not all fit, as on another number of workers, it says so, and each
+ * goes on from worker 0's model with the own state that it had. */
+TT_MUST_USE tutti_status tt_trainer_restore(tutti_trainer *trainer, const char *path);
+/* Gives all workers the model and the shared state of worker 0. */
+TT_MUST_USE tutti_status tt_trainer_broadcast(tutti_trainer *trainer);
 
-void tt_run_files_free(tt_run_files *files);
-
-/* Collective. Checks that the files can be written. Then, if the options say so, puts every worker
- * into the state after the newest saved epoch; `*resumed` tells whether there was one. */
-TT_MUST_USE tutti_status tt_run_files_open(tt_run_files *files, bool *resumed);
-
-/* Collective. Saves the model and the checkpoint under the number of epochs trained, or as final.
- * Does nothing if they are there already. */
-TT_MUST_USE tutti_status tt_run_files_save(tt_run_files *files, bool final);
+/* Removes this worker's files of it. */
+void tt_trainer_remove_checkpoint(const tutti_trainer *trainer, const char *path);
 
 #endif

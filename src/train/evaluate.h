@@ -5,12 +5,6 @@
 #include "train/meter.h"
 #include "train/runner.h"
 
-static inline tt_columns tt_columns_of(const tutti_reader *reader) {
-    tt_columns columns = {0};
-    columns.items = tt_reader_columns(reader, &columns.count);
-    return columns;
-}
-
 /* `limit` samples, but at most one pass; 0 for a whole one. */
 static inline uint64_t tt_within_one_pass(const tutti_reader *reader, uint64_t limit) {
     return limit ? tt_min(limit, tt_reader_samples(reader)) : tt_reader_samples(reader);

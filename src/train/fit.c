@@ -1,126 +1,128 @@
-/* The epoch loop. */
+/* The epoch loop: save, choose the settings, train, validate, judge. */
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 
-#include "train/checkpoint.h"
+#include "train/adjust.h"
 #include "train/evaluate.h"
+#include "train/run_files.h"
 #include "train/statistics.h"
+
+/* The mean loss and metric. */
+typedef struct figures {
+    double means[2];
+} figures;
 
 typedef struct fitting {
     tutti_trainer *trainer;
     const tutti_fit_options *options;
     tt_history *history;
     tt_run_files files;
+    tt_adjuster adjuster;
     tt_runner validator;
-    uint64_t minibatch_size; /* of the present epoch */
+    figures best; /* on the validation data */
 } fitting;
 
-static tt_meter new_meter(const fitting *f, uint64_t epoch, const char *activity) {
-    const tutti_trainer *t = f->trainer;
-    return (tt_meter){
-        t->job, t->model, t->scores, t->n_scores,
-        .common = {.message = activity,
-                   .epoch = (uint32_t)epoch,
-                   .n_epochs = f->options->epochs,
-                   .learning_rate = t->learner.rate,
-                   .momentum = tt_learner_momentum(&t->learner, (double)f->minibatch_size),
-                   .minibatch_size = f->minibatch_size}};
+static figures report(const fitting *f, const tt_meter *meter, tutti_event_kind kind) {
+    tutti_score scores[2] = {{0}};
+    tutti_event event = tt_meter_summary(meter, kind, scores);
+    tt_job_emit(f->trainer->job, &event);
+    return (figures){{scores[0].mean, scores[1].mean}};
 }
 
-/* An epoch of one pass starts where a pass does, even if the corpus has changed since a resume. */
-static tt_read_plan plan_epoch(const fitting *f) {
-    uint64_t pass = tt_reader_samples(f->options->data), size = f->options->epoch_size;
-    return (tt_read_plan){TT_TRAINING_ORDER,
-                          .first_sample = tt_round_up(f->history->position, size ? 1 : pass),
-                          .n_samples = size ? size : pass, .minibatch_size = f->minibatch_size};
+static uint64_t bytes_exchanged(const tt_comm *comm) {
+    return tt_comm_bytes_sent(comm, TT_FOR_GRADIENTS) + tt_comm_bytes_sent(comm, TT_FOR_MODELS);
 }
 
-static tutti_status run_steps(fitting *f, tt_meter *meter) {
+static tutti_status train(fitting *f, tt_epoch_settings settings, figures *result) {
     tutti_trainer *t = f->trainer;
-    for (;;) {
-        const tt_batch *batch = NULL;
-        TT_TRY(tt_meter_next(meter, f->options->data, &batch));
-        if (!batch) return TUTTI_OK;
-        TT_TRY(tt_trainer_step(t, batch));
-        tt_meter_add(meter, &t->totals, t->sync_wait_s);
-    }
-}
-
-/* The last update of an epoch has no later loss to give it away. */
-static tutti_status check_finite(const fitting *f) {
-    const tutti_model *model = f->trainer->model;
-    size_t count = model->layout.parameter_elements;
-    if (isfinite(model->device->backend->sum_of_squares(model->device, model->values, count)))
-        return TUTTI_OK;
-    return TT_FAIL(TUTTI_ERR_DIVERGED,
-                   "the weights overflowed in epoch %" PRIu64
-                   "; lower the learning rate, or clip the gradients",
-                   f->history->epochs + 1);
-}
-
-static tutti_status train_epoch(fitting *f) {
-    tutti_trainer *t = f->trainer;
-    tutti_score scores[TT_COUNT(t->scores)];
-    tt_meter meter = new_meter(f, f->history->epochs + 1, "training");
+    tt_meter meter = tt_epoch_meter(t, f->options, "training");
     meter.progress_every = f->options->progress_every;
     meter.progress_first = f->options->progress_first;
-    tt_read_plan plan = plan_epoch(f);
-    uint64_t parent_hash = tt_model_hash(t->model);
-    uint64_t bytes_before = tt_comm_bytes_sent(t->job->comm, TT_FOR_GRADIENTS);
+    meter.common.kind = TUTTI_EVENT_EPOCH_START;
+    meter.common.learning_rate = settings.rate;
+    meter.common.minibatch_size = settings.minibatch_size;
+    meter.common.momentum =
+        tt_learner_momentum(&t->groups.items[0].learner, (double)settings.minibatch_size);
+    tt_job_emit(t->job, &meter.common);
 
-    tt_meter_start(&meter);
-    TT_TRY(tt_job_read_share(t->job, f->options->data, plan, &meter.common.samples_due));
-    if (meter.common.samples_due == 0)
-        return TT_FAIL(TUTTI_ERR_USAGE,
-                       "an epoch of %" PRIu64 " samples holds no full minibatch of %" PRIu64
-                       ", and partial ones are dropped",
-                       plan.n_samples, plan.minibatch_size);
-    tutti_event event = meter.common;
-    event.kind = TUTTI_EVENT_EPOCH_START;
-    tt_job_emit(t->job, &event);
-    TT_TRY(run_steps(f, &meter));
-    event = tt_meter_summary(&meter, TUTTI_EVENT_EPOCH, scores);
-    TT_TRY(check_finite(f));
-
-    f->history->epochs++;
-    f->history->position = plan.first_sample + plan.n_samples;
-    f->history->parent_hash = parent_hash;
-    event.bytes_sent = tt_comm_bytes_sent(t->job->comm, TT_FOR_GRADIENTS) - bytes_before;
-    event.params_hash = tt_model_hash(t->model);
-    tt_job_emit(t->job, &event);
+    uint64_t bytes_before = bytes_exchanged(t->job->comm);
+    TT_TRY(tt_epoch_run(t, f->options, settings, tt_epoch_size(f->options), &meter));
+    meter.common.bytes_sent = bytes_exchanged(t->job->comm) - bytes_before;
+    meter.common.params_hash = tt_model_hash(t->model);
+    *result = report(f, &meter, TUTTI_EVENT_EPOCH);
     return TUTTI_OK;
 }
 
-static tutti_status validate(fitting *f) {
+static tutti_status keep_best(fitting *f, figures found) {
+    const tutti_trainer *t = f->trainer;
+    for (size_t i = 0; i < t->n_scores && f->options->keep_best; i++) {
+        if (!(found.means[i] < f->best.means[i])) continue;
+        f->best.means[i] = found.means[i];
+        TT_TRY(
+            tt_run_files_save_best(&f->files, tt_graph_node(t->model->graph, t->scores[i])->name));
+    }
+    return TUTTI_OK;
+}
+
+static tutti_status validate(fitting *f, uint64_t minibatch_size, figures *result) {
+    const tutti_trainer *t = f->trainer;
     tutti_reader *reader = f->options->validation;
-    if (!reader) return TUTTI_OK;
-    tt_meter meter = new_meter(f, f->history->epochs, "validating");
+    tt_meter meter = tt_epoch_meter(t, f->options, "validating");
+    meter.common.epoch = (uint32_t)f->history->epochs;
+    uint64_t at_once =
+        t->options.max_samples_at_once * (uint64_t)tt_comm_info(t->job->comm)->workers;
+    minibatch_size = tt_divide_up(minibatch_size, tt_max(1, t->options.sub_minibatches));
     tt_read_plan plan = {TT_STORAGE_ORDER, .n_samples = tt_reader_samples(reader),
-                         .minibatch_size = f->minibatch_size};
+                         .minibatch_size =
+                             at_once ? tt_min(at_once, minibatch_size) : minibatch_size,
+                         .n_slices = t->options.reproducible ? tt_slice_count(minibatch_size) : 0};
     TT_TRY(tt_score(&f->validator, reader, plan, &meter));
-    tutti_score scores[TT_COUNT(f->trainer->scores)];
-    tutti_event event = tt_meter_summary(&meter, TUTTI_EVENT_VALIDATION, scores);
-    tt_job_emit(f->trainer->job, &event);
+    *result = report(f, &meter, TUTTI_EVENT_VALIDATION);
+    return keep_best(f, *result);
+}
+
+static tutti_status run_epoch(fitting *f, tt_epoch_settings settings) {
+    const tutti_adjust_options *adjust = &f->adjuster.options;
+    uint64_t epoch = f->history->epochs + 1;
+    figures trained = {{NAN, NAN}}, validated = trained;
+    tutti_status status = train(f, settings, &trained);
+    if (!tt_epoch_can_be_undone(f->trainer, status) || !tt_adjuster_can_undo(&f->adjuster))
+        TT_TRY(status);
+    if (status == TUTTI_OK && f->options->validation)
+        TT_TRY(validate(f, settings.minibatch_size, &validated));
+    figures control = f->options->validation && adjust->judge_by_validation ? validated : trained;
+    TT_TRY(tt_adjuster_judge(&f->adjuster, epoch, control.means[adjust->judge_by_metric]));
+    if (f->history->epochs < epoch) tt_run_files_rewind(&f->files, epoch - 1);
     return TUTTI_OK;
 }
 
-/* Takes the next epoch's settings, if there is to be one. */
-static bool start_next_epoch(fitting *f) {
-    if (f->history->epochs >= f->options->epochs) return false;
-    f->minibatch_size = tt_trainer_start_epoch(f->trainer);
-    double rate = f->trainer->learner.rate;
-    if (rate >= f->options->min_rate) return true;
-    tt_note(tt_job_notifier(f->trainer->job),
-            "Training ends before epoch %" PRIu64
-            ": its learning rate per sample, %g, is below the minimum of %g.",
-            f->history->epochs + 1, rate, f->options->min_rate);
-    return false;
+static bool is_finished(const fitting *f) {
+    return f->history->epochs >= f->options->epochs || f->adjuster.state.is_finished > 0;
+}
+
+static tutti_status check_same_kernels(const tutti_trainer *t) {
+    char kernels[16] = {0};
+    snprintf(kernels, sizeof kernels, "%s", t->model->device->kernels);
+    int other = 0;
+    TT_TRY(tt_job_find_dissenter(t->job, kernels, sizeof kernels, &other));
+    if (other == 0) return TUTTI_OK;
+    return TT_FAIL(TUTTI_ERR_USAGE,
+                   "a reproducible run needs one kernel set, but worker %d has "
+                   "another than worker 0; set TUTTI_ISA to one that all have",
+                   other);
 }
 
 /* Whatever can be refused is refused here, before any file is written. */
 static tutti_status prepare(fitting *f) {
     tutti_trainer *t = f->trainer;
     const tutti_fit_options *options = f->options;
+    if (options->keep_best && (!options->validation || !options->model_path.path))
+        return TT_FAIL(TUTTI_ERR_USAGE,
+                       "keeping the best model needs validation data and a model path");
+    if (t->options.reproducible) TT_TRY(check_same_kernels(t));
+    TT_TRY(tt_adjuster_open(&f->adjuster, t, options));
+    TT_TRY(tt_state_add(&t->states.shared, "trainer", TT_HOST_ARRAY("best", &f->best, TT_DOUBLE)));
     TT_TRY(tt_trainer_bind(t, tt_columns_of(options->data)));
     if (options->validation)
         TT_TRY(tt_runner_open(&f->validator, t->model, (tt_goal){t->scores, t->n_scores},
@@ -128,19 +130,33 @@ static tutti_status prepare(fitting *f) {
     tt_job_start(t->job, t->model);
     bool resumed = false;
     TT_TRY(tt_run_files_open(&f->files, &resumed));
-    if (resumed && f->history->epochs >= options->epochs)
+    if (resumed && is_finished(f))
         tt_note(tt_job_notifier(t->job), "No further training is necessary.");
     if (f->history->has_statistics) return TUTTI_OK;
-    return tt_measure_statistics(t->model, t->job, options->data, options->statistics_samples);
+    return tt_measure_statistics(t->model, t->job, options->data, options->statistics_samples,
+                                 t->options.reproducible);
+}
+
+static tutti_status run_epochs(fitting *f) {
+    while (!is_finished(f)) {
+        tt_epoch_settings settings;
+        TT_TRY(tt_run_files_save(&f->files, false));
+        TT_TRY(tt_adjuster_choose(&f->adjuster, &settings));
+        if (settings.rate < f->options->min_rate) {
+            tt_note(tt_job_notifier(f->trainer->job),
+                    "Training ends before epoch %" PRIu64
+                    ": its learning rate per sample, %g, is below the minimum of %g.",
+                    f->history->epochs + 1, settings.rate, f->options->min_rate);
+            break;
+        }
+        TT_TRY(run_epoch(f, settings));
+    }
+    return TUTTI_OK;
 }
 
 static tutti_status fit(fitting *f) {
     TT_TRY(prepare(f));
-    while (start_next_epoch(f)) {
-        TT_TRY(tt_run_files_save(&f->files, false));
-        TT_TRY(train_epoch(f));
-        TT_TRY(validate(f));
-    }
+    TT_TRY(run_epochs(f));
     TT_TRY(tt_run_files_save(&f->files, true));
     tt_job_emit(f->trainer->job, &(tutti_event){.kind = TUTTI_EVENT_DONE,
                                                 .path = f->options->model_path.path,
@@ -149,9 +165,15 @@ static tutti_status fit(fitting *f) {
     return TUTTI_OK;
 }
 
-tutti_status tt_fit(tutti_trainer *trainer, const tutti_fit_options *options) {
-    fitting f = {trainer, options, &trainer->model->history, .files = {trainer, options}};
+tutti_status tt_fit(tutti_trainer *t, const tutti_fit_options *options) {
+    fitting f = {t, options, &t->model->history, .files = {t, options},
+                 .best = {{INFINITY, INFINITY}}};
+    size_t n_shared = t->states.shared.arrays.count, n_own = t->states.own.arrays.count;
     tutti_status status = fit(&f);
+    /* What this call added to the trainer's state ends with it. */
+    t->states.shared.arrays.count = n_shared;
+    t->states.own.arrays.count = n_own;
+    tt_adjuster_free(&f.adjuster);
     tt_runner_close(&f.validator);
     tt_run_files_free(&f.files);
     return status;

@@ -1,5 +1,8 @@
 #include "train/job.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 void tt_job_emit(const tutti_job *job, const tutti_event *event) {
     if (!tt_job_leads(job)) return;
     for (size_t i = 0; i < job->listeners.count; i++)
@@ -20,6 +23,19 @@ tutti_status tt_job_read_share(const tutti_job *job, tutti_reader *reader, tt_re
     plan.share = (size_t)tt_comm_info(job->comm)->rank;
     plan.n_shares = (size_t)tt_comm_info(job->comm)->workers;
     return tt_reader_start(reader, &plan, n_samples);
+}
+
+tutti_status tt_job_find_dissenter(const tutti_job *job, const void *mine, size_t size,
+                                   int *worker) {
+    int workers = tt_comm_info(job->comm)->workers;
+    char *all = calloc((size_t)workers, size);
+    if (!all) return TT_NO_MEMORY();
+    tutti_status status = tt_comm_gather(job->comm, TT_FOR_CHECKPOINT, mine, size, all);
+    *worker = 0;
+    for (int i = workers - 1; i > 0; i--)
+        if (memcmp(all, all + (size_t)i * size, size) != 0) *worker = i;
+    free(all);
+    return status;
 }
 
 static void forward(const tutti_event *event, void *job) {

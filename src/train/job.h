@@ -21,6 +21,9 @@ void tt_job_start(tutti_job *job, const tutti_model *model);
 /* Starts the reader on this worker's share of the plan. */
 TT_MUST_USE tutti_status tt_job_read_share(const tutti_job *job, tutti_reader *reader,
                                            tt_read_plan plan, uint64_t *n_samples);
+/* Collective. The first worker whose bytes differ from worker 0's, or 0 if none does. */
+TT_MUST_USE tutti_status tt_job_find_dissenter(const tutti_job *job, const void *mine, size_t size,
+                                               int *worker);
 /* For notes and warnings from the folders that know no job. */
 tt_notifier tt_job_notifier(tutti_job *job);
 

@@ -3,12 +3,11 @@
 #include <math.h>
 
 #include "base/random.h"
-#include "train/schedule.h"
+#include "base/schedule.h"
 
 static tutti_status adopt_options(tt_learner *learner) {
     tutti_learner_options *o = &learner->options;
     bool in_samples = o->momentum_unit == TUTTI_MOMENTUM_TIME_CONSTANT;
-    if (!o->rate.count) return TT_FAIL(TUTTI_ERR_USAGE, "the learner has no learning rate");
     TT_TRY(tt_schedule_adopt(&o->rate, &learner->arena, "the learning rate", 0, INFINITY));
     TT_TRY(
         tt_schedule_adopt(&o->momentum, &learner->arena, "momentum", 0, in_samples ? INFINITY : 1));
@@ -73,7 +72,7 @@ static void set_clipping(const tt_learner *learner, double n_samples, tt_update 
     if (norm > limit) update->gradient_scale = limit / norm;
 }
 
-void tt_learner_update(tt_learner *learner, double n_samples, uint64_t key) {
+void tt_learner_update(tt_learner *learner, double n_samples, tt_moment moment) {
     const tutti_learner_options *o = &learner->options;
     tutti_model *model = learner->scope.model;
     tt_device *device = model->device;
@@ -91,8 +90,15 @@ void tt_learner_update(tt_learner *learner, double n_samples, uint64_t key) {
         update.gradient = tt_device_at(device, learner->scope.gradients, tensor->offset);
         if (learner->velocity)
             update.velocity = tt_device_at(device, learner->velocity, tensor->offset);
-        update.noise_key = tt_random(key, (uint64_t)tensor->node);
+        update.noise_key = tt_random(moment.key, (uint64_t)tensor->node);
         set_clipping(learner, n_samples, &update);
         device->backend->update(device, &update);
     }
+}
+
+void tt_learner_reset(tt_learner *learner) {
+    tutti_model *model = learner->scope.model;
+    if (!learner->velocity) return;
+    model->device->backend->blend(model->device,
+                                  &(tt_blend){model->layout.parameter_elements, learner->velocity});
 }

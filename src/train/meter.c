@@ -36,7 +36,7 @@ static tutti_event describe(const tt_meter *meter, const tt_tally *tally, tutti_
     event.samples = (uint64_t)totals[0];
     event.scores = scores;
     event.n_scores = meter->n_nodes;
-    event.seconds = tt_now() - tally->started;
+    event.seconds = (tally->stopped > 0 ? tally->stopped : tt_now()) - tally->started;
     event.data_wait_s = tally->data_wait_s;
     event.sync_wait_s = tally->sync_wait_s;
     return event;
@@ -51,6 +51,11 @@ static void add(tt_tally *tally, const tt_totals *totals, double sync_wait_s) {
         tally->totals.values[i] += totals->values[i];
     tally->minibatches++;
     tally->sync_wait_s += sync_wait_s;
+}
+
+void tt_meter_stop(tt_meter *meter, double sync_wait_s) {
+    meter->whole.sync_wait_s += sync_wait_s;
+    meter->whole.stopped = tt_now();
 }
 
 static void emit(const tt_meter *meter, const tt_tally *tally, tutti_event_kind kind) {

@@ -14,7 +14,7 @@ typedef struct tt_totals {
 typedef struct tt_tally {
     tt_totals totals;
     uint64_t minibatches;
-    double started, data_wait_s, sync_wait_s;
+    double started, stopped, data_wait_s, sync_wait_s;
 } tt_tally;
 
 typedef struct tt_meter {
@@ -35,6 +35,8 @@ TT_MUST_USE tutti_status tt_meter_next(tt_meter *meter, tutti_reader *reader,
                                        const tt_batch **batch);
 /* Counts a finished minibatch, and emits TICK and, when it is due, PROGRESS. */
 void tt_meter_add(tt_meter *meter, const tt_totals *totals, double sync_wait_s);
+/* Ends the timing, after a last wait for the other workers. */
+void tt_meter_stop(tt_meter *meter, double sync_wait_s);
 
 /* The figures so far, as an event that points to `scores`, which has room for every node. */
 tutti_event tt_meter_summary(const tt_meter *meter, tutti_event_kind kind, tutti_score *scores);

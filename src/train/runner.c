@@ -92,6 +92,7 @@ static tutti_status reserve_rows(tt_runner *runner, size_t n_rows) {
 tutti_status tt_runner_feed(tt_runner *runner, const tt_batch *batch) {
     TT_TRY(reserve_rows(runner, batch->n_rows));
     runner->frame.n_rows = batch->n_rows;
+    runner->frame.slices = batch->slices;
     runner->frame.row_keys = batch->row_keys;
     runner->next_instr = 0;
     const tt_device *device = runner->model->device;
@@ -127,8 +128,7 @@ void tt_runner_totals(tt_runner *runner, double *totals) {
     totals[0] = (double)runner->frame.n_rows;
     for (size_t output = 0; output < runner->program.outputs.count; output++) {
         tt_runner_download(runner, output, runner->scores.items, TT_DOUBLE);
-        totals[1 + output] = 0;
-        for (size_t row = 0; row < runner->frame.n_rows; row++)
-            totals[1 + output] += runner->scores.items[row];
+        totals[1 + output] =
+            tt_slices_sum(runner->frame.slices, runner->scores.items, runner->frame.n_rows);
     }
 }

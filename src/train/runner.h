@@ -2,7 +2,7 @@
 #ifndef TUTTI_TRAIN_RUNNER_H
 #define TUTTI_TRAIN_RUNNER_H
 
-#include "data/batch.h"
+#include "data/reader.h"
 #include "graph/compile.h"
 #include "store/model.h"
 
@@ -10,6 +10,12 @@ typedef struct tt_columns {
     const tt_column_info *items;
     size_t count;
 } tt_columns;
+
+static inline tt_columns tt_columns_of(const tutti_reader *reader) {
+    tt_columns columns = {0};
+    columns.items = tt_reader_columns(reader, &columns.count);
+    return columns;
+}
 
 typedef struct tt_feed {
     size_t column;

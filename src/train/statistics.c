@@ -3,11 +3,11 @@
 #include "graph/op.h"
 #include "train/evaluate.h"
 
-enum { MINIBATCH = 1024 };
+enum { MINIBATCH = 1024, SLICES = 64 };
 
 /* Of one column of the batches. */
 typedef struct moments {
-    double *sums; /* of the values, then of their squares; NULL if no statistic needs them */
+    double *sums; /* for each bin: of the values, then of their squares. NULL if not needed. */
     size_t dim;
     bool of_classes;
 } moments;
@@ -16,26 +16,47 @@ typedef struct measuring {
     tutti_model *model;
     tt_columns columns;
     moments *moments; /* one for each column */
+    size_t n_bins;    /* one, or one for each slice, which only one worker ever adds to */
     tt_meter meter;
     tt_arena arena;
 } measuring;
 
-static void add_values(const moments *m, const float *values, size_t n_rows) {
-    double *sums = m->sums, *squares = m->sums + m->dim;
-    for (size_t row = 0; row < n_rows; row++, values += m->dim) {
+static void add_values(double *sums, size_t dim, const float *values, tt_range rows) {
+    for (const float *row = values + rows.begin * dim; row < values + rows.end * dim; row += dim) {
 #pragma omp simd
-        for (size_t i = 0; i < m->dim; i++) {
-            sums[i] += values[i];
-            squares[i] += (double)values[i] * values[i];
+        for (size_t i = 0; i < dim; i++) {
+            sums[i] += row[i];
+            sums[dim + i] += (double)row[i] * row[i];
         }
     }
 }
 
-static void add_classes(const moments *m, const int32_t *classes, size_t n_rows) {
-    for (size_t row = 0; row < n_rows; row++) {
-        m->sums[classes[row]]++;
-        m->sums[m->dim + (size_t)classes[row]]++;
+static void add_classes(double *sums, size_t dim, const int32_t *classes, tt_range rows) {
+    for (size_t row = rows.begin; row < rows.end; row++) {
+        sums[classes[row]]++;
+        sums[dim + (size_t)classes[row]]++;
     }
+}
+
+static void add_column(const moments *m, const void *column, const tt_batch *batch) {
+    tt_range bins = batch->slices.count ? batch->slices.mine : (tt_range){0, 1};
+    for (size_t bin = bins.begin; bin < bins.end && m->sums; bin++) {
+        tt_range rows = batch->slices.count ? tt_slice_rows(batch->slices, bin - bins.begin)
+                                            : (tt_range){0, batch->n_rows};
+        if (m->of_classes)
+            add_classes(m->sums + bin * 2 * m->dim, m->dim, column, rows);
+        else
+            add_values(m->sums + bin * 2 * m->dim, m->dim, column, rows);
+    }
+}
+
+/* Leaves the sums over all workers and bins in the first bin. */
+static tutti_status add_up(const moments *m, size_t n_bins, tt_comm *comm) {
+    size_t size = 2 * m->dim;
+    TT_TRY(tt_comm_sum(comm, TT_FOR_STATISTICS, m->sums, n_bins * size));
+    for (size_t i = size; i < n_bins * size; i++)
+        m->sums[i % size] += m->sums[i];
+    return TUTTI_OK;
 }
 
 static tutti_status find_moments(measuring *s, const tt_tensor *statistic, moments **found) {
@@ -45,8 +66,8 @@ static tutti_status find_moments(measuring *s, const tt_tensor *statistic, momen
     TT_TRY(tt_find_column(s->columns, input, &column));
     moments *m = *found = &s->moments[column];
     if (!m->sums)
-        *m = (moments){TT_ARENA_NEW(&s->arena, double, 2 * input->shape.dim), input->shape.dim,
-                       s->columns.items[column].holds_classes};
+        *m = (moments){TT_ARENA_NEW(&s->arena, double, s->n_bins * 2 * input->shape.dim),
+                       input->shape.dim, s->columns.items[column].holds_classes};
     return m->sums ? TUTTI_OK : TT_NO_MEMORY();
 }
 
@@ -56,11 +77,8 @@ static tutti_status add_pass(measuring *s, tutti_reader *reader) {
         const tt_batch *batch = NULL;
         TT_TRY(tt_meter_next(&s->meter, reader, &batch));
         if (!batch) return TUTTI_OK;
-        for (size_t i = 0; i < s->columns.count; i++) {
-            const moments *m = &s->moments[i];
-            if (m->sums && m->of_classes) add_classes(m, batch->columns[i], batch->n_rows);
-            if (m->sums && !m->of_classes) add_values(m, batch->columns[i], batch->n_rows);
-        }
+        for (size_t i = 0; i < s->columns.count; i++)
+            add_column(&s->moments[i], batch->columns[i], batch);
         tt_meter_add(&s->meter, &(tt_totals){{(double)batch->n_global_rows}}, 0);
     }
 }
@@ -102,13 +120,14 @@ static tutti_status measure(measuring *s, tutti_job *job, tutti_reader *reader, 
     uint64_t n_samples = tt_within_one_pass(reader, limit);
     bool whole = n_samples == tt_reader_samples(reader);
     tt_read_plan plan = {whole ? TT_STORAGE_ORDER : TT_TRAINING_ORDER, .n_samples = n_samples,
-                         .minibatch_size = tt_min(MINIBATCH, n_samples)};
+                         .minibatch_size = tt_min(MINIBATCH, n_samples),
+                         .n_slices = s->n_bins > 1 ? s->n_bins : 0};
     TT_TRY(tt_job_read_share(job, reader, plan, &s->meter.common.samples_due));
     TT_TRY(add_pass(s, reader));
 
     for (size_t i = 0; i < s->columns.count; i++) {
         const moments *m = &s->moments[i];
-        if (m->sums) TT_TRY(tt_comm_sum(job->comm, TT_FOR_STATISTICS, m->sums, 2 * m->dim));
+        if (m->sums) TT_TRY(add_up(m, s->n_bins, job->comm));
         if (m->of_classes) report_unseen_classes(job, &s->columns.items[i], m);
     }
     for (size_t i = layout->n_parameters; i < layout->tensors.count; i++)
@@ -118,8 +137,8 @@ static tutti_status measure(measuring *s, tutti_job *job, tutti_reader *reader, 
 }
 
 tutti_status tt_measure_statistics(tutti_model *model, tutti_job *job, tutti_reader *reader,
-                                   uint64_t max_samples) {
-    measuring s = {model, tt_columns_of(reader),
+                                   uint64_t max_samples, bool reproducible) {
+    measuring s = {model, tt_columns_of(reader), .n_bins = reproducible ? SLICES : 1,
                    .meter = {job, model, .common.message = "measuring the data"}};
     tutti_status status = measure(&s, job, reader, max_samples);
     tt_arena_free(&s.arena);

@@ -1,3 +1,4 @@
+/* Making a trainer, and the start and end of its epochs. The step between them is in step.c. */
 #include "train/trainer.h"
 
 #include <inttypes.h>
@@ -6,10 +7,11 @@
 
 #include "base/clock.h"
 #include "base/random.h"
-#include "train/schedule.h"
+#include "base/schedule.h"
+#include "train/checkpoint.h"
+#include "train/step.h"
 
 enum { DEFAULT_MINIBATCH = 256 };
-enum { DROPOUT_STREAM, NOISE_STREAM }; /* of the trainer's seed */
 
 static tutti_status add_score(tutti_trainer *t, const char *name, tutti_role role) {
     const tutti_graph *graph = t->model->graph;
@@ -23,33 +25,75 @@ static tutti_status add_score(tutti_trainer *t, const char *name, tutti_role rol
     return tt_graph_mark(t->model->graph, node, role);
 }
 
+static bool splits_minibatches(const tutti_trainer_options *options) {
+    return options->sub_minibatches > 1 || options->max_samples_at_once > 0;
+}
+
+static tutti_status check_reproducible(const tutti_trainer *t,
+                                       const tutti_trainer_options *options) {
+    if (!options->reproducible) return TUTTI_OK;
+    if (splits_minibatches(options))
+        return TT_FAIL(TUTTI_ERR_USAGE, "a reproducible run cannot use sub-minibatches, whose sums "
+                                        "depend on the size of a worker's share");
+    for (size_t i = 0; i < t->groups.count; i++) {
+        const tt_sync_method *method = t->groups.items[i].sync->method;
+        if (!method->is_exact || !method->is_exact(&options->learners[i].sync))
+            return TT_FAIL(TUTTI_ERR_USAGE,
+                           "a reproducible run needs uncompressed gradient exchange: "
+                           "with compression or model exchange, the number of workers is part of "
+                           "the algorithm");
+    }
+    return TUTTI_OK;
+}
+
+static size_t choose_lag(const tt_groups *groups) {
+    for (size_t i = 0; i < groups->count; i++)
+        if (!groups->items[i].sync->method->is_asynchronous) return 0;
+    return TT_ASYNCHRONOUS_LAG;
+}
+
+static tutti_status allocate(tutti_trainer *t) {
+    const tt_device *device = t->model->device;
+    const tt_layout *layout = &t->model->layout;
+    TT_TRY(tt_device_alloc(device, layout->parameter_elements, "the gradients", &t->gradients));
+    if (splits_minibatches(&t->options))
+        TT_TRY(
+            tt_device_alloc(device, layout->parameter_elements, "the gradients", &t->accumulated));
+    t->gradients_ready = TT_ARENA_NEW(&t->arena, size_t, layout->n_parameters);
+    return t->gradients_ready ? TUTTI_OK : TT_NO_MEMORY();
+}
+
 static tutti_status set_up(tutti_trainer *t, const tutti_trainer_options *options) {
     const tt_layout *layout = &t->model->layout;
-    TT_TRY(tt_schedule_adopt(&t->minibatch_size, &t->arena, "the minibatch size", 1, 0x1p31));
-    TT_TRY(tt_schedule_adopt(&t->dropout, &t->arena, "the dropout rate", 0, 1));
+    TT_TRY(
+        tt_schedule_adopt(&t->options.minibatch_size, &t->arena, "the minibatch size", 1, 0x1p31));
+    TT_TRY(tt_schedule_adopt(&t->options.dropout, &t->arena, "the dropout rate", 0, 1));
     TT_TRY(add_score(t, options->loss, TUTTI_ROLE_LOSS));
     TT_TRY(add_score(t, options->metric, TUTTI_ROLE_METRIC));
-    TT_TRY(tt_device_alloc(t->model->device, layout->parameter_elements, "the gradients",
-                           &t->gradients));
-    tt_sync_scope scope = {t->job->comm, t->model, t->gradients, layout->tensors.items,
+    TT_TRY(tt_teacher_open(&t->teacher, &options->adaptation, t->model->graph, t->scores[0]));
+    TT_TRY(allocate(t));
+    TT_TRY(
+        tt_state_add(&t->states.shared, "trainer", TT_HOST_ARRAY("epoch", &t->epoch, TT_UINT64)));
+    tt_sync_scope whole = {t->job->comm, t->model, t->gradients, layout->tensors.items,
                            layout->n_parameters};
-    TT_TRY(tt_learner_open(&t->learner, &options->learner, scope, &t->state));
-    t->gradients_ready = TT_ARENA_NEW(&t->arena, size_t, layout->n_parameters);
-    t->sync = tt_arena_alloc(&t->arena, 1, tt_sync_gradients.size);
-    if (!t->gradients_ready || !t->sync) return TT_NO_MEMORY();
-    *t->sync = (tt_sync){&tt_sync_gradients, scope};
+    TT_TRY(tt_groups_open(&t->groups, options->learners, options->n_learners, whole, &t->states,
+                          tt_job_notifier(t->job)));
+    TT_TRY(check_reproducible(t, options));
+    t->lag = choose_lag(&t->groups);
+    t->model->history = (tt_history){.has_statistics = t->model->history.has_statistics};
     return TUTTI_OK;
 }
 
 tutti_status tt_trainer_create(tutti_job *job, tutti_model *model,
                                const tutti_trainer_options *options, tutti_trainer **trainer) {
-    *trainer = malloc(sizeof **trainer);
-    if (!*trainer) return TT_NO_MEMORY();
-    **trainer = (tutti_trainer){job, model, .minibatch_size = options->minibatch_size,
-                                .dropout = options->dropout, .seed = options->seed};
-    tutti_status status = set_up(*trainer, options);
+    tutti_trainer *t = *trainer = calloc(1, sizeof *t);
+    if (!t) return TT_NO_MEMORY();
+    t->job = job;
+    t->model = model;
+    t->options = *options;
+    tutti_status status = set_up(t, options);
     if (status != TUTTI_OK) {
-        tt_trainer_destroy(*trainer);
+        tt_trainer_destroy(t);
         *trainer = NULL;
     }
     return status;
@@ -58,18 +102,29 @@ tutti_status tt_trainer_create(tutti_job *job, tutti_model *model,
 void tt_trainer_destroy(tutti_trainer *t) {
     if (!t) return;
     tt_runner_close(&t->runner);
-    tt_state_free(&t->state);
-    tt_learner_close(&t->learner);
+    tt_teacher_close(&t->teacher);
+    tt_groups_close(&t->groups);
+    tt_state_free(&t->states.shared);
+    tt_state_free(&t->states.own);
     tt_device_release(t->model->device, t->gradients);
+    tt_device_release(t->model->device, t->accumulated);
     tt_arena_free(&t->arena);
     free(t);
 }
 
 tutti_status tt_trainer_bind(tutti_trainer *t, tt_columns columns) {
+    tt_column_info *seen = tt_arena_copy(&t->arena, columns.items, columns.count, sizeof *seen);
+    t->part_columns = TT_ARENA_NEW(&t->arena, const void *, columns.count);
+    if (!seen || !t->part_columns) return TT_NO_MEMORY();
+    t->columns = columns;
+    TT_TRY(tt_teacher_bind(&t->teacher, seen, columns.count));
     tt_runner_close(&t->runner);
-    TT_TRY(tt_runner_open(&t->runner, t->model, (tt_goal){t->scores, t->n_scores, true}, columns));
+    TT_TRY(tt_runner_open(&t->runner, t->model,
+                          (tt_goal){t->scores, t->n_scores, true, t->groups.frozen},
+                          (tt_columns){seen, columns.count}));
     t->runner.frame.base[TT_GRADIENTS] = t->gradients;
-    t->runner.frame.seed = tt_random(t->seed, DROPOUT_STREAM);
+    t->runner.frame.seed = tt_random(t->options.seed, TT_DROPOUT_STREAM);
+    t->runner.frame.dropout_rate = tt_schedule_at(t->options.dropout, t->model->history.epochs, 0);
     t->scores_ready = tt_program_outputs_ready(&t->runner.program);
     for (size_t i = 0; i < t->model->layout.n_parameters; i++) {
         size_t offset = t->model->layout.tensors.items[i].offset;
@@ -79,59 +134,92 @@ tutti_status tt_trainer_bind(tutti_trainer *t, tt_columns columns) {
     return TUTTI_OK;
 }
 
-uint64_t tt_trainer_start_epoch(tutti_trainer *t) {
-    uint64_t epoch = t->model->history.epochs;
-    uint64_t size = (uint64_t)tt_schedule_at(t->minibatch_size, epoch, DEFAULT_MINIBATCH);
-    t->runner.frame.dropout_rate = tt_schedule_at(t->dropout, epoch, 0);
-    tt_learner_start_epoch(&t->learner, epoch, size);
-    return size;
+uint64_t tt_trainer_minibatch_size(const tutti_trainer *t) {
+    return (uint64_t)tt_schedule_at(t->options.minibatch_size, t->model->history.epochs,
+                                    DEFAULT_MINIBATCH);
 }
 
-/* The workers add up their sample counts and scores while backward runs. */
-static tutti_status forward(tutti_trainer *t, const tt_batch *batch, tt_ticket *totals) {
-    TT_TRY(tt_runner_feed(&t->runner, batch));
-    tt_runner_advance(&t->runner, t->scores_ready);
-    tt_runner_totals(&t->runner, t->totals.values);
-    return tt_comm_start_sum(t->job->comm, TT_FOR_STEP, t->totals.values, 1 + t->n_scores,
-                             TT_COMM_DOUBLE, totals);
+bool tt_trainer_is_warming(const tutti_trainer *t) {
+    return t->model->history.epochs < t->options.warm_epochs;
 }
 
-static tutti_status backward(tutti_trainer *t) {
-    for (size_t i = 0; i < t->model->layout.n_parameters; i++) {
-        tt_runner_advance(&t->runner, t->gradients_ready[i]);
-        TT_TRY(t->sync->method->gradient_ready(t->sync, i));
+void tt_trainer_configure(tutti_trainer *t) {
+    uint64_t epoch = t->model->history.epochs, size = tt_trainer_minibatch_size(t);
+    t->runner.frame.dropout_rate = tt_schedule_at(t->options.dropout, epoch, 0);
+    TT_FOR_EACH_GROUP(group, &t->groups) {
+        tt_learner_start_epoch(&group->learner, epoch, size);
+        if (group->sync->method->configure)
+            group->sync->method->configure(group->sync, epoch, size);
+    }
+}
+
+tutti_status tt_trainer_begin_methods(tutti_trainer *t) {
+    TT_FOR_EACH_GROUP(group, &t->groups) {
+        if (!tt_trainer_is_warming(t)) TT_TRY(TT_SYNC_CALL(begin_epoch, group->sync));
     }
     return TUTTI_OK;
 }
 
-static tutti_status wait_for_workers(tutti_trainer *t, tt_ticket totals) {
+tutti_status tt_trainer_start_epoch(tutti_trainer *t) {
+    tt_trainer_configure(t);
+    if (t->epoch.is_open) return TUTTI_OK;
+    t->epoch = (tt_epoch_position){true, t->model->history.samples};
+    t->model->history.parent_hash = tt_model_hash(t->model);
+    return tt_trainer_begin_methods(t);
+}
+
+tutti_status tt_trainer_pause(tutti_trainer *t) {
+    TT_TRY(tt_step_retire_all(t));
+    TT_FOR_EACH_GROUP(group, &t->groups) {
+        if (t->epoch.is_open && !tt_trainer_is_warming(t)) TT_TRY(TT_SYNC_CALL(pause, group->sync));
+    }
+    return TUTTI_OK;
+}
+
+/* In a warm start the workers repeat each other's work, but unlike CPUs may round it differently.
+ */
+static tutti_status end_methods(tutti_trainer *t) {
+    if (tt_trainer_is_warming(t)) return tt_trainer_broadcast(t);
+    TT_FOR_EACH_GROUP(group, &t->groups) {
+        bool reset = false;
+        TT_TRY(TT_SYNC_CALL(end_epoch, group->sync, &reset));
+        if (reset) tt_learner_reset(&group->learner);
+    }
+    return TUTTI_OK;
+}
+
+/* The last update of an epoch has no later loss to give it away. */
+static tutti_status check_finite(const tutti_model *model) {
+    size_t count = model->layout.parameter_elements;
+    if (isfinite(model->device->backend->sum_of_squares(model->device, model->values, count)))
+        return TUTTI_OK;
+    return TT_FAIL(TUTTI_ERR_DIVERGED,
+                   "the weights overflowed in epoch %" PRIu64
+                   "; lower the learning rate, or clip the gradients",
+                   model->history.epochs + 1);
+}
+
+static tutti_status check_models_agree(const tutti_trainer *t) {
+    uint64_t hash = tt_model_hash(t->model);
+    int other = 0;
+    TT_TRY(tt_job_find_dissenter(t->job, &hash, sizeof hash, &other));
+    if (other == 0) return TUTTI_OK;
+    return TT_FAIL(TUTTI_ERR_WORKERS,
+                   "after epoch %" PRIu64 ", worker %d has another model than "
+                   "worker 0; check that they run the same build and config, and test its memory",
+                   t->model->history.epochs + 1, other);
+}
+
+tutti_status tt_trainer_finish_epoch(tutti_trainer *t) {
+    if (!t->epoch.is_open) TT_TRY(tt_trainer_start_epoch(t));
+    TT_TRY(tt_step_until_all_are_done(t));
     double before = tt_now();
-    TT_TRY(tt_comm_wait(t->job->comm, totals));
-    TT_TRY(t->sync->method->finish_gradients(t->sync));
-    t->sync_wait_s = tt_now() - before;
+    TT_TRY(end_methods(t));
+    if (t->meter) tt_meter_stop(t->meter, t->sync_wait_s + tt_now() - before);
+    t->sync_wait_s = 0;
+    TT_TRY(check_finite(t->model));
+    TT_TRY(check_models_agree(t));
+    t->epoch = (tt_epoch_position){0};
+    t->model->history.epochs++;
     return TUTTI_OK;
-}
-
-static tutti_status update(tutti_trainer *t) {
-    tt_history *history = &t->model->history;
-    double n_samples = t->totals.values[0], loss = t->totals.values[1];
-    if (!isfinite(loss))
-        return TT_FAIL(TUTTI_ERR_DIVERGED,
-                       "the loss is %g at step %" PRIu64 ", in epoch %" PRIu64
-                       "; lower the learning rate, or clip the gradients",
-                       fabs(loss), history->steps + 1, history->epochs + 1);
-    if (n_samples == 0) return TUTTI_OK;
-    tt_learner_update(&t->learner, n_samples,
-                      tt_random(tt_random(t->seed, NOISE_STREAM), history->steps));
-    history->steps++;
-    history->samples += (uint64_t)n_samples;
-    return TUTTI_OK;
-}
-
-tutti_status tt_trainer_step(tutti_trainer *t, const tt_batch *batch) {
-    tt_ticket totals = 0;
-    TT_TRY(forward(t, batch, &totals));
-    TT_TRY(backward(t));
-    TT_TRY(wait_for_workers(t, totals));
-    return update(t);
 }

@@ -1,32 +1,57 @@
-/* The trainer and its step: batch -> program (forward, backward) -> sync -> learner. */
+/* The trainer. An epoch is: start, steps, finish. Between any two of them its whole state can be
+ * saved and restored (checkpoint.h). fit.c drives it from a reader. */
 #ifndef TUTTI_TRAIN_TRAINER_H
 #define TUTTI_TRAIN_TRAINER_H
 
-#include "train/learner.h"
+#include "train/groups.h"
 #include "train/meter.h"
-#include "train/runner.h"
+#include "train/teacher.h"
+
+/* Under asynchronous methods, the figures of a step are awaited only so many steps later. */
+enum { TT_ASYNCHRONOUS_LAG = 64 };
+
+/* A step's figures, while the workers add them up. After the scores comes the count of workers that
+ * still have data. */
+typedef struct tt_pending {
+    tt_totals totals;
+    tt_ticket ticket;
+} tt_pending;
+
+/* Where the trainer stands within an epoch. Part of its state. */
+typedef struct tt_epoch_position {
+    uint64_t is_open;
+    uint64_t samples_before;
+    uint64_t size; /* in samples; 0 if unknown */
+} tt_epoch_position;
 
 struct tutti_trainer {
     tutti_job *job;
     tutti_model *model;
+    tutti_trainer_options
+        options; /* with copies of the schedules, and without the other pointers */
     tt_arena arena;
-    tutti_schedule minibatch_size, dropout;
-    uint64_t seed;
     tutti_node scores[2]; /* the loss, and the metric if there is one */
     size_t n_scores;
+    void *gradients, *accumulated; /* the second holds the sum over earlier sub-minibatches */
+    tt_groups groups;
+    tt_teacher teacher;
+    tt_states states; /* what a checkpoint holds beside the model */
+    tt_epoch_position epoch;
 
-    void *gradients;
-    tt_learner learner;
-    tt_sync *sync;
-    tt_state state; /* what a checkpoint holds beside the model */
-
+    /* From tt_trainer_bind. */
     tt_runner runner;
+    tt_columns columns;
+    const void **part_columns;
     size_t scores_ready;     /* after so many instructions */
     size_t *gradients_ready; /* the same for each parameter tensor */
 
-    /* Of the last step. */
-    tt_totals totals;
+    /* From step to step. */
+    size_t lag;
+    tt_pending pending[TT_ASYNCHRONOUS_LAG + 1]; /* a ring */
+    uint64_t n_begun, n_retired;
     double sync_wait_s;
+    tt_totals totals; /* over all workers, of the last step whose figures are in */
+    tt_meter *meter;  /* gets those figures; may be NULL */
 };
 
 TT_MUST_USE tutti_status tt_trainer_create(tutti_job *job, tutti_model *model,
@@ -34,14 +59,29 @@ TT_MUST_USE tutti_status tt_trainer_create(tutti_job *job, tutti_model *model,
                                            tutti_trainer **trainer);
 void tt_trainer_destroy(tutti_trainer *trainer);
 
-/* Compiles the step for batches with these columns. */
+/* Compiles the step for batches with these columns, which it borrows. */
 TT_MUST_USE tutti_status tt_trainer_bind(tutti_trainer *trainer, tt_columns columns);
 
-/* Takes the next epoch's settings from the schedules, and returns its minibatch size. */
-uint64_t tt_trainer_start_epoch(tutti_trainer *trainer);
+/* Of the present epoch, by the schedule. Rates and momenta per minibatch refer to it. */
+uint64_t tt_trainer_minibatch_size(const tutti_trainer *trainer);
+/* During a warm start every worker is to be given the whole of each minibatch. */
+bool tt_trainer_is_warming(const tutti_trainer *trainer);
 
-/* Collective, also for a worker whose batch is empty. */
+/* Takes the present epoch's settings from the schedules. */
+void tt_trainer_configure(tutti_trainer *trainer);
+
+/* The rest are collective. */
+
+/* Tells the methods that all workers now start from the same values. */
+TT_MUST_USE tutti_status tt_trainer_begin_methods(tutti_trainer *trainer);
+/* Configures the trainer and opens an epoch, unless one is open. A step does so if need be. */
+TT_MUST_USE tutti_status tt_trainer_start_epoch(tutti_trainer *trainer);
+/* Trains on this worker's batch, which may be empty, and need not be a share of anything. */
 TT_MUST_USE tutti_status tt_trainer_step(tutti_trainer *trainer, const tt_batch *batch);
+/* Goes on with empty steps while any worker has data, then leaves all with the same model. */
+TT_MUST_USE tutti_status tt_trainer_finish_epoch(tutti_trainer *trainer);
+/* Waits until nothing is in flight. It does not change the run. */
+TT_MUST_USE tutti_status tt_trainer_pause(tutti_trainer *trainer);
 
 /* As tutti_trainer_fit. */
 TT_MUST_USE tutti_status tt_fit(tutti_trainer *trainer, const tutti_fit_options *options);

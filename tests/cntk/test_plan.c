@@ -34,9 +34,9 @@ static void defaults_are_cntks(void **state) {
     assert_int_equal(train->network.n_layers, 4);
     assert_string_equal(train->network.layers[2].activation, "sigmoid");
     assert_null(train->network.layers[3].activation);
-    assert_int_equal(train->trainer.learner.rate_unit, TUTTI_RATE_PER_MINIBATCH);
-    assert_int_equal(train->trainer.learner.momentum_unit, TUTTI_MOMENTUM_PER_MINIBATCH);
-    assert_close(train->trainer.learner.momentum.values[0], 0.9F, 0);
+    assert_int_equal(train->learner.rate_unit, TUTTI_RATE_PER_MINIBATCH);
+    assert_int_equal(train->learner.momentum_unit, TUTTI_MOMENTUM_PER_MINIBATCH);
+    assert_close(train->learner.momentum.values[0], 0.9F, 0);
     assert_close(train->fit.min_rate, 1e-9, 0);
     assert_true(train->fit.resume);
     assert_string_equal(train->fit.model_path.origin, "a.cntk:1");
@@ -55,7 +55,7 @@ static void the_sgd_block_reaches_the_trainer(void **state) {
                      "L1RegWeight=4; L2RegWeight=5; gaussianNoiseInjectStd=6\n"
                      "UseAllDataForPreComputedNode=false]]; numCPUThreads=-3"));
     assert_string_equal(notices(), "");
-    const tutti_learner_options *learner = &training()->trainer.learner;
+    const tutti_learner_options *learner = &training()->learner;
     assert_int_equal(learner->rate_unit, TUTTI_RATE_PER_SAMPLE);
     assert_memory_equal(learner->rate.values, ((double[]){1, 2, 2}), 3 * sizeof(double));
     assert_int_equal(learner->momentum_unit, TUTTI_MOMENTUM_PER_SAMPLE);

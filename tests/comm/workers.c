@@ -45,13 +45,18 @@ static float *make_floats(size_t count) {
     return values;
 }
 
+/* Over `count` workers from `first` on, the larger half first. */
+static double tree_sum(int first, int count, size_t i, bool in_floats) {
+    int left = (count + 1) / 2;
+    double sum = count == 1 ? value_of(first, i)
+                            : tree_sum(first, left, i, in_floats) +
+                                  tree_sum(first + left, count - left, i, in_floats);
+    return in_floats ? (float)sum : sum;
+}
+
 static bool is_sum(const float *values, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        float sum = (float)value_of(0, i);
-        for (int worker = 1; worker < workers; worker++)
-            sum += (float)value_of(worker, i);
-        if (values[i] != sum) return false;
-    }
+    for (size_t i = 0; i < count; i++)
+        if (values[i] != tree_sum(0, workers, i, true)) return false;
     return true;
 }
 
@@ -73,12 +78,8 @@ static void sum_doubles(size_t count) {
     for (size_t i = 0; i < count; i++)
         values[i] = value_of(rank, i);
     OK(tt_comm_sum(comm, TT_FOR_STATISTICS, values, count));
-    for (size_t i = 0; i < count; i++) {
-        double sum = value_of(0, i);
-        for (int worker = 1; worker < workers; worker++)
-            sum += value_of(worker, i);
-        CHECK(values[i] == sum);
-    }
+    for (size_t i = 0; i < count; i++)
+        CHECK(values[i] == tree_sum(0, workers, i, false));
     free(values);
 }
 

@@ -1,2 +1,2 @@
-tutti_add_test(gradients network.c)
-tutti_add_test(compile network.c)
+tutti_add_test(gradients)
+tutti_add_test(compile)

@@ -1,5 +1,5 @@
 #include "graph/compile.h"
-#include "network.h"
+#include "support/network.h"
 #include "support/support.h"
 
 enum { HIDDEN = 48, LAYERS = 6 };

@@ -3,7 +3,7 @@
 
 #include "base/random.h"
 #include "graph/op.h"
-#include "network.h"
+#include "support/network.h"
 #include "support/support.h"
 #include "train/runner.h"
 
@@ -110,8 +110,8 @@ static tutti_node operand(tutti_graph *graph, operand_kind kind, const tt_op *op
     if (kind == FIXED_ROW || kind == FIXED_MATRIX)
         node = parameter(graph, kind == FIXED_ROW ? 1 : DIM, DIM);
     /* A single row may well be all negative, where these two are flat. */
-    bool needs_positive = strcmp(op->name, "log_prior") == 0 ||
-                          (kind == FIXED_ROW && strcmp(op->name, "relu") == 0);
+    bool needs_positive =
+        strcmp(op->name, "log_prior") == 0 || (kind == FIXED_ROW && strcmp(op->name, "relu") == 0);
     return needs_positive ? apply(graph, "sigmoid", node, 0) : node;
 }
 

@@ -1,1 +1,1 @@
-tutti_add_test(model_file ../graph/network.c)
+tutti_add_test(model_file)

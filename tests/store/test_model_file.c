@@ -1,8 +1,8 @@
 #include <stdio.h>
 
-#include "../graph/network.h"
 #include "store/lineage.h"
 #include "store/model_file.h"
+#include "support/network.h"
 #include "support/support.h"
 
 static tutti_model *new_model(size_t hidden, tutti_model_options options) {

@@ -3,9 +3,9 @@
 #include <omp.h>
 #include <stdlib.h>
 
-#include "backend/cpu/denormals.h"
 #include "backend/host.h"
 #include "base/array.h"
+#include "base/denormals.h"
 
 /* Work is counted in elements of a map, which cost about as much as this many multiply-adds of a
  * product. Less work than the minimum takes less time than waking the other threads. */
@@ -68,6 +68,14 @@ static void update(tt_device *device, const tt_update *task) {
     run_on_team(device, run_update, task, task->count);
 }
 
+static void run_blend(const cpu_device *cpu, const void *task, tt_team team) {
+    cpu->kernels->blend(task, team);
+}
+
+static void blend(tt_device *device, const tt_blend *task) {
+    run_on_team(device, run_blend, task, task->count);
+}
+
 static double sum_of_squares(tt_device *device, const void *values, size_t count) {
     return ((cpu_device *)device)->kernels->sum_of_squares(values, count);
 }
@@ -85,6 +93,7 @@ static const tt_backend backend = {
     .download = tt_host_download,
     .run = run,
     .update = update,
+    .blend = blend,
     .sum_of_squares = sum_of_squares,
 };
 

@@ -19,6 +19,7 @@ typedef struct tt_kernels {
     size_t scratch_floats;
     tt_kernel *run[TT_OPCODE_COUNT];
     void (*update)(const tt_update *update, tt_team team);
+    void (*blend)(const tt_blend *blend, tt_team team);
     double (*sum_of_squares)(const float *values, size_t count);
 } tt_kernels;
 

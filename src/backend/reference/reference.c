@@ -16,6 +16,7 @@ static const tt_backend backend = {
     .download = tt_host_download,
     .run = tt_reference_run,
     .update = tt_reference_update,
+    .blend = tt_reference_blend,
     .sum_of_squares = tt_reference_sum_of_squares,
 };
 

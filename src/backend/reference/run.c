@@ -111,3 +111,11 @@ void tt_reference_run(tt_device *device, const tt_instr *instrs, size_t count,
     for (size_t i = 0; i < count; i++)
         run_one(&instrs[i], frame);
 }
+
+void tt_reference_blend(tt_device *device, const tt_blend *blend) {
+    (void)device;
+    const double *x = blend->x, *y = blend->y;
+    for (size_t i = 0; i < blend->count; i++)
+        ((double *)blend->out)[i] =
+            (blend->a == 0 ? 0 : blend->a * x[i]) + (blend->b == 0 ? 0 : blend->b * y[i]);
+}

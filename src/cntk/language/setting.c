@@ -133,3 +133,13 @@ tt_setting_list tt_setting_array(tt_setting *setting) {
 tt_setting *tt_setting_at(tt_setting_list list, size_t index) {
     return list.count ? &list.items[tt_min(index, list.count - 1)] : NULL;
 }
+
+tutti_schedule tt_setting_schedule(tt_setting *setting, tt_real_range range) {
+    tt_setting_list list = tt_setting_array(setting);
+    if (list.count == 0) return (tutti_schedule){0};
+    double *values = TT_DOCUMENT_NEW(setting->document, double, list.count);
+    if (!values) return (tutti_schedule){0};
+    for (size_t i = 0; i < list.count; i++)
+        values[i] = tt_setting_real(&list.items[i], range, 0);
+    return (tutti_schedule){values, list.count};
+}

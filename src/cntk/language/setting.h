@@ -5,6 +5,7 @@
 
 #include "cntk/language/document.h"
 #include "tutti/reader.h"
+#include "tutti/schedule.h"
 
 /* Fails with "ORIGIN: KEY = VALUE: REASON". */
 void tt_setting_reject(const tt_setting *setting, const char *format, ...) TT_PRINTF(2, 3);
@@ -40,6 +41,7 @@ int tt_setting_choice(const tt_setting *setting, const tt_choice *choices, int f
 
 /* Empty for an absent setting. */
 tt_setting_list tt_setting_array(tt_setting *setting);
+tutti_schedule tt_setting_schedule(tt_setting *setting, tt_real_range range);
 /* Past the end, the last element; NULL for an empty list. */
 tt_setting *tt_setting_at(tt_setting_list list, size_t index);
 

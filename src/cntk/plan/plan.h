@@ -41,6 +41,7 @@ typedef struct tt_cntk_output {
 
 typedef struct tt_cntk_training {
     tt_cntk_network network;
+    tutti_learner_options learner;
     tutti_trainer_options trainer;
     tutti_fit_options fit;
     const tt_setting *loss, *metric; /* node names, or NULL */
@@ -99,6 +100,9 @@ void tt_cntk_plan_all(tt_document *document, const tutti_job_info *job, tt_cntk_
 void tt_cntk_plan_network(tt_block *block, tt_cntk_network *network);
 void tt_cntk_plan_sgd(tt_block *block, const tt_cntk_plan *plan, tt_cntk_training *train);
 void tt_cntk_plan_writing(tt_block *block, tt_cntk_writing *write);
+/* These take the SGD block. */
+void tt_cntk_plan_learner(tt_block *sgd, tutti_learner_options *learner);
+void tt_cntk_plan_parallel(tt_block *sgd, const tt_cntk_plan *plan, tt_cntk_training *train);
 /* A reader that is not for training never shuffles. */
 tt_cntk_reader tt_cntk_plan_reader(tt_setting *setting, bool for_training, uint64_t seed);
 

@@ -15,6 +15,8 @@ static tutti_status name_criterion(const tutti_graph *graph, const tt_setting *s
 static tutti_status name_criteria(const tt_task *task, tutti_trainer_options *options) {
     const tt_cntk_training *train = &task->command->train;
     *options = train->trainer;
+    options->learners = &train->learner;
+    options->n_learners = 1;
     TT_TRY(name_criterion(task->graph, train->loss, &options->loss));
     return name_criterion(task->graph, train->metric, &options->metric);
 }

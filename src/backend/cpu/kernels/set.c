@@ -17,5 +17,6 @@ const tt_kernels ISA(kernels) = {
             [TT_ROW_PICK] = ISA(row_reduce),
         },
     .update = ISA(update),
+    .blend = ISA(blend),
     .sum_of_squares = ISA(sum_of_squares),
 };

@@ -42,6 +42,7 @@ INLINE tt_range share_in_units(size_t count, size_t unit, size_t index, size_t p
 
 tt_kernel ISA(map), ISA(product), ISA(column_sum), ISA(row_reduce);
 void ISA(update)(const tt_update *update, tt_team team);
+void ISA(blend)(const tt_blend *blend, tt_team team);
 double ISA(sum_of_squares)(const float *values, size_t count);
 
 /* Runs the instruction's steps over a part of its output, in place. */

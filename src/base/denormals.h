@@ -1,7 +1,7 @@
 /* Gradients fade into denormal numbers, on which some CPUs are a hundred times slower. Kernels run
  * with them flushed to zero, and the caller's mode is put back afterwards. */
-#ifndef TUTTI_BACKEND_CPU_DENORMALS_H
-#define TUTTI_BACKEND_CPU_DENORMALS_H
+#ifndef TUTTI_BASE_DENORMALS_H
+#define TUTTI_BASE_DENORMALS_H
 
 #include <stdint.h>
 

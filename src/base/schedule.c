@@ -1,4 +1,4 @@
-#include "train/schedule.h"
+#include "base/schedule.h"
 
 #include "base/array.h"
 

@@ -1,4 +1,4 @@
-#include "network.h"
+#include "support/network.h"
 
 #include "graph/op.h"
 #include "support/support.h"

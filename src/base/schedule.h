@@ -1,9 +1,9 @@
 /* Settings that change from epoch to epoch. */
-#ifndef TUTTI_TRAIN_SCHEDULE_H
-#define TUTTI_TRAIN_SCHEDULE_H
+#ifndef TUTTI_BASE_SCHEDULE_H
+#define TUTTI_BASE_SCHEDULE_H
 
 #include "base/arena.h"
-#include "tutti/trainer.h"
+#include "tutti/schedule.h"
 
 /* `epoch` counts from 0. */
 double tt_schedule_at(tutti_schedule schedule, uint64_t epoch, double otherwise);

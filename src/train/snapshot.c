@@ -1,0 +1,53 @@
+#include "train/snapshot.h"
+
+#include <stdlib.h>
+
+static tutti_status add_twin(tt_snapshot *snapshot, tt_array array, bool is_own) {
+    void *copy = tt_arena_alloc(&snapshot->arena, tt_array_bytes(&array), 1);
+    return copy ? TT_PUSH(&snapshot->twins, (tt_twin){array, copy, is_own}) : TT_NO_MEMORY();
+}
+
+static tutti_status add_twins(tt_snapshot *snapshot, const tt_state *state, bool is_own) {
+    for (size_t i = 0; i < state->arrays.count; i++)
+        TT_TRY(add_twin(snapshot, state->arrays.items[i], is_own));
+    return TUTTI_OK;
+}
+
+tutti_status tt_snapshot_open(tt_snapshot *snapshot, tutti_trainer *t) {
+    *snapshot = (tt_snapshot){0};
+    TT_TRY(
+        add_twin(snapshot, TT_HOST_ARRAY("model/history", &t->model->history, TT_UINT64), false));
+    TT_TRY(add_twins(snapshot, &t->model->tensors, false));
+    TT_TRY(add_twins(snapshot, &t->states.shared, false));
+    return add_twins(snapshot, &t->states.own, true);
+}
+
+void tt_snapshot_free(tt_snapshot *snapshot) {
+    tt_arena_free(&snapshot->arena);
+    free(snapshot->twins.items);
+}
+
+tutti_status tt_snapshot_keep(const tt_snapshot *snapshot, const char *prefix, tt_states *states) {
+    for (size_t i = 0; i < snapshot->twins.count; i++) {
+        const tt_twin *twin = &snapshot->twins.items[i];
+        tt_array copy = twin->original;
+        copy.data = twin->copy;
+        copy.device = NULL;
+        TT_TRY(tt_state_add(twin->is_own ? &states->own : &states->shared, prefix, copy));
+    }
+    return TUTTI_OK;
+}
+
+void tt_snapshot_take(const tt_snapshot *snapshot) {
+    for (size_t i = 0; i < snapshot->twins.count; i++)
+        tt_array_get(&snapshot->twins.items[i].original, snapshot->twins.items[i].copy);
+}
+
+tutti_status tt_snapshot_return(const tt_snapshot *snapshot, tutti_trainer *trainer) {
+    TT_TRY(tt_trainer_pause(trainer));
+    for (size_t i = 0; i < snapshot->twins.count; i++) {
+        const tt_twin *twin = &snapshot->twins.items[i];
+        tt_array_set(&twin->original, twin->copy, twin->original.type);
+    }
+    return TUTTI_OK;
+}

@@ -1,0 +1,30 @@
+/* A copy of a trainer between two epochs, in the host's memory, to go back to. */
+#ifndef TUTTI_TRAIN_SNAPSHOT_H
+#define TUTTI_TRAIN_SNAPSHOT_H
+
+#include "train/trainer.h"
+
+typedef struct tt_twin {
+    tt_array original;
+    void *copy;
+    bool is_own; /* to this worker */
+} tt_twin;
+
+typedef struct tt_snapshot {
+    tt_arena arena;
+    TT_ARRAY(tt_twin) twins;
+} tt_snapshot;
+
+/* Makes room for the model and the state that the trainer has now. Free it even after a failure. */
+TT_MUST_USE tutti_status tt_snapshot_open(tt_snapshot *snapshot, tutti_trainer *trainer);
+void tt_snapshot_free(tt_snapshot *snapshot);
+
+/* Makes the copy a part of the trainer's checkpoints. */
+TT_MUST_USE tutti_status tt_snapshot_keep(const tt_snapshot *snapshot, const char *prefix,
+                                          tt_states *states);
+
+void tt_snapshot_take(const tt_snapshot *snapshot);
+/* Collective. Also from within an epoch that has diverged. */
+TT_MUST_USE tutti_status tt_snapshot_return(const tt_snapshot *snapshot, tutti_trainer *trainer);
+
+#endif

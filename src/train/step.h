@@ -1,0 +1,14 @@
+/* What the start and end of an epoch need of step.c. All are collective. */
+#ifndef TUTTI_TRAIN_STEP_H
+#define TUTTI_TRAIN_STEP_H
+
+#include "train/trainer.h"
+
+enum { TT_DROPOUT_STREAM, TT_NOISE_STREAM }; /* of the trainer's seed */
+
+/* Takes part with empty steps until no worker has data, and applies what the methods held back. */
+TT_MUST_USE tutti_status tt_step_until_all_are_done(tutti_trainer *trainer);
+/* Waits for the figures of all steps so far. */
+TT_MUST_USE tutti_status tt_step_retire_all(tutti_trainer *trainer);
+
+#endif
