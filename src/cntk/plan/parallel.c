@@ -5,7 +5,6 @@
 #include "cntk/plan/keys.h"
 #include "cntk/plan/plan.h"
 
-enum { FLOAT_BITS = 32, DOUBLE_BITS = 64 };
 enum { NO_METHOD, DATA_PARALLEL };
 
 static const tt_choice methods[] = {
@@ -14,23 +13,6 @@ static const tt_choice methods[] = {
     {"DataParallelASGD", TT_NOT_YET},         {"ElasticAveragingSGD", TT_NOT_YET},
     {"AsyncElasticAveragingSGD", TT_NOT_YET}, {NULL},
 };
-
-static void check_gradient_bits(tt_block *block, tutti_precision precision) {
-    int full = precision == TUTTI_PRECISION_DOUBLE ? DOUBLE_BITS : FLOAT_BITS;
-    tt_setting_list list = tt_setting_array(tt_block_get(block, "gradientBits"));
-    for (size_t i = 0; i < list.count; i++) {
-        const tt_setting *setting = &list.items[i];
-        int64_t bits = tt_setting_integer(setting, 1, full, full);
-        if (bits == FLOAT_BITS && bits < full)
-            tt_document_tell(block->document, TUTTI_EVENT_WARNING, setting->origin,
-                             "gradientBits = 32: in double precision, gradients keep all 64 bits");
-        else if (bits < full)
-            tt_setting_refuse(setting, tt_document_format(block->document,
-                                                          "gradients cannot be quantised, so set "
-                                                          "gradientBits = %d",
-                                                          full));
-    }
-}
 
 /* The top level's switch has the same name as this block, and is what a lookup may find. */
 static tt_setting *find_parallel_block(tt_block *sgd) {
@@ -49,9 +31,7 @@ void tt_cntk_plan_parallel(tt_block *sgd, const tt_cntk_plan *plan, tt_cntk_trai
     int method =
         tt_setting_choice(tt_block_get(block, "parallelizationMethod"), methods, NO_METHOD);
     if (method == DATA_PARALLEL || plan->workers > 1)
-        check_gradient_bits(
-            tt_keys_enter(tt_block_get(block, "DataParallelSGD"), TT_IN_DATA_PARALLEL),
-            plan->model.precision);
+        tt_cntk_plan_gradient_exchange(block, plan, &train->learner.sync.gradients);
     tt_keys_refuse(block);
     if (method == NO_METHOD && plan->workers > 1)
         tt_document_tell(sgd->document, TUTTI_EVENT_NOTE, NULL,

@@ -103,6 +103,9 @@ void tt_cntk_plan_writing(tt_block *block, tt_cntk_writing *write);
 /* These take the SGD block. */
 void tt_cntk_plan_learner(tt_block *sgd, tutti_learner_options *learner);
 void tt_cntk_plan_parallel(tt_block *sgd, const tt_cntk_plan *plan, tt_cntk_training *train);
+/* Takes the ParallelTrain block, which may be NULL. */
+void tt_cntk_plan_gradient_exchange(tt_block *parallel, const tt_cntk_plan *plan,
+                                    tutti_gradient_options *options);
 /* A reader that is not for training never shuffles. */
 tt_cntk_reader tt_cntk_plan_reader(tt_setting *setting, bool for_training, uint64_t seed);
 
