@@ -148,8 +148,6 @@ static void missing_features_are_refused_by_name(void **state) {
         {"train=[SimpleNetworkBuilder=default; NDLNetworkBuilder=[a=b]]",
          "NDLNetworkBuilder = [a=b]"},
         {"train=[SGD=[AutoAdjust=[autoAdjustLR=afterEpoch]]]", "autoAdjustLR = afterEpoch"},
-        {"train=[SGD=[ParallelTrain=[parallelizationStartEpoch=2]]]",
-         "parallelizationStartEpoch = 2"},
         {"train=[SGD=[ParallelTrain=[parallelizationMethod=DataParallelSGD\nDataParallelSGD=["
          "gradientBits=32:1]]]]",
          "gradientBits = 1"},

@@ -188,7 +188,7 @@ const tt_key tt_keys[] = {
     /* ParallelTrain */
     {"parallelizationMethod", TT_IN_PARALLEL},
     {"DataParallelSGD", TT_IN_PARALLEL},
-    {"parallelizationStartEpoch", TT_IN_PARALLEL, TT_KEY_REFUSED, "1"},
+    {"parallelizationStartEpoch", TT_IN_PARALLEL},
     {"timeoutSeconds", TT_IN_PARALLEL, TT_KEY_REFUSED},
     {"syncPerfStats", TT_IN_PARALLEL, TT_KEY_IGNORED},
     {"ModelAveragingSGD", TT_IN_PARALLEL, TT_KEY_IGNORED},

@@ -32,6 +32,8 @@ void tt_cntk_plan_parallel(tt_block *sgd, const tt_cntk_plan *plan, tt_cntk_trai
         tt_setting_choice(tt_block_get(block, "parallelizationMethod"), methods, NO_METHOD);
     if (method == DATA_PARALLEL || plan->workers > 1)
         tt_cntk_plan_gradient_exchange(block, plan, &train->learner.sync.gradients);
+    const tt_setting *start = tt_block_get(block, "parallelizationStartEpoch");
+    train->trainer.warm_epochs = (uint32_t)tt_setting_integer(start, 1, INT32_MAX, 1) - 1;
     tt_keys_refuse(block);
     if (method == NO_METHOD && plan->workers > 1)
         tt_document_tell(sgd->document, TUTTI_EVENT_NOTE, NULL,
