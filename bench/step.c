@@ -1,8 +1,10 @@
 /* Times whole training steps of a sigmoid network on random data, as torch_peer.py does for
- * PyTorch, and prints one JSON line: bench_step THREADS STEPS MINIBATCH SIZE SIZE... */
+ * PyTorch, and prints one JSON line: bench_step [--reproducible] THREADS STEPS MINIBATCH SIZE...
+ * Under mpiexec the workers share the minibatch. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/clock.h"
 #include "base/random.h"
@@ -14,10 +16,13 @@ enum { WARMUP_STEPS = 3, CHECKED_ROWS = 7, MAX_SIZES = 32 };
 typedef struct benchmark {
     size_t threads, steps, minibatch;
     size_t sizes[MAX_SIZES], n_sizes;
+    bool reproducible;
     tutti_job *job;
     tutti_graph *graph;
     tt_arena arena;
-    const void *columns[2];
+    const float *features;
+    const int32_t *labels;
+    tt_column_info columns[2];
 } benchmark;
 
 static void must(tutti_status status) {
@@ -52,8 +57,10 @@ static void make_data(benchmark *b) {
         features[i] = (float)tt_random_normal(1, i);
     for (size_t i = 0; i < rows; i++)
         labels[i] = (int32_t)(tt_random(2, i) % b->sizes[b->n_sizes - 1]);
-    b->columns[0] = features;
-    b->columns[1] = labels;
+    b->features = features;
+    b->labels = labels;
+    b->columns[0] = (tt_column_info){"features", b->sizes[0]};
+    b->columns[1] = (tt_column_info){"labels", b->sizes[b->n_sizes - 1], true};
 }
 
 static tutti_trainer *open_trainer(const benchmark *b, tutti_precision precision, size_t rows) {
@@ -62,13 +69,13 @@ static tutti_trainer *open_trainer(const benchmark *b, tutti_precision precision
     double rate = 0.01, momentum = 0.9, size = (double)rows; /* PyTorch's 0.001, at unit gain */
     tutti_learner_options learner = {
         .rate = {&rate, 1}, .rate_unit = TUTTI_RATE_PER_MINIBATCH, .momentum = {&momentum, 1}};
-    tutti_trainer_options options = {
-        .learners = &learner, .n_learners = 1, .minibatch_size = {&size, 1}};
+    tutti_trainer_options options = {.learners = &learner,
+                                     .n_learners = 1,
+                                     .minibatch_size = {&size, 1},
+                                     .reproducible = b->reproducible};
     tutti_trainer *trainer = NULL;
     must(tutti_trainer_create(b->job, model, &options, &trainer));
-    tt_column_info columns[] = {{"features", b->sizes[0]},
-                                {"labels", b->sizes[b->n_sizes - 1], true}};
-    must(tt_trainer_bind(trainer, (tt_columns){columns, 2}));
+    must(tt_trainer_bind(trainer, (tt_columns){b->columns, 2}));
     must(tt_trainer_start_epoch(trainer));
     return trainer;
 }
@@ -80,7 +87,14 @@ static void close_trainer(tutti_trainer *trainer) {
 }
 
 static double step(const benchmark *b, tutti_trainer *trainer, size_t rows) {
-    must(tt_trainer_step(trainer, &(tt_batch){rows, rows, b->columns}));
+    const tutti_job_info *job = tutti_job_describe(b->job);
+    size_t worker = (size_t)job->rank, workers = (size_t)job->workers;
+    tt_slices slices =
+        tt_slices_share(rows, b->reproducible ? tt_slice_count(rows) : 0, worker, workers);
+    tt_range mine = b->reproducible ? tt_slices_rows(slices) : tt_share(rows, worker, workers);
+    const void *columns[] = {b->features + mine.begin * b->sizes[0], b->labels + mine.begin};
+    must(tt_trainer_step(trainer,
+                         &(tt_batch){mine.end - mine.begin, rows, columns, .slices = slices}));
     return trainer->totals.values[1] / trainer->totals.values[0];
 }
 
@@ -117,10 +131,11 @@ static void time_steps(benchmark *b) {
     }
     qsort(seconds, b->steps, sizeof *seconds, ascending);
     double median = (seconds[(b->steps - 1) / 2] + seconds[b->steps / 2]) / 2;
-    printf("{\"kernels\": \"%s\", \"samples_per_s\": %.1f, \"best_samples_per_s\": %.1f, "
-           "\"loss\": %.4f}\n",
-           trainer->model->device->kernels, (double)b->minibatch / median,
-           (double)b->minibatch / seconds[0], loss);
+    if (tt_job_leads(b->job))
+        printf("{\"kernels\": \"%s\", \"samples_per_s\": %.1f, \"best_samples_per_s\": %.1f, "
+               "\"loss\": %.4f}\n",
+               trainer->model->device->kernels, (double)b->minibatch / median,
+               (double)b->minibatch / seconds[0], loss);
     close_trainer(trainer);
 }
 
@@ -131,11 +146,15 @@ static size_t count_from(const char *argument) {
 }
 
 int main(int argc, char **argv) {
+    bool reproducible = argc > 1 && strcmp(argv[1], "--reproducible") == 0;
+    argc -= reproducible;
+    argv += reproducible;
     if (argc < 6 || argc > 4 + MAX_SIZES)
         must(TT_FAIL(TUTTI_ERR_USAGE, "give THREADS STEPS MINIBATCH SIZE SIZE..."));
     benchmark b = {count_from(argv[1]), count_from(argv[2]), count_from(argv[3])};
     for (int i = 4; i < argc; i++)
         b.sizes[b.n_sizes++] = count_from(argv[i]);
+    b.reproducible = reproducible;
     must(tutti_job_open(&b.job));
     build_graph(&b);
     make_data(&b);

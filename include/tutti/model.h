@@ -51,6 +51,7 @@ typedef struct tutti_evaluate_options {
     uint64_t max_samples;    /* 0 for one whole pass */
     uint64_t progress_every; /* minibatches between PROGRESS events; 0 for none */
     uint64_t progress_first; /* and one for each of the first so many */
+    bool reproducible;       /* the same bits on any number of workers */
 } tutti_evaluate_options;
 
 /* Collective. The workers share one pass over the data, and report it in an EVAL event. `means`,

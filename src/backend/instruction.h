@@ -117,6 +117,15 @@ typedef struct tt_blend {
     const void *y;
 } tt_blend;
 
+static inline bool tt_sums_samples(const tt_instr *instr) {
+    return (instr->opcode == TT_COLUMN_SUM || instr->transpose_a) && instr->a.rows == 0;
+}
+
+/* The slices that an instruction's sum follows. */
+static inline tt_slices tt_slices_of(const tt_instr *instr, const tt_frame *frame) {
+    return tt_sums_samples(instr) ? frame->slices : (tt_slices){0};
+}
+
 typedef struct tt_step_info {
     const char *name;
     bool has_operand, has_constant;

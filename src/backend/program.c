@@ -53,6 +53,13 @@ size_t tt_program_gradients_ready(const tt_program *program, tt_range range) {
     return after_last_write(program, TT_GRADIENTS, range);
 }
 
+bool tt_program_gradient_is_one_sum(const tt_program *program, size_t offset) {
+    size_t ready = tt_program_gradients_ready(program, (tt_range){offset, offset + 1});
+    if (ready == 0) return true;
+    const tt_instr *last = &program->instrs.items[ready - 1];
+    return last->n_steps == 0 && (!last->a.space || tt_sums_samples(last));
+}
+
 static void format_operand(tt_text *text, tt_operand operand, bool transposed) {
     static const char *const spaces[] = {"", "temp", "rows", "fixed", "values", "gradients"};
     if (!operand.space) return;

@@ -25,6 +25,10 @@ size_t tt_program_outputs_ready(const tt_program *program);
 /* How many must have run before the gradients in this range of elements are complete. */
 size_t tt_program_gradients_ready(const tt_program *program, tt_range range);
 
+/* Whether the gradient at this offset is zero or one plain sum over the samples. Only then is it
+ * the same however the samples are shared out, since nothing is computed from a partial sum. */
+bool tt_program_gradient_is_one_sum(const tt_program *program, size_t offset);
+
 /* One line for each instruction. */
 void tt_program_format(const tt_program *program, tt_text *text);
 

@@ -22,22 +22,16 @@ tt_slices tt_slices_share(size_t n_global_rows, size_t count, size_t worker, siz
     return (tt_slices){n_global_rows, count, slices};
 }
 
-static double sum_in_order(const double *values, tt_range rows) {
-    double sum = 0;
-    for (size_t row = rows.begin; row < rows.end; row++)
-        sum += values[row];
-    return sum;
-}
-
-static double sum_of_run(tt_slices slices, const double *values, tt_range run) {
-    if (run.end - run.begin == 1) return sum_in_order(values, tt_slice_rows(slices, run.begin));
-    size_t middle = tt_tree_middle(run);
-    return sum_of_run(slices, values, (tt_range){run.begin, middle}) +
-           sum_of_run(slices, values, (tt_range){middle, run.end});
-}
-
-double tt_slices_sum(tt_slices slices, const double *values, size_t n_rows) {
-    size_t n_mine = slices.mine.end - slices.mine.begin;
-    if (n_mine == 0) return sum_in_order(values, (tt_range){0, n_rows});
-    return sum_of_run(slices, values, (tt_range){0, n_mine});
+/* The bits of a slice's number say how many finished subtrees it completes. */
+double tt_slices_sum(tt_slices slices, size_t n_rows, tt_row_adder *sum_in_order,
+                     const void *user) {
+    double subtrees[TT_MOST_SLICE_LEVELS + 1] = {0};
+    size_t top = 0;
+    for (size_t slice = 0; slice < tt_slices_own(slices); slice++) {
+        double sum = sum_in_order(user, tt_slice_rows(slices, slice, n_rows));
+        for (size_t bits = slice; bits & 1; bits >>= 1)
+            sum += subtrees[--top];
+        subtrees[top++] = sum;
+    }
+    return subtrees[0];
 }

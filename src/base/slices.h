@@ -36,15 +36,21 @@ static inline tt_range tt_slices_rows(tt_slices s) {
                       s.n_global_rows * s.mine.end / s.count};
 }
 
-/* The rows of this worker's slice `index`, both counted from its own first. */
-static inline tt_range tt_slice_rows(tt_slices s, size_t index) {
+/* The rows of this worker's slice `index`, both counted from its own first. It has `n_rows`. */
+static inline tt_range tt_slice_rows(tt_slices s, size_t index, size_t n_rows) {
+    if (s.mine.end == s.mine.begin) return (tt_range){0, n_rows};
     size_t first = tt_slices_rows(s).begin;
     tt_range rows = tt_share(s.n_global_rows, s.mine.begin + index, s.count);
     return (tt_range){rows.begin - first, rows.end - first};
 }
 
-/* Of one value for each of this worker's rows: in the tree if there are slices, or else in order.
- */
-double tt_slices_sum(tt_slices slices, const double *values, size_t n_rows);
+/* This worker's slices, where rows that are not sliced count as one. */
+static inline size_t tt_slices_own(tt_slices s) {
+    return tt_max(1, s.mine.end - s.mine.begin);
+}
+
+/* Adds up this worker's rows in the tree. `sum_in_order` gives the sum of one slice. */
+typedef double tt_row_adder(const void *user, tt_range rows);
+double tt_slices_sum(tt_slices slices, size_t n_rows, tt_row_adder *sum_in_order, const void *user);
 
 #endif

@@ -66,6 +66,7 @@ tutti_status tt_evaluate(tutti_model *model, tutti_job *job, tutti_reader *reade
     tt_read_plan plan = {
         TT_STORAGE_ORDER, .n_samples = tt_within_one_pass(reader, options->max_samples),
         .minibatch_size = options->minibatch_size ? options->minibatch_size : DEFAULT_MINIBATCH};
+    plan.n_slices = options->reproducible ? tt_slice_count(plan.minibatch_size) : 0;
     tt_runner runner;
     tutti_status status =
         tt_runner_open(&runner, model, (tt_goal){list.nodes, list.count}, tt_columns_of(reader));

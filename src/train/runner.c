@@ -79,12 +79,13 @@ static tutti_status reserve_rows(tt_runner *runner, size_t n_rows) {
     tt_frame *frame = &runner->frame;
     size_t capacity = tt_round_up(tt_max(n_rows, 1), ROW_GRAIN);
     if (capacity <= frame->row_capacity) return TUTTI_OK;
-    const tt_device *device = runner->model->device;
+    tt_device *device = runner->model->device;
     tt_device_release(device, frame->base[TT_WORK_ROWS]);
     frame->row_capacity = 0;
     TT_TRY(tt_device_alloc(device, capacity * runner->program.row_elements,
                            "a minibatch; try a smaller one", &frame->base[TT_WORK_ROWS]));
     TT_TRY(TT_RESERVE(&runner->scores, capacity));
+    TT_TRY(device->backend->reserve(device, capacity));
     frame->row_capacity = capacity;
     return TUTTI_OK;
 }
@@ -124,11 +125,19 @@ void tt_runner_download(const tt_runner *runner, size_t output, void *to, tt_typ
     device->backend->download(device, view, to, type);
 }
 
+static double add_rows(const void *values, tt_range rows) {
+    double sum = 0;
+    for (size_t row = rows.begin; row < rows.end; row++)
+        sum += ((const double *)values)[row];
+    return sum;
+}
+
 void tt_runner_totals(tt_runner *runner, double *totals) {
-    totals[0] = (double)runner->frame.n_rows;
+    const tt_frame *frame = &runner->frame;
+    totals[0] = (double)frame->n_rows;
     for (size_t output = 0; output < runner->program.outputs.count; output++) {
         tt_runner_download(runner, output, runner->scores.items, TT_DOUBLE);
         totals[1 + output] =
-            tt_slices_sum(runner->frame.slices, runner->scores.items, runner->frame.n_rows);
+            tt_slices_sum(frame->slices, frame->n_rows, add_rows, runner->scores.items);
     }
 }

@@ -41,8 +41,7 @@ static void add_classes(double *sums, size_t dim, const int32_t *classes, tt_ran
 static void add_column(const moments *m, const void *column, const tt_batch *batch) {
     tt_range bins = batch->slices.count ? batch->slices.mine : (tt_range){0, 1};
     for (size_t bin = bins.begin; bin < bins.end && m->sums; bin++) {
-        tt_range rows = batch->slices.count ? tt_slice_rows(batch->slices, bin - bins.begin)
-                                            : (tt_range){0, batch->n_rows};
+        tt_range rows = tt_slice_rows(batch->slices, bin - bins.begin, batch->n_rows);
         if (m->of_classes)
             add_classes(m->sums + bin * 2 * m->dim, m->dim, column, rows);
         else

@@ -112,6 +112,22 @@ void tt_trainer_destroy(tutti_trainer *t) {
     free(t);
 }
 
+static tutti_status find_milestones(tutti_trainer *t) {
+    const tt_program *program = &t->runner.program;
+    t->scores_ready = tt_program_outputs_ready(program);
+    for (size_t i = 0; i < t->model->layout.n_parameters; i++) {
+        const tt_tensor *tensor = &t->model->layout.tensors.items[i];
+        t->gradients_ready[i] =
+            tt_program_gradients_ready(program, (tt_range){tensor->offset, tensor->offset + 1});
+        if (t->options.reproducible && !tt_program_gradient_is_one_sum(program, tensor->offset))
+            return TT_FAIL(TUTTI_ERR_UNSUPPORTED,
+                           "a reproducible run needs each parameter to meet the "
+                           "samples once and directly, which '%s' does not",
+                           tensor->name);
+    }
+    return TUTTI_OK;
+}
+
 tutti_status tt_trainer_bind(tutti_trainer *t, tt_columns columns) {
     tt_column_info *seen = tt_arena_copy(&t->arena, columns.items, columns.count, sizeof *seen);
     t->part_columns = TT_ARENA_NEW(&t->arena, const void *, columns.count);
@@ -125,13 +141,7 @@ tutti_status tt_trainer_bind(tutti_trainer *t, tt_columns columns) {
     t->runner.frame.base[TT_GRADIENTS] = t->gradients;
     t->runner.frame.seed = tt_random(t->options.seed, TT_DROPOUT_STREAM);
     t->runner.frame.dropout_rate = tt_schedule_at(t->options.dropout, t->model->history.epochs, 0);
-    t->scores_ready = tt_program_outputs_ready(&t->runner.program);
-    for (size_t i = 0; i < t->model->layout.n_parameters; i++) {
-        size_t offset = t->model->layout.tensors.items[i].offset;
-        t->gradients_ready[i] =
-            tt_program_gradients_ready(&t->runner.program, (tt_range){offset, offset + 1});
-    }
-    return TUTTI_OK;
+    return find_milestones(t);
 }
 
 uint64_t tt_trainer_minibatch_size(const tutti_trainer *t) {

@@ -41,9 +41,11 @@ void run_instruction(const test_case *test, tt_device *device, void *memory) {
     tt_frame frame = {.base[TT_VALUES] = memory,
                       .element_size = tt_type_size(device->type),
                       .n_rows = test->n_rows,
+                      .slices = test->slices,
                       .row_keys = row_keys,
                       .dropout_rate = 0.25,
                       .seed = test->seed};
+    must(device->backend->reserve(device, test->n_rows));
     device->backend->run(device, &test->instr, 1, &frame);
 }
 

@@ -6,12 +6,13 @@
 #include "backend/device.h"
 #include "base/array.h"
 
-enum { MAX_CASE_ROWS = 2200 };
+enum { MAX_CASE_ROWS = 60000 };
 
 typedef struct test_case {
     char name[96];
     uint64_t seed;
     size_t n_rows;
+    tt_slices slices;
     TT_ARRAY(double) memory; /* all operands lie in it, in the space TT_VALUES */
     double tolerance;        /* relative to the larger of 1 and the expected value */
     void (*run)(const struct test_case *test, tt_device *device, void *memory);

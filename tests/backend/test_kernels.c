@@ -115,6 +115,39 @@ static void check_products(void) {
     }
 }
 
+static void check_sliced_sum(tt_opcode opcode, size_t n_rows, size_t n_slices, size_t m, size_t n) {
+    test_case test = new_case("sliced sum", n_rows, n, 1e-4 + 1e-7 * (double)n_rows);
+    test.slices = tt_slices_share(n_rows, n_slices, 0, 1);
+    bool is_product = opcode == TT_PRODUCT;
+    test.instr = (tt_instr){opcode, .transpose_a = is_product};
+    test.instr.a = case_operand(&test, 0, is_product ? m : n, 1);
+    if (is_product) test.instr.b = case_operand(&test, 0, n, 1);
+    test.instr.out = case_operand(&test, is_product ? m : 1, n, 1);
+    check(&test);
+}
+
+static void check_sliced_sums(tt_opcode opcode) {
+    for (size_t n_rows = 1; n_rows < 60; n_rows += 3)
+        check_sliced_sum(opcode, n_rows, (size_t)2 << n_rows % 4, 1 + n_rows % 19, 60 - n_rows);
+    check_sliced_sum(opcode, 1031, 16, 9, 530);
+    check_sliced_sum(opcode, MAX_CASE_ROWS, 1024, 9, 2); /* more than the usual scratch holds */
+}
+
+/* In place, and with each term left out by turns. */
+static void run_blend(const test_case *test, tt_device *device, void *memory) {
+    size_t count = test->memory.count / 3;
+    double a = (double)(test->seed % 3), b = test->seed % 2 ? -0.25 : 0;
+    void *y = b == 0 ? NULL : tt_device_at(device, memory, count);
+    device->backend->blend(device, &(tt_blend){count, memory, a, memory, b, y});
+}
+
+static void check_blend(size_t count) {
+    test_case test = new_case("blend", 1, count, 1e-6);
+    case_operand(&test, 3, count, 1);
+    test.run = run_blend;
+    check(&test);
+}
+
 static void run_update(const test_case *test, tt_device *device, void *memory) {
     tt_update update = test->update;
     size_t tensor = test->memory.count / 3;
@@ -157,6 +190,10 @@ static void check_everything(void) {
         check_reduction(opcode, 41, 1001);
     }
     check_products();
+    check_sliced_sums(TT_PRODUCT);
+    check_sliced_sums(TT_COLUMN_SUM);
+    for (size_t count = 1; count <= 40; count++)
+        check_blend(count == 40 ? 20011 : count);
     for (unsigned options = 0; options < 64; options++)
         check_update(options % 9 == 8 ? 20011 : options + 1, options);
 }

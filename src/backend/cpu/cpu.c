@@ -15,6 +15,7 @@ typedef struct cpu_device {
     tt_device device;
     const tt_kernels *kernels;
     float *scratch; /* a part for each thread */
+    size_t scratch_floats;
 } cpu_device;
 
 typedef void task_function(const cpu_device *cpu, const void *task, tt_team team);
@@ -23,8 +24,9 @@ static void run_as_member(const cpu_device *cpu, task_function *function, const 
                           size_t index, size_t size) {
     uint64_t mode = tt_float_mode();
     tt_set_float_mode(mode | TT_FLUSH_DENORMALS);
-    function(cpu, task,
-             (tt_team){index, size, cpu->scratch + index * cpu->kernels->scratch_floats});
+    function(
+        cpu, task,
+        (tt_team){index, size, cpu->scratch + index * cpu->scratch_floats, cpu->scratch_floats});
     tt_set_float_mode(mode);
 }
 
@@ -80,6 +82,18 @@ static double sum_of_squares(tt_device *device, const void *values, size_t count
     return ((cpu_device *)device)->kernels->sum_of_squares(values, count);
 }
 
+static tutti_status reserve(tt_device *device, size_t n_rows) {
+    cpu_device *cpu = (cpu_device *)device;
+    size_t floats = cpu->kernels->scratch_floats(n_rows);
+    if (floats <= cpu->scratch_floats) return TUTTI_OK;
+    float *larger = tt_host_alloc(device, (size_t)device->threads * floats);
+    if (!larger) return TT_NO_MEMORY();
+    free(cpu->scratch);
+    cpu->scratch = larger;
+    cpu->scratch_floats = floats;
+    return TUTTI_OK;
+}
+
 static void close_cpu(tt_device *device) {
     free(((cpu_device *)device)->scratch);
     free(device);
@@ -91,6 +105,7 @@ static const tt_backend backend = {
     .release = free,
     .upload = tt_host_upload,
     .download = tt_host_download,
+    .reserve = reserve,
     .run = run,
     .update = update,
     .blend = blend,
@@ -102,8 +117,7 @@ tutti_status tt_cpu_open(const tt_kernels *kernels, int threads, tt_device **dev
     cpu_device *cpu = malloc(sizeof *cpu);
     if (!cpu) return TT_NO_MEMORY();
     *cpu = (cpu_device){{&backend, kernels->name, TT_FLOAT, threads}, kernels};
-    cpu->scratch = tt_host_alloc(&cpu->device, (size_t)threads * kernels->scratch_floats);
-    if (!cpu->scratch) {
+    if (reserve(&cpu->device, 0) != TUTTI_OK) {
         free(cpu);
         return TT_NO_MEMORY();
     }

@@ -10,13 +10,14 @@
 typedef struct tt_team {
     size_t index, size;
     float *scratch; /* this thread's own */
+    size_t scratch_floats;
 } tt_team;
 
 typedef void tt_kernel(const tt_instr *instr, const tt_frame *frame, tt_team team);
 
 typedef struct tt_kernels {
     const char *name;
-    size_t scratch_floats;
+    size_t (*scratch_floats)(size_t n_rows); /* that a thread needs, for up to so many samples */
     tt_kernel *run[TT_OPCODE_COUNT];
     void (*update)(const tt_update *update, tt_team team);
     void (*blend)(const tt_blend *blend, tt_team team);

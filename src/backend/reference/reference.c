@@ -8,12 +8,18 @@ static void close_reference(tt_device *device) {
     free(device);
 }
 
+static tutti_status reserve_nothing(tt_device *device, size_t n_rows) {
+    (void)device, (void)n_rows;
+    return TUTTI_OK;
+}
+
 static const tt_backend backend = {
     .close = close_reference,
     .alloc = tt_host_alloc,
     .release = free,
     .upload = tt_host_upload,
     .download = tt_host_download,
+    .reserve = reserve_nothing,
     .run = tt_reference_run,
     .update = tt_reference_update,
     .blend = tt_reference_blend,

@@ -46,22 +46,31 @@ static double apply_step(const tt_frame *frame, const tt_step *step, size_t row,
     return NAN;
 }
 
-static double dot(const tt_instr *instr, tt_view a, tt_view b, size_t row, size_t col) {
-    size_t depth = instr->transpose_a ? a.rows : a.cols;
-    size_t a_step = instr->transpose_a ? a.stride : 1, b_step = instr->transpose_b ? 1 : b.stride;
-    const double *left = instr->transpose_a ? at(a, 0, row) : at(a, row, 0);
-    const double *right = instr->transpose_b ? at(b, col, 0) : at(b, 0, col);
+/* Two sequences with steps of their own. A step of 0 repeats a value. */
+typedef struct terms {
+    const double *left, *right;
+    size_t left_step, right_step;
+} terms;
+
+static double sum_of_products(const void *user, tt_range range) {
+    const terms *t = user;
     double sum = 0;
-    for (size_t k = 0; k < depth; k++)
-        sum += left[k * a_step] * right[k * b_step];
+    for (size_t k = range.begin; k < range.end; k++)
+        sum += t->left[k * t->left_step] * t->right[k * t->right_step];
     return sum;
 }
 
-static double strided_sum(const double *values, size_t count, size_t stride) {
-    double sum = 0;
-    for (size_t i = 0; i < count; i++)
-        sum += values[i * stride];
-    return sum;
+static double dot(const tt_instr *instr, tt_slices slices, tt_view a, tt_view b, size_t row,
+                  size_t col) {
+    terms t = {instr->transpose_a ? at(a, 0, row) : at(a, row, 0),
+               instr->transpose_b ? at(b, col, 0) : at(b, 0, col),
+               instr->transpose_a ? a.stride : 1, instr->transpose_b ? 1 : b.stride};
+    return tt_slices_sum(slices, instr->transpose_a ? a.rows : a.cols, sum_of_products, &t);
+}
+
+static double strided_sum(tt_slices slices, const double *values, size_t count, size_t stride) {
+    const double one = 1;
+    return tt_slices_sum(slices, count, sum_of_products, &(terms){values, &one, stride, 0});
 }
 
 static size_t argmax(const double *values, size_t count) {
@@ -78,12 +87,13 @@ static double log_sum_exp(const double *values, size_t count) {
     return largest + log(sum);
 }
 
-static double element(const tt_instr *instr, tt_view a, tt_view b, size_t row, size_t col) {
+static double element(const tt_instr *instr, tt_slices slices, tt_view a, tt_view b, size_t row,
+                      size_t col) {
     switch (instr->opcode) {
     case TT_MAP: return a.data ? *at(a, row, col) : 0;
-    case TT_PRODUCT: return dot(instr, a, b, row, col);
-    case TT_COLUMN_SUM: return strided_sum(at(a, 0, col), a.rows, a.stride);
-    case TT_ROW_SUM: return strided_sum(at(a, row, 0), a.cols, 1);
+    case TT_PRODUCT: return dot(instr, slices, a, b, row, col);
+    case TT_COLUMN_SUM: return strided_sum(slices, at(a, 0, col), a.rows, a.stride);
+    case TT_ROW_SUM: return strided_sum(slices, at(a, row, 0), a.cols, 1);
     case TT_ROW_LOG_SUM_EXP: return log_sum_exp(at(a, row, 0), a.cols);
     case TT_ROW_ARGMAX: return (double)argmax(at(a, row, 0), a.cols);
     case TT_ROW_PICK: return *at(a, row, (size_t)*at(b, row, 0));
@@ -97,7 +107,7 @@ static void run_one(const tt_instr *instr, const tt_frame *frame) {
     tt_view a = tt_resolve(frame, instr->a), b = tt_resolve(frame, instr->b);
     for (size_t row = 0; row < out.rows; row++) {
         for (size_t col = 0; col < out.cols; col++) {
-            double v = element(instr, a, b, row, col);
+            double v = element(instr, tt_slices_of(instr, frame), a, b, row, col);
             for (size_t i = 0; i < instr->n_steps; i++)
                 v = apply_step(frame, &instr->steps[i], row, col, v);
             *at(out, row, col) = v;

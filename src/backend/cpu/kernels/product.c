@@ -7,14 +7,24 @@ typedef struct product {
     const tt_frame *frame;
     tt_view a, b, out;
     size_t depth;
+    size_t block_rows, block_cols, block_depth;
     float *packed_right, *packed_left;
+    size_t n_slices;
+    uint32_t slice_depths[1 << TT_MOST_SLICE_LEVELS];
 } product;
 
 typedef struct block {
     tt_range rows, cols, depth;
 } block;
 
-/* A tile whose last vector would reach past the end of the rows is computed beside them. */
+static void run_whole_vectors(const tile *t, size_t rows, size_t cols) {
+    if (t->n_slices > 1)
+        run_sliced_tile(t);
+    else
+        run_tile(t, rows, tt_divide_up(cols, LANES));
+}
+
+/* A tile that would reach past the edge of the result is computed beside it. */
 static void run_ragged_tile(tile t, size_t rows, size_t cols) {
     float spare[TILE_ROWS][TILE_COLS] = {{0}};
     float *c = t.c;
@@ -23,7 +33,7 @@ static void run_ragged_tile(tile t, size_t rows, size_t cols) {
         memcpy(spare[i], c + i * c_stride, cols * sizeof *c);
     t.c = spare[0];
     t.c_stride = TILE_COLS;
-    run_tile(&t, rows, tt_divide_up(cols, LANES));
+    run_whole_vectors(&t, rows, cols);
     for (size_t i = 0; i < rows; i++)
         memcpy(c + i * c_stride, spare[i], cols * sizeof *c);
 }
@@ -46,12 +56,14 @@ static void multiply_strip(const product *p, block part, size_t row) {
               .c = row_of(p->out, row) + part.cols.begin,
               .c_stride = p->out.stride,
               .depth = depth,
-              .continues = part.depth.begin > 0};
+              .continues = part.depth.begin > 0,
+              .n_slices = p->n_slices,
+              .slice_depths = p->slice_depths};
     for (size_t col = part.cols.begin; col < part.cols.end; col += TILE_COLS) {
         size_t cols = tt_min(TILE_COLS, part.cols.end - col);
         prefetch_tile(t.c + TILE_ROWS * t.c_stride, t.c_stride);
-        if (cols % LANES == 0)
-            run_tile(&t, rows, cols / LANES);
+        if (p->n_slices > 1 ? rows == TILE_ROWS && cols == TILE_COLS : cols % LANES == 0)
+            run_whole_vectors(&t, rows, cols);
         else
             run_ragged_tile(t, rows, cols);
         t.b += depth * TILE_COLS;
@@ -72,7 +84,7 @@ static void multiply_at_depth(const product *p, block whole) {
     if (p->instr->transpose_a) ISA(pack_left)(p->a, whole.depth, whole.rows, p->packed_left);
     block part = whole;
     for (size_t col = whole.cols.begin; col < whole.cols.end; col = part.cols.end) {
-        part.cols = next_piece(col, whole.cols.end, BLOCK_COLS, TILE_COLS);
+        part.cols = next_piece(col, whole.cols.end, p->block_cols, TILE_COLS);
         ISA(pack_right)(p->b, p->instr->transpose_b, part.depth, part.cols, p->packed_right);
         for (size_t row = part.rows.begin; row < part.rows.end; row += TILE_ROWS)
             multiply_strip(p, part, row);
@@ -82,10 +94,10 @@ static void multiply_at_depth(const product *p, block whole) {
 static void multiply_rectangle(const product *p, tt_range rows, tt_range cols) {
     block part = {.cols = cols};
     for (size_t row = rows.begin; row < rows.end; row = part.rows.end) {
-        part.rows = next_piece(row, rows.end, BLOCK_ROWS, TILE_ROWS);
+        part.rows = next_piece(row, rows.end, p->block_rows, TILE_ROWS);
         part.depth.end = 0;
         do { /* once even without any depth, to write the zeros */
-            part.depth = next_piece(part.depth.end, p->depth, BLOCK_DEPTH, LINE_FLOATS);
+            part.depth = next_piece(part.depth.end, p->depth, p->block_depth, LINE_FLOATS);
             multiply_at_depth(p, part);
         } while (part.depth.end < p->depth);
     }
@@ -108,15 +120,31 @@ static size_t best_row_cuts(const product *p, size_t threads) {
     return best;
 }
 
+/* The tree of slices is added up in a tile's registers, so a sliced product takes its whole depth
+ * at once, in blocks that are narrower to match. */
+static void choose_blocks(product *p, tt_team team) {
+    tt_slices slices = tt_slices_of(p->instr, p->frame);
+    p->n_slices = tt_slices_own(slices);
+    for (size_t i = 0; i < p->n_slices; i++)
+        p->slice_depths[i] = (uint32_t)length_of(tt_slice_rows(slices, i, p->depth));
+    p->block_depth = p->n_slices > 1 ? tt_max(p->depth, BLOCK_DEPTH) : BLOCK_DEPTH;
+    size_t cols = (size_t)BLOCK_DEPTH * BLOCK_COLS / p->block_depth;
+    p->block_cols = tt_max(1, cols / TILE_COLS) * TILE_COLS;
+    size_t rows = tt_min(BLOCK_ROWS, team.scratch_floats / p->block_depth - p->block_cols);
+    p->block_rows = rows / TILE_ROWS * TILE_ROWS;
+    p->packed_right = team.scratch;
+    p->packed_left = team.scratch + p->block_depth * p->block_cols;
+}
+
 void ISA(product)(const tt_instr *instr, const tt_frame *frame, tt_team team) {
-    product p = {.instr = instr,
-                 .frame = frame,
-                 .a = tt_resolve(frame, instr->a),
-                 .b = tt_resolve(frame, instr->b),
-                 .out = tt_resolve(frame, instr->out),
-                 .packed_right = team.scratch,
-                 .packed_left = team.scratch + (size_t)BLOCK_DEPTH * BLOCK_COLS};
+    product p; /* without an initialiser, which would clear all of slice_depths */
+    p.instr = instr;
+    p.frame = frame;
+    p.a = tt_resolve(frame, instr->a);
+    p.b = tt_resolve(frame, instr->b);
+    p.out = tt_resolve(frame, instr->out);
     p.depth = instr->transpose_a ? p.a.rows : p.a.cols;
+    choose_blocks(&p, team);
     size_t row_cuts = best_row_cuts(&p, team.size), col_cuts = team.size / row_cuts;
     tt_range rows = share_in_units(p.out.rows, TILE_ROWS, team.index / col_cuts, row_cuts);
     tt_range cols = share_in_units(p.out.cols, TILE_COLS, team.index % col_cuts, col_cuts);

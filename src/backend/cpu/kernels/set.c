@@ -3,9 +3,15 @@
 #define QUOTE_(name) #name
 #define QUOTE(name) QUOTE_(name)
 
+/* A sliced product packs at least one tile's factors at their whole depth. */
+static size_t scratch_floats(size_t n_rows) {
+    size_t blocked = (size_t)(BLOCK_COLS + BLOCK_ROWS) * BLOCK_DEPTH;
+    return tt_max(blocked, tt_round_up(n_rows * (TILE_COLS + TILE_ROWS), LINE_FLOATS));
+}
+
 const tt_kernels ISA(kernels) = {
     .name = QUOTE(TT_ISA),
-    .scratch_floats = SCRATCH_FLOATS,
+    .scratch_floats = scratch_floats,
     .run =
         {
             [TT_MAP] = ISA(map),
