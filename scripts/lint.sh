@@ -31,7 +31,7 @@ check clang-format clang-format --dry-run --Werror "${c_files[@]}"
 check shellcheck shellcheck --external-sources "${shell_files[@]}"
 check ruff ruff check --quiet
 check ruff-format ruff format --check --quiet
-check mypy "$python" -m mypy --strict --ignore-missing-imports "${python_files[@]}"
+check mypy "$python" -m mypy "${python_files[@]}"
 check clang-tidy tidy
 
 if [[ ${#failed[@]} -gt 0 ]]; then

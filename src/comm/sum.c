@@ -31,7 +31,7 @@ static void add_doubles(void *sum, const void *a, const void *b, size_t size) {
 /* Between two workers, stripes would save no bytes. */
 static bool is_direct(const tt_piece *piece) {
     size_t size = piece->collective.intent.count * tt_piece_ops(piece)->item_size;
-    return piece->workers == 2 || size <= DIRECT_LIMIT / (piece->workers - 1);
+    return piece->workers == 2 || size * (piece->workers - 1) <= DIRECT_LIMIT;
 }
 
 static size_t piece_size(const tt_piece *piece) {
