@@ -84,6 +84,8 @@ double tt_setting_real(const tt_setting *setting, tt_real_range range, double fa
         tt_setting_reject(setting, "must be finite and at least 0");
     else if (range == TT_REAL_POSITIVE && !(value > 0))
         tt_setting_reject(setting, "must be above 0");
+    else if (range == TT_REAL_LIMIT && !(value >= 0))
+        tt_setting_reject(setting, "must be at least 0");
     else if (range == TT_REAL_FRACTION && !(value >= 0 && value < 1))
         tt_setting_reject(setting, "must be at least 0 and below 1");
     else

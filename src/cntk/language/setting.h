@@ -20,6 +20,7 @@ uint64_t tt_setting_count(const tt_setting *setting, int64_t min, uint64_t fallb
 typedef enum tt_real_range {
     TT_REAL_NOT_NEGATIVE, /* and finite */
     TT_REAL_POSITIVE,     /* or infinite */
+    TT_REAL_LIMIT,        /* from 0 up, or infinite */
     TT_REAL_FRACTION      /* from 0 up to, not including, 1 */
 } tt_real_range;
 

@@ -18,7 +18,7 @@ static const tt_choice actions[] = {
     {"eval", TT_ACTION_TEST},
     {"cv", TT_ACTION_CV},
     {"write", TT_ACTION_WRITE},
-    {"adapt", TT_NOT_YET},
+    {"adapt", TT_ACTION_ADAPT},
     {"dumpNodes", TT_NOT_YET},
     {"dumpNode", TT_NOT_YET},
     {"plot", TT_NOT_YET},
@@ -34,10 +34,8 @@ static const tt_choice actions[] = {
 };
 
 static const unsigned action_scopes[] = {
-    [TT_ACTION_TRAIN] = TT_IN_TRAIN,
-    [TT_ACTION_TEST] = TT_IN_TEST,
-    [TT_ACTION_CV] = TT_IN_CV,
-    [TT_ACTION_WRITE] = TT_IN_WRITE,
+    [TT_ACTION_TRAIN] = TT_IN_TRAIN, [TT_ACTION_TEST] = TT_IN_TEST,   [TT_ACTION_CV] = TT_IN_CV,
+    [TT_ACTION_WRITE] = TT_IN_WRITE, [TT_ACTION_ADAPT] = TT_IN_TRAIN,
 };
 
 static const tt_choice precisions[] = {
@@ -117,9 +115,17 @@ void tt_cntk_plan_log(tt_document *document, tutti_log_settings *log) {
 
 static void plan_training(tt_block *block, const tt_cntk_plan *plan, tt_cntk_command *command) {
     tt_cntk_training *train = &command->train;
-    tt_cntk_plan_network(block, &train->network);
+    if (command->action == TT_ACTION_ADAPT) {
+        train->original = tt_setting_path(tt_block_require(block, "origModelFileName"));
+        train->reference_node = tt_block_get(block, "refNodeName");
+        command->action = TT_ACTION_TRAIN;
+    } else {
+        tt_cntk_plan_network(block, &train->network);
+    }
     tt_cntk_plan_sgd(block, plan, train);
     train->trainer.seed = plan->model.seed;
+    train->trainer.reproducible = plan->reproducible != NULL;
+    if (plan->reproducible) train->origin = plan->reproducible->origin;
     train->fit.model_path = command->model_path;
     train->fit.resume = tt_setting_bool(tt_block_get(block, "makeMode"), true);
     train->validation = tt_cntk_plan_reader(tt_block_get(block, "cvReader"), false, 0);
@@ -131,19 +137,27 @@ static uint64_t first_minibatch_size(tt_block *block, uint64_t fallback) {
     return (uint64_t)tt_setting_integer(size, 1, INT32_MAX, (int64_t)fallback);
 }
 
-static void plan_test(tt_block *block, tt_cntk_command *command) {
+/* Without an update between them, the parts of a split minibatch are just smaller minibatches. */
+static uint64_t split_size(tt_block *block, const tt_cntk_plan *plan, uint64_t size) {
+    uint64_t parts = tt_setting_count(tt_block_get(block, "numSubminibatches"), 0, 1);
+    uint64_t limit = tt_min(tt_setting_count(tt_block_get(block, "maxSamplesInRAM"), 0, 0), size);
+    size = tt_divide_up(size, tt_max(1, parts));
+    return limit ? tt_min(size, limit * (plan->reproducible ? 1 : (uint64_t)plan->workers)) : size;
+}
+
+static void plan_test(tt_block *block, const tt_cntk_plan *plan, tt_cntk_command *command) {
     tutti_evaluate_options *options = &command->test.options;
     command->node_names = tt_setting_array(tt_block_get(block, "evalNodeNames"));
-    options->minibatch_size = first_minibatch_size(block, 40960);
+    options->minibatch_size = split_size(block, plan, first_minibatch_size(block, 40960));
     options->max_samples = tt_setting_count(tt_block_get(block, "epochSize"), 0, 0);
     options->progress_every = tt_setting_count(tt_block_get(block, "numMBsToShowResult"), 0, 100);
     options->progress_first = tt_setting_count(tt_block_get(block, "firstMBsToShowResult"), 0, 0);
-    tt_cntk_refuse_splitting(block, options->minibatch_size);
+    options->reproducible = plan->reproducible != NULL;
 }
 
-static void plan_cv(tt_block *block, tt_cntk_command *command) {
+static void plan_cv(tt_block *block, const tt_cntk_plan *plan, tt_cntk_command *command) {
     tt_cntk_evaluation *cv = &command->test;
-    plan_test(block, command);
+    plan_test(block, plan, command);
     tt_setting *setting = tt_block_require(block, "crossValidationInterval");
     tt_setting_list interval = tt_setting_array(setting);
     if (interval.count != 3) tt_setting_reject(setting, "expected first:step:last");
@@ -168,9 +182,10 @@ static void plan_command(tt_block *block, const tt_cntk_plan *plan, tt_cntk_comm
     command->name = block->setting->key;
     command->model_path = tt_setting_path(tt_block_require(block, "modelPath"));
     switch (command->action) {
+    case TT_ACTION_ADAPT:
     case TT_ACTION_TRAIN: plan_training(block, plan, command); break;
-    case TT_ACTION_TEST: plan_test(block, command); break;
-    case TT_ACTION_CV: plan_cv(block, command); break;
+    case TT_ACTION_TEST: plan_test(block, plan, command); break;
+    case TT_ACTION_CV: plan_cv(block, plan, command); break;
     case TT_ACTION_WRITE: plan_write(block, command); break;
     }
     command->reader = tt_cntk_plan_reader(tt_block_require(block, "reader"),
@@ -209,6 +224,8 @@ static void plan_top(tt_block *top, const tutti_job_info *job, tt_cntk_plan *pla
     plan->model.threads = count_threads(top, job);
     plan->done_file = tt_setting_path(tt_block_get(top, "doneFile"));
     plan->workers = job->workers;
+    const tt_setting *reproducible = tt_block_get(top, "reproducible");
+    if (tt_setting_bool(reproducible, false)) plan->reproducible = reproducible;
     const tt_setting *parallel = tt_block_get(top, "parallelTrain");
     plan->parallel = (parallel && tt_syntax_is_block(parallel->text)) ||
                      tt_setting_bool(parallel, job->workers > 1);

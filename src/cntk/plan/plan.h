@@ -44,6 +44,9 @@ typedef struct tt_cntk_training {
     tutti_learner_options learner;
     tutti_trainer_options trainer;
     tutti_fit_options fit;
+    const char *origin;  /* of the settings that the trainer may refuse */
+    tutti_path original; /* the model that adapt starts from, in place of the network */
+    const tt_setting *reference_node;
     const tt_setting *loss, *metric; /* node names, or NULL */
     tt_cntk_reader validation;
 } tt_cntk_training;
@@ -67,7 +70,8 @@ typedef enum tt_cntk_action {
     TT_ACTION_TRAIN,
     TT_ACTION_TEST,
     TT_ACTION_CV,
-    TT_ACTION_WRITE
+    TT_ACTION_WRITE,
+    TT_ACTION_ADAPT /* is planned as a training that has an original */
 } tt_cntk_action;
 
 typedef struct tt_cntk_command {
@@ -90,7 +94,8 @@ typedef struct tt_cntk_plan {
     tutti_log_settings log;
     tutti_path done_file;
     int workers;
-    bool parallel; /* the top level's parallelTrain */
+    const tt_setting *reproducible; /* NULL unless it is true */
+    bool parallel;                  /* the top level's parallelTrain */
 } tt_cntk_plan;
 
 void tt_cntk_plan_log(tt_document *document, tutti_log_settings *log);
@@ -101,6 +106,7 @@ void tt_cntk_plan_network(tt_block *block, tt_cntk_network *network);
 void tt_cntk_plan_sgd(tt_block *block, const tt_cntk_plan *plan, tt_cntk_training *train);
 void tt_cntk_plan_writing(tt_block *block, tt_cntk_writing *write);
 /* These take the SGD block. */
+tutti_adjust_options *tt_cntk_plan_adjustment(tt_block *sgd);
 void tt_cntk_plan_learner(tt_block *sgd, tutti_learner_options *learner);
 void tt_cntk_plan_parallel(tt_block *sgd, const tt_cntk_plan *plan, tt_cntk_training *train);
 /* Takes the ParallelTrain block, which may be NULL. */
@@ -109,8 +115,6 @@ void tt_cntk_plan_gradient_exchange(tt_block *parallel, const tt_cntk_plan *plan
 /* A reader that is not for training never shuffles. */
 tt_cntk_reader tt_cntk_plan_reader(tt_setting *setting, bool for_training, uint64_t seed);
 
-/* Fails if the block asks for minibatches of this size to be split. */
-void tt_cntk_refuse_splitting(tt_block *block, uint64_t minibatch_size);
 /* The tt_key_scope of each action named; that of train for one that tutti does not have. */
 unsigned tt_cntk_action_scopes(tt_setting *setting);
 

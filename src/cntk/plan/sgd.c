@@ -16,13 +16,6 @@ static double largest(tutti_schedule schedule, size_t n_epochs, double fallback)
     return most;
 }
 
-void tt_cntk_refuse_splitting(tt_block *block, uint64_t minibatch_size) {
-    const tt_setting *setting = tt_block_get(block, "maxSamplesInRAM");
-    uint64_t limit = tt_setting_count(setting, 0, 0);
-    if (limit > 0 && limit < minibatch_size)
-        tt_setting_refuse(setting, "minibatches cannot be split, so lower minibatchSize instead");
-}
-
 static void plan_sizes(tt_block *sgd, tt_cntk_training *train) {
     tutti_fit_options *fit = &train->fit;
     fit->epochs = (uint32_t)tt_setting_integer(tt_block_require(sgd, "maxEpochs"), 1, INT32_MAX, 1);
@@ -35,7 +28,10 @@ static void plan_sizes(tt_block *sgd, tt_cntk_training *train) {
     train->trainer.minibatch_size = tt_setting_schedule(sizes, TT_REAL_POSITIVE);
     uint64_t most =
         (uint64_t)largest(train->trainer.minibatch_size, fit->epochs, DEFAULT_MINIBATCH_SIZE);
-    tt_cntk_refuse_splitting(sgd, most);
+    train->trainer.sub_minibatches =
+        (uint32_t)tt_setting_integer(tt_block_get(sgd, "numSubminibatches"), 0, INT32_MAX, 1);
+    train->trainer.max_samples_at_once =
+        tt_setting_count(tt_block_get(sgd, "maxSamplesInRAM"), 0, 0);
 
     const tt_setting *epoch_size = tt_block_get(sgd, "epochSize");
     fit->epoch_size = tt_setting_count(epoch_size, 0, 0);
@@ -49,17 +45,33 @@ static void plan_sizes(tt_block *sgd, tt_cntk_training *train) {
 static void plan_dropout(tt_block *sgd, tt_cntk_training *train) {
     tt_setting *setting = tt_block_get(sgd, "dropoutRate");
     train->trainer.dropout = tt_setting_schedule(setting, TT_REAL_FRACTION);
-    if (setting && !train->network.dropout && largest(train->trainer.dropout, SIZE_MAX, 0) > 0)
+    if (setting && !train->original.path && !train->network.dropout &&
+        largest(train->trainer.dropout, SIZE_MAX, 0) > 0)
         tt_document_tell(sgd->document, TUTTI_EVENT_WARNING, setting->origin,
                          "dropoutRate has no effect, because the network has no dropout nodes; "
                          "set addDropoutNodes = true in SimpleNetworkBuilder");
+}
+
+static void plan_adaptation(tt_block *sgd, tt_cntk_training *train) {
+    static const tt_choice kinds[] = {{"None", false}, {"KL", true}, {"klReg", true}, {NULL}};
+    const tt_setting *kind = tt_block_get(sgd, "adaptationRegType");
+    const tt_setting *setting = tt_block_get(sgd, "adaptationRegWeight");
+    double weight = tt_setting_real(setting, TT_REAL_NOT_NEGATIVE, 0);
+    if (weight > 1) tt_setting_reject(setting, "must be from 0 to 1");
+    if (!tt_setting_choice(kind, kinds, false) && weight > 0)
+        tt_setting_reject(setting, "has no effect without adaptationRegType = KL");
+    if (weight > 0 && !train->original.path)
+        tt_setting_reject(kind, "needs action = adapt, with the original in origModelFileName");
+    train->trainer.adaptation.weight = weight;
 }
 
 void tt_cntk_plan_sgd(tt_block *block, const tt_cntk_plan *plan, tt_cntk_training *train) {
     tt_block *sgd = tt_keys_enter(tt_block_require(block, "SGD"), TT_IN_SGD);
     if (!sgd) return;
     tt_cntk_plan_parallel(sgd, plan, train);
-    tt_keys_enter(tt_block_get(sgd, "AutoAdjust"), TT_IN_AUTO_ADJUST);
+    train->origin = sgd->setting->origin;
+    train->fit.adjust = tt_cntk_plan_adjustment(sgd);
+    plan_adaptation(sgd, train);
     plan_sizes(sgd, train);
     tt_cntk_plan_learner(sgd, &train->learner);
     plan_dropout(sgd, train);
@@ -70,6 +82,10 @@ void tt_cntk_plan_sgd(tt_block *block, const tt_cntk_plan *plan, tt_cntk_trainin
     fit->min_rate =
         tt_setting_real(tt_block_get(sgd, "minLearningRatePerSample"), TT_REAL_NOT_NEGATIVE, 1e-9);
     fit->keep_checkpoints = tt_setting_bool(tt_block_get(sgd, "keepCheckPointFiles"), false);
+    const tt_setting *keep_best = tt_block_get(sgd, "saveBestModelPerCriterion");
+    fit->keep_best = tt_setting_bool(keep_best, false);
+    if (fit->keep_best && !tt_block_get(block, "cvReader"))
+        tt_setting_reject(keep_best, "needs a cvReader to judge the models by");
     fit->progress_every = tt_setting_count(tt_block_get(sgd, "numMBsToShowResult"), 0, 10);
     fit->progress_first = tt_setting_count(tt_block_get(sgd, "firstMBsToShowResult"), 0, 0);
 }

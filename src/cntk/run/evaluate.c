@@ -65,7 +65,7 @@ static tutti_status score(tt_task *task, tutti_model *model, record_list *record
 /* `records` may be NULL. */
 static tutti_status score_file(tt_task *task, const char *path, record_list *records) {
     tutti_model *model = NULL;
-    TT_TRY(tt_task_load_model(task, path, &model));
+    TT_TRY(tt_task_load_model(task, (tutti_path){path, task->command->model_path.origin}, &model));
     tutti_status status = score(task, model, records);
     tutti_model_destroy(model);
     return status;

@@ -42,10 +42,10 @@ static bool is_saved_as(const char *path, const char *model) {
     return !*rest || (*rest == '.' && rest[1 + strspn(rest + 1, "0123456789")] == '\0');
 }
 
-/* The latest train command before `task` that saves its model; or, with `by_name`, that saves one
- * of the same name, in what may be the same folder by another path. */
-static const tt_task *find_maker(const tt_task *first, const tt_task *task, bool by_name) {
-    const char *path = task->command->model_path.path;
+/* The latest train command before `task` that saves a model as `path`; or, with `by_name`, that
+ * saves one of the same name, in what may be the same folder by another path. */
+static const tt_task *find_maker(const tt_task *first, const tt_task *task, const char *path,
+                                 bool by_name) {
     while (task > first) {
         task--;
         const char *made = task->command->model_path.path;
@@ -56,13 +56,36 @@ static const tt_task *find_maker(const tt_task *first, const tt_task *task, bool
     return NULL;
 }
 
-static tutti_status check_training(tt_task *task) {
+static tutti_status build_network(tt_task *task) {
+    const tt_cntk_network *network = &task->command->train.network;
+    task->network_origin = network->origin;
+    TT_TRY(tutti_graph_create(&task->graph));
+    task->network = task->graph;
+    return tt_error_at(network->origin, tt_cntk_build_network(network, task->graph));
+}
+
+static tutti_status find_original(const tt_task *first, tt_task *task) {
+    tutti_path original = task->command->train.original;
+    const tt_task *maker = find_maker(first, task, original.path, false);
+    if (maker) {
+        task->network_origin = maker->network_origin;
+        task->network = maker->network;
+    } else if (!find_maker(first, task, original.path, true)) {
+        TT_TRY(tt_task_load_model(task, original, &task->original));
+        task->network = tutti_model_graph(task->original);
+    }
+    return TUTTI_OK;
+}
+
+static tutti_status check_training(const tt_task *first, tt_task *task) {
     const tt_cntk_training *train = &task->command->train;
     tutti_path model = task->command->model_path;
-    task->network_origin = train->network.origin;
-    TT_TRY(tutti_graph_create(&task->graph));
-    TT_TRY(tt_error_at(task->network_origin, tt_cntk_build_network(&train->network, task->graph)));
-    TT_TRY(tt_task_bind_train(task, task->graph));
+    if (train->original.path && is_saved_as(train->original.path, model.path))
+        return TT_FAIL(TUTTI_ERR_USAGE,
+                       "%s: adapting would overwrite the original, %s; choose another modelPath",
+                       model.origin, train->original.path);
+    TT_TRY(train->original.path ? find_original(first, task) : build_network(task));
+    if (task->network) TT_TRY(tt_task_bind_train(task, task->network));
     bool may_be_finished = train->fit.resume && tt_file_exists(model.path);
     if (may_be_finished || !is_first_worker(task->job)) return TUTTI_OK;
     return tt_error_at(model.origin, tt_check_writable(model.path));
@@ -73,20 +96,21 @@ static tutti_status check_with_saved_model(tt_task *task) {
     const char *path =
         command->action == TT_ACTION_CV ? tt_task_first_cv_model(task) : command->model_path.path;
     tutti_model *model = NULL;
-    TT_TRY(tt_task_load_model(task, path, &model));
+    TT_TRY(tt_task_load_model(task, (tutti_path){path, command->model_path.origin}, &model));
     tutti_status status = actions[command->action].bind(task, tutti_model_graph(model));
     tutti_model_destroy(model);
     return status;
 }
 
 static tutti_status check_task(const tt_task *first, tt_task *task) {
-    if (task->command->action == TT_ACTION_TRAIN) return check_training(task);
-    const tt_task *maker = find_maker(first, task, false);
-    if (maker) {
+    if (task->command->action == TT_ACTION_TRAIN) return check_training(first, task);
+    const char *path = task->command->model_path.path;
+    const tt_task *maker = find_maker(first, task, path, false);
+    if (maker && maker->network) {
         task->network_origin = maker->network_origin;
-        return actions[task->command->action].bind(task, maker->graph);
+        return actions[task->command->action].bind(task, maker->network);
     }
-    return find_maker(first, task, true) ? TUTTI_OK : check_with_saved_model(task);
+    return find_maker(first, task, path, true) ? TUTTI_OK : check_with_saved_model(task);
 }
 
 /* Finds what would fail hours from now, while no model has been touched. Readers stay open for
@@ -149,6 +173,7 @@ tutti_status tt_cntk_run(tt_document *document, const tt_cntk_plan *plan, tutti_
     for (size_t i = 0; i < plan->n_commands; i++) {
         tt_task_close_readers(&tasks[i]);
         tutti_graph_destroy(tasks[i].graph);
+        tutti_model_destroy(tasks[i].original);
         free(tasks[i].nodes.items);
     }
     return status;

@@ -8,10 +8,9 @@
 
 #include "base/spelling.h"
 
-tutti_status tt_task_load_model(tt_task *task, const char *path, tutti_model **model) {
-    task->network_origin = path;
-    return tt_error_at(task->command->model_path.origin,
-                       tutti_model_load(path, &task->plan->model, model));
+tutti_status tt_task_load_model(tt_task *task, tutti_path file, tutti_model **model) {
+    task->network_origin = file.path;
+    return tt_error_at(file.origin, tutti_model_load(file.path, &task->plan->model, model));
 }
 
 static const char *nearest_node(const tutti_graph *graph, const char *name) {

@@ -11,7 +11,9 @@ typedef struct tt_task {
     tutti_job *job;
     tt_notifier notifier;
 
-    tutti_graph *graph; /* that a train command builds */
+    tutti_graph *graph;         /* that a train command builds */
+    tutti_model *original;      /* that it starts from instead, if that was there to be checked */
+    const tutti_graph *network; /* of the model that it will save; NULL if not known yet */
     tutti_reader *reader, *validation;
     bool data_is_pending; /* an earlier command may yet write it, so it cannot be opened */
 
@@ -35,7 +37,7 @@ TT_MUST_USE tutti_status tt_task_write(tt_task *task);
 const char *tt_task_first_cv_model(const tt_task *task);
 
 /* What the actions share. */
-TT_MUST_USE tutti_status tt_task_load_model(tt_task *task, const char *path, tutti_model **model);
+TT_MUST_USE tutti_status tt_task_load_model(tt_task *task, tutti_path file, tutti_model **model);
 /* Finds a node with a value per sample. */
 TT_MUST_USE tutti_status tt_task_find_node(const tutti_graph *graph, const tt_setting *name,
                                            tutti_node *node);

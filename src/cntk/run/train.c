@@ -1,4 +1,5 @@
-/* The train action. */
+/* The train and adapt actions. */
+#include "cntk/language/setting.h"
 #include "cntk/run/task.h"
 
 /* The graph's own spelling of the node that a setting names; NULL for the default. */
@@ -12,31 +13,37 @@ static tutti_status name_criterion(const tutti_graph *graph, const tt_setting *s
     return TUTTI_OK;
 }
 
-static tutti_status name_criteria(const tt_task *task, tutti_trainer_options *options) {
+static tutti_status name_criteria(const tt_task *task, const tutti_graph *graph,
+                                  tutti_trainer_options *options) {
     const tt_cntk_training *train = &task->command->train;
     *options = train->trainer;
     options->learners = &train->learner;
     options->n_learners = 1;
-    TT_TRY(name_criterion(task->graph, train->loss, &options->loss));
-    return name_criterion(task->graph, train->metric, &options->metric);
+    TT_TRY(name_criterion(graph, train->loss, &options->loss));
+    return name_criterion(graph, train->metric, &options->metric);
 }
 
 tutti_status tt_task_bind_train(tt_task *task, const tutti_graph *graph) {
     const tt_cntk_command *command = task->command;
     tutti_trainer_options options;
-    TT_TRY(name_criteria(task, &options));
+    TT_TRY(name_criteria(task, graph, &options));
     TT_TRY(tt_task_add_role(task, graph, TUTTI_ROLE_LOSS));
     TT_TRY(tt_task_connect(task, graph, &command->reader, &task->reader));
+    if (command->train.reference_node && options.adaptation.weight > 0)
+        TT_TRY(tt_task_find_node(graph, command->train.reference_node, &(tutti_node){0}));
     if (!command->train.validation.origin) return TUTTI_OK;
     return tt_task_connect(task, graph, &command->train.validation, &task->validation);
 }
 
-static tutti_status fit(tt_task *task, tutti_model *model) {
+static tutti_status fit(tt_task *task, tutti_model *model, tutti_model *teacher) {
     const tt_cntk_training *train = &task->command->train;
     tutti_trainer_options options;
     tutti_trainer *trainer = NULL;
-    TT_TRY(name_criteria(task, &options));
-    TT_TRY(tt_error_at(train->loss ? train->loss->origin : NULL,
+    TT_TRY(tt_task_bind_train(task, tutti_model_graph(model)));
+    TT_TRY(name_criteria(task, tutti_model_graph(model), &options));
+    options.adaptation.original = teacher;
+    options.adaptation.node = tt_setting_text(train->reference_node, "PosteriorProb");
+    TT_TRY(tt_error_at(train->loss ? train->loss->origin : train->origin,
                        tutti_trainer_create(task->job, model, &options, &trainer)));
     tutti_fit_options fit = train->fit;
     fit.data = task->reader;
@@ -46,14 +53,23 @@ static tutti_status fit(tt_task *task, tutti_model *model) {
     return status;
 }
 
+static tutti_status make_models(tt_task *task, tutti_model **model, tutti_model **teacher) {
+    const tt_cntk_training *train = &task->command->train;
+    if (!train->original.path)
+        return tt_error_at(task->network_origin,
+                           tutti_model_create(task->graph, &task->plan->model, model));
+    TT_TRY(tt_task_load_model(task, train->original, model));
+    return train->trainer.adaptation.weight > 0 ? tt_task_load_model(task, train->original, teacher)
+                                                : TUTTI_OK;
+}
+
 tutti_status tt_task_train(tt_task *task) {
     bool tracing = task->plan->log.progress_tracing;
-    tutti_model *model = NULL;
-    TT_TRY(tt_task_bind_train(task, task->graph));
-    TT_TRY(tt_error_at(task->network_origin,
-                       tutti_model_create(task->graph, &task->plan->model, &model)));
+    tutti_model *model = NULL, *teacher = NULL;
     if (tracing) tt_note(task->notifier, "CNTKCommandTrainBegin: %s", task->command->name);
-    tutti_status status = fit(task, model);
+    tutti_status status = make_models(task, &model, &teacher);
+    if (status == TUTTI_OK) status = fit(task, model, teacher);
+    tutti_model_destroy(teacher);
     tutti_model_destroy(model);
     if (tracing && status == TUTTI_OK)
         tt_note(task->notifier, "CNTKCommandTrainEnd: %s", task->command->name);

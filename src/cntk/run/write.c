@@ -94,7 +94,7 @@ static tutti_status write_nodes(tt_task *task, tutti_model *model, uint64_t *n_s
 tutti_status tt_task_write(tt_task *task) {
     tutti_model *model = NULL;
     uint64_t n_samples = 0;
-    TT_TRY(tt_task_load_model(task, task->command->model_path.path, &model));
+    TT_TRY(tt_task_load_model(task, task->command->model_path, &model));
     tutti_status status = write_nodes(task, model, &n_samples);
     tutti_model_destroy(model);
     TT_TRY(status);
