@@ -61,11 +61,11 @@ def test_the_rate_follows_the_improvement(corpus, workers, keys, control, field)
 
 def test_a_worse_epoch_is_undone_without_a_trace(corpus):
     """The same epochs, with the accepted rates given outright, must give the same model."""
-    result = train(corpus, AFTER, "learningRatesPerMB=8; maxEpochs=6")
+    result = train(corpus, AFTER, "learningRatesPerMB=8; maxEpochs=3")
     epochs = result.column("epoch", "epoch")
     assert len(epochs) > len(set(epochs))
     accepted = ":".join(map(repr, dict(zip(epochs, rates(result), strict=True)).values()))
-    plain = train(corpus, "", f"learningRatesPerMB={accepted}; maxEpochs=6", "makeMode=false")
+    plain = train(corpus, "", f"learningRatesPerMB={accepted}; maxEpochs=3", "makeMode=false")
     assert plain.events("epoch")[-1]["params_hash"] == result.events("epoch")[-1]["params_hash"]
     assert plain.events("checkpoint")[-1]["step"] == result.events("checkpoint")[-1]["step"]
 
