@@ -1,4 +1,5 @@
 target_sources(libtutti PRIVATE
+    centre.c desk.c
     collective.c comm.c cores.c courier.c lanes.c launcher.c roster.c sum.c thread.c transport.c
     watch.c)
 

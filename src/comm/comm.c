@@ -139,6 +139,30 @@ tutti_status tt_comm_barrier(tt_comm *comm, tt_purpose purpose) {
     return perform(comm, (tt_collective){{TT_PATTERN_BARRIER, purpose, 0}});
 }
 
+tutti_status tt_comm_open_centre(tt_comm *comm, size_t count, tt_comm_type type,
+                                 tt_centre *centre) {
+    TT_TRY(tt_centre_init(centre, count, type, &comm->info));
+    if (comm->courier) tt_desk_add(tt_courier_desk(comm->courier), centre);
+    return TUTTI_OK;
+}
+
+void tt_comm_close_centre(tt_comm *comm, tt_centre *centre) {
+    if (comm->courier) tt_desk_remove(tt_courier_desk(comm->courier), centre);
+    tt_centre_free(centre);
+}
+
+tutti_status tt_comm_start_trade(tt_comm *comm, tt_centre *centre, tt_trade trade) {
+    TT_TRY(check_running(comm));
+    if (comm->courier) return relay(comm, tt_courier_start_trade(comm->courier, centre, trade));
+    tt_centre_serve_self(centre, trade, centre->mine);
+    return TUTTI_OK;
+}
+
+tutti_status tt_comm_await_trade(tt_comm *comm, tt_centre *centre) {
+    TT_TRY(check_running(comm));
+    return comm->courier ? relay(comm, tt_courier_await_trade(comm->courier, centre)) : TUTTI_OK;
+}
+
 uint64_t tt_comm_bytes_sent(const tt_comm *comm, tt_purpose purpose) {
     return comm->courier ? tt_courier_bytes_sent(comm->courier, purpose) : 0;
 }

@@ -45,6 +45,7 @@ static tutti_status start_thread(tt_courier *courier) {
 
 static void destroy(tt_courier *courier) {
     tt_watch_free(&courier->watch);
+    tt_desk_free(&courier->desk);
     tt_lanes_free(&courier->lanes);
     pthread_cond_destroy(&courier->to_thread);
     pthread_cond_destroy(&courier->to_worker);
@@ -109,6 +110,33 @@ tutti_status tt_courier_start(tt_courier *courier, const tt_collective *collecti
 tutti_status tt_courier_wait(tt_courier *courier, tt_ticket ticket) {
     pthread_mutex_lock(&courier->lock);
     tutti_status status = await(courier, ticket < courier->started ? ticket : courier->started);
+    pthread_mutex_unlock(&courier->lock);
+    return status;
+}
+
+tt_desk *tt_courier_desk(tt_courier *courier) {
+    return &courier->desk;
+}
+
+tutti_status tt_courier_start_trade(tt_courier *courier, tt_centre *centre, tt_trade trade) {
+    tt_desk_post(&courier->desk, centre, trade);
+    pthread_mutex_lock(&courier->lock);
+    tutti_status status = tt_failure_raise(&courier->outcome);
+    alert(courier);
+    pthread_mutex_unlock(&courier->lock);
+    if (status == TUTTI_OK) tt_desk_serve_self(&courier->desk, centre);
+    return status;
+}
+
+tutti_status tt_courier_await_trade(tt_courier *courier, const tt_centre *centre) {
+    if (centre->due == 0) return TUTTI_OK;
+    pthread_mutex_lock(&courier->lock);
+    courier->awaited_trade = centre;
+    alert(courier);
+    while (centre->due > 0 && courier->reached == TT_SERVING)
+        pthread_cond_wait(&courier->to_worker, &courier->lock);
+    courier->awaited_trade = NULL;
+    tutti_status status = centre->due > 0 ? tt_failure_raise(&courier->outcome) : TUTTI_OK;
     pthread_mutex_unlock(&courier->lock);
     return status;
 }

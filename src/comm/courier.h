@@ -3,6 +3,7 @@
 #define TUTTI_COMM_COURIER_H
 
 #include "comm/collective.h"
+#include "comm/desk.h"
 #include "comm/transport.h"
 
 typedef struct tt_courier tt_courier;
@@ -14,7 +15,13 @@ TT_MUST_USE tutti_status tt_courier_open(const tt_transport *transport, tt_couri
 TT_MUST_USE tutti_status tt_courier_start(tt_courier *courier, const tt_collective *collective,
                                           tt_ticket *ticket);
 TT_MUST_USE tutti_status tt_courier_wait(tt_courier *courier, tt_ticket ticket);
-/* Raises the alarm, and returns once the thread has let go of all collectives. */
+
+tt_desk *tt_courier_desk(tt_courier *courier);
+TT_MUST_USE tutti_status tt_courier_start_trade(tt_courier *courier, tt_centre *centre,
+                                                tt_trade trade);
+TT_MUST_USE tutti_status tt_courier_await_trade(tt_courier *courier, const tt_centre *centre);
+
+/* Raises the alarm, and returns once the thread has let go of all collectives and centres. */
 void tt_courier_fail(tt_courier *courier, const tt_failure *failure);
 
 /* Collective. Takes this worker's own failure, if any, and gives the job's, and who reports it. */

@@ -5,8 +5,8 @@
 
 #include "comm/transport.h"
 
-/* The lanes take the channels from TT_CHANNEL_LANES up. */
-enum { TT_CHANNEL_WATCH, TT_CHANNEL_LANES };
+/* The desk takes four channels, and the lanes all from TT_CHANNEL_LANES up. */
+enum { TT_CHANNEL_WATCH, TT_CHANNEL_DESK, TT_CHANNEL_LANES = TT_CHANNEL_DESK + 4 };
 
 typedef struct tt_link {
     const tt_transport *transport;

@@ -20,7 +20,9 @@ static void nap(tt_courier *courier, double seconds) {
  * add little to any wait and a long wait costs nothing. */
 static void pace(tt_courier *courier, bool has_work) {
     double quiet = tt_now() - courier->last_movement;
-    if (courier->awaited > courier->done && quiet < SPIN_S) {
+    bool is_blocked = courier->awaited > courier->done ||
+                      (courier->awaited_trade && courier->awaited_trade->due > 0);
+    if (is_blocked && quiet < SPIN_S) {
         pthread_mutex_unlock(&courier->lock);
         sched_yield();
         pthread_mutex_lock(&courier->lock);
@@ -38,6 +40,8 @@ typedef struct orders {
 static orders confer(tt_courier *courier, bool moved, bool has_work) {
     pthread_mutex_lock(&courier->lock);
     if (courier->awaited > courier->done && courier->awaited <= courier->lanes.done)
+        pthread_cond_signal(&courier->to_worker);
+    if (courier->awaited_trade && courier->awaited_trade->due == 0)
         pthread_cond_signal(&courier->to_worker);
     courier->done = courier->lanes.done;
     if (!moved && !courier->has_news) pace(courier, has_work);
@@ -67,6 +71,7 @@ static bool carry(tt_courier *courier, tt_ticket started) {
     tt_lanes *lanes = &courier->lanes;
     bool moved = poll_link(courier);
     tutti_status status = tt_lanes_advance(lanes);
+    if (status == TUTTI_OK) status = tt_desk_advance(&courier->desk, &moved);
     if (status != TUTTI_OK) {
         tt_failure disagreement;
         tt_failure_capture(&disagreement, status);
@@ -90,7 +95,9 @@ static void serve(tt_courier *courier) {
     orders now = confer(courier, true, false);
     while (now.wanted == TT_SERVING && !must_halt(courier)) {
         bool moved = carry(courier, now.started) || must_halt(courier);
-        now = confer(courier, moved, courier->lanes.done < now.started);
+        /* A request for a centre may come at any moment. */
+        bool has_work = courier->lanes.done < now.started || courier->desk.n_centres > 0;
+        now = confer(courier, moved, has_work);
     }
     if (now.wanted != TT_SERVING && courier->own.status != TUTTI_OK)
         tt_watch_raise(&courier->watch, courier->link.rank, &courier->own);
@@ -106,6 +113,7 @@ static bool drain(tt_courier *courier) {
     while (!courier->link.problem && tt_now() < deadline) {
         bool is_whole = watch->absentee == TT_NOBODY;
         bool drained = !is_whole || tt_lanes_drain(&courier->lanes, watch->rounds);
+        if (is_whole && !tt_desk_drain(&courier->desk)) drained = false;
         if (drained && !tt_watch_is_sending(watch)) return is_whole;
         confer(courier, tt_link_test(&courier->link), true);
     }
@@ -132,6 +140,7 @@ static tutti_status join(tt_courier *courier) {
     const char *problem = link->transport->open(&link->rank, &link->workers);
     if (problem) return TT_FAIL(TUTTI_ERR_WORKERS, "cannot join the job: %s", problem);
     TT_TRY(tt_lanes_init(&courier->lanes, link));
+    TT_TRY(tt_desk_init(&courier->desk, &courier->lanes));
     return tt_watch_init(&courier->watch, link, &courier->lanes);
 }
 

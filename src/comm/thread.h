@@ -5,6 +5,7 @@
 #include <pthread.h>
 
 #include "comm/courier.h"
+#include "comm/desk.h"
 #include "comm/watch.h"
 
 enum { TT_QUEUE_SIZE = 256 };
@@ -22,8 +23,9 @@ struct tt_courier {
     /* Under the lock. */
     tt_collective queue[TT_QUEUE_SIZE]; /* by ticket */
     tt_ticket started, done;
-    tt_ticket awaited; /* by the worker, which is blocked until then */
-    bool has_news;     /* the worker has changed something since the thread last looked */
+    tt_ticket awaited;              /* by the worker, which is blocked until then */
+    const tt_centre *awaited_trade; /* the same */
+    bool has_news; /* the worker has changed something since the thread last looked */
     tt_stage wanted, reached;
     tt_failure own, outcome; /* this worker's failure, and the job's */
     int speaker;
@@ -31,6 +33,7 @@ struct tt_courier {
     /* The thread's alone, once it is serving. */
     tt_link link;
     tt_lanes lanes;
+    tt_desk desk; /* but for its centres, which have their own lock */
     tt_watch watch;
     double last_movement;
     bool is_open, can_close;

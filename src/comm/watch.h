@@ -1,6 +1,5 @@
 /* What workers tell each other outside collectives, in *bulletins*: that they live, that they have
- * failed, and how they end. A request for the thread to serve would be one more kind of bulletin.
- */
+ * failed, and how they end. */
 #ifndef TUTTI_COMM_WATCH_H
 #define TUTTI_COMM_WATCH_H
 
