@@ -6,6 +6,6 @@ target_sources(libtutti PRIVATE
     plan/builder.c plan/key_table.c plan/keys.c plan/plan.c plan/reader.c plan/sgd.c plan/stream.c
     plan/gradient_exchange.c
     plan/learner.c
-    plan/parallel.c
+    plan/model_exchange.c plan/parallel.c
     plan/unused.c plan/writer.c
     run/evaluate.c run/network.c run/run.c run/task.c run/train.c run/write.c)

@@ -3,9 +3,16 @@
 #include <stdlib.h>
 
 extern const tt_sync_method tt_sync_gradients;
+extern const tt_sync_method tt_sync_averaging, tt_sync_block_momentum, tt_sync_elastic,
+    tt_sync_async_elastic, tt_sync_asgd;
 
 static const tt_sync_method *const methods[] = {
     [TUTTI_SYNC_GRADIENTS] = &tt_sync_gradients,
+    [TUTTI_SYNC_MODEL_AVERAGING] = &tt_sync_averaging,
+    [TUTTI_SYNC_BLOCK_MOMENTUM] = &tt_sync_block_momentum,
+    [TUTTI_SYNC_ELASTIC] = &tt_sync_elastic,
+    [TUTTI_SYNC_ASYNC_ELASTIC] = &tt_sync_async_elastic,
+    [TUTTI_SYNC_ASGD] = &tt_sync_asgd,
 };
 
 tutti_status tt_sync_open(const tutti_sync_options *options, tt_sync_scope scope, tt_states *states,

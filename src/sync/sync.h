@@ -2,6 +2,7 @@
 #ifndef TUTTI_SYNC_SYNC_H
 #define TUTTI_SYNC_SYNC_H
 
+#include "base/notice.h"
 #include "comm/comm.h"
 #include "store/model.h"
 #include "tutti/sync.h"
@@ -14,6 +15,9 @@ typedef struct tt_sync_scope {
     const tt_tensor *tensors; /* in the order in which backward finishes them, maybe with gaps */
     size_t n_tensors;
     const char *name; /* to put before the names of state that belongs to no one tensor */
+    tt_notifier notifier;
+    const uint64_t
+        *epoch_size; /* in samples, from an epoch's first step on; 0 or NULL if unknown */
 } tt_sync_scope;
 
 typedef struct tt_sync {

@@ -74,8 +74,13 @@ static tutti_status set_up(tutti_trainer *t, const tutti_trainer_options *option
     TT_TRY(allocate(t));
     TT_TRY(
         tt_state_add(&t->states.shared, "trainer", TT_HOST_ARRAY("epoch", &t->epoch, TT_UINT64)));
-    tt_sync_scope whole = {t->job->comm, t->model, t->gradients, layout->tensors.items,
-                           layout->n_parameters};
+    tt_sync_scope whole = {t->job->comm,
+                           t->model,
+                           t->gradients,
+                           layout->tensors.items,
+                           layout->n_parameters,
+                           .notifier = tt_job_notifier(t->job),
+                           .epoch_size = &t->epoch.size};
     TT_TRY(tt_groups_open(&t->groups, options->learners, options->n_learners, whole, &t->states,
                           tt_job_notifier(t->job)));
     TT_TRY(check_reproducible(t, options));

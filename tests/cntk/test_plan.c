@@ -201,7 +201,7 @@ static void cntks_own_configs_plan_or_are_refused_by_name(void **state) {
         {"cntk/configs/Multigpu", "gradientBits"},
         {"cntk/configs/AN4_FeedForward", "gradientBits"},
         {"cntk/configs/AN4_AutoMinibatch", "gradientBits"},
-        {"cntk/configs/AN4_BlockMomentum", "BlockMomentumSGD"},
+        {"cntk/configs/AN4_BlockMomentum"},
         {"cntk/configs/AN4_DNN"},
         {"cntk/configs/AN4_QuickE2E"},
         {"cntk/configs/AN4_Write"},

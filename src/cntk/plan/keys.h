@@ -22,6 +22,11 @@ typedef enum tt_key_scope {
     TT_IN_FORMAT = 1 << 14,
     TT_IN_WRITER = 1 << 15,
     TT_IN_OUTPUT = 1 << 16,
+    TT_IN_MODEL_EXCHANGE = 1 << 20, /* the block of any such method, also of the next three */
+    TT_IN_BLOCK_MOMENTUM = 1 << 21,
+    TT_IN_ELASTIC = 1 << 22,
+    TT_IN_ASGD = 1 << 23,
+    TT_IN_RAMP = 1 << 24,
     TT_IN_COMMAND = TT_IN_TRAIN | TT_IN_TEST | TT_IN_CV | TT_IN_WRITE
 } tt_key_scope;
 

@@ -1,17 +1,23 @@
 /* The ParallelTrain block. */
+#include <limits.h>
+
 #include "cntk/language/block.h"
 #include "cntk/language/setting.h"
 #include "cntk/language/syntax.h"
 #include "cntk/plan/keys.h"
 #include "cntk/plan/plan.h"
 
-enum { NO_METHOD, DATA_PARALLEL };
+enum { NO_METHOD = INT_MAX };
 
 static const tt_choice methods[] = {
-    {"DataParallelSGD", DATA_PARALLEL},       {"none", NO_METHOD},
-    {"ModelAveragingSGD", TT_NOT_YET},        {"BlockMomentumSGD", TT_NOT_YET},
-    {"DataParallelASGD", TT_NOT_YET},         {"ElasticAveragingSGD", TT_NOT_YET},
-    {"AsyncElasticAveragingSGD", TT_NOT_YET}, {NULL},
+    {"DataParallelSGD", TUTTI_SYNC_GRADIENTS},
+    {"ModelAveragingSGD", TUTTI_SYNC_MODEL_AVERAGING},
+    {"BlockMomentumSGD", TUTTI_SYNC_BLOCK_MOMENTUM},
+    {"ElasticAveragingSGD", TUTTI_SYNC_ELASTIC},
+    {"AsyncElasticAveragingSGD", TUTTI_SYNC_ASYNC_ELASTIC},
+    {"DataParallelASGD", TUTTI_SYNC_ASGD},
+    {"none", NO_METHOD},
+    {NULL},
 };
 
 /* The top level's switch has the same name as this block, and is what a lookup may find. */
@@ -21,7 +27,6 @@ static tt_setting *find_parallel_block(tt_block *sgd) {
 }
 
 void tt_cntk_plan_parallel(tt_block *sgd, const tt_cntk_plan *plan, tt_cntk_training *train) {
-    train->learner.sync.method = TUTTI_SYNC_GRADIENTS;
     tt_setting *setting = find_parallel_block(sgd);
     if (setting && !plan->parallel)
         tt_document_tell(
@@ -30,8 +35,12 @@ void tt_cntk_plan_parallel(tt_block *sgd, const tt_cntk_plan *plan, tt_cntk_trai
     tt_block *block = plan->parallel ? tt_block_open(setting, TT_IN_PARALLEL) : NULL;
     int method =
         tt_setting_choice(tt_block_get(block, "parallelizationMethod"), methods, NO_METHOD);
-    if (method == DATA_PARALLEL || plan->workers > 1)
-        tt_cntk_plan_gradient_exchange(block, plan, &train->learner.sync.gradients);
+    tutti_sync_options *sync = &train->learner.sync;
+    sync->method = method == NO_METHOD ? TUTTI_SYNC_GRADIENTS : (tutti_sync_method)method;
+    if (sync->method != TUTTI_SYNC_GRADIENTS)
+        tt_cntk_plan_model_exchange(block, plan->workers, sync);
+    else if (method != NO_METHOD || plan->workers > 1)
+        tt_cntk_plan_gradient_exchange(block, plan, &sync->gradients);
     const tt_setting *start = tt_block_get(block, "parallelizationStartEpoch");
     train->trainer.warm_epochs = (uint32_t)tt_setting_integer(start, 1, INT32_MAX, 1) - 1;
     tt_keys_refuse(block);

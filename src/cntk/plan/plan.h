@@ -112,6 +112,8 @@ void tt_cntk_plan_parallel(tt_block *sgd, const tt_cntk_plan *plan, tt_cntk_trai
 /* Takes the ParallelTrain block, which may be NULL. */
 void tt_cntk_plan_gradient_exchange(tt_block *parallel, const tt_cntk_plan *plan,
                                     tutti_gradient_options *options);
+/* The same, for the method that `sync` already names. */
+void tt_cntk_plan_model_exchange(tt_block *parallel, int workers, tutti_sync_options *sync);
 /* A reader that is not for training never shuffles. */
 tt_cntk_reader tt_cntk_plan_reader(tt_setting *setting, bool for_training, uint64_t seed);
 

@@ -1,0 +1,51 @@
+/* Asynchronous elastic averaging. After each block of its own, a worker and the centre c move
+ * towards each other:  d = rate (w - c);  w -= d;  c += d. */
+#include "sync/elastic.h"
+#include "sync/replica.h"
+#include "sync/served.h"
+
+static const tt_block_policy policy = {"asynchronous elastic averaging",
+                                       TT_ELASTIC_SAMPLES_PER_WORKER, TT_ELASTIC_BLOCKS_PER_EPOCH};
+
+typedef struct async_elastic {
+    tt_served_sync served;
+    double rate;
+} async_elastic;
+
+static tutti_status open_async_elastic(tt_sync *sync, const tutti_sync_options *options,
+                                       tt_states *states) {
+    async_elastic *self = (async_elastic *)sync;
+    TT_TRY(tt_served_open(&self->served, &policy, options, states, NULL));
+    return tt_elastic_rate(&self->served.blocks, options, &self->rate);
+}
+
+static tutti_status exchange(tt_sync *sync) {
+    async_elastic *self = (async_elastic *)sync;
+    if (tt_blocks_restart(&self->served.blocks).local == 0) return TUTTI_OK;
+    tt_replica_copy(sync, self->served.parcel, sync->scope.model->values);
+    return tt_served_trade(&self->served, TT_TRADE_ATTRACT, self->rate);
+}
+
+static tutti_status after_update(tt_sync *sync, tt_step_counts counts, bool *reset_learner) {
+    *reset_learner = false;
+    return tt_blocks_add((tt_block_sync *)sync, counts) ? exchange(sync) : TUTTI_OK;
+}
+
+static tutti_status end_epoch(tt_sync *sync, bool *reset_learner) {
+    *reset_learner = false;
+    TT_TRY(exchange(sync));
+    return tt_served_agree((tt_served_sync *)sync);
+}
+
+const tt_sync_method tt_sync_async_elastic = {
+    .size = sizeof(async_elastic),
+    .keeps_own_models = true,
+    .is_asynchronous = true,
+    .open = open_async_elastic,
+    .configure = tt_blocks_configure,
+    .begin_epoch = tt_served_begin_epoch,
+    .after_update = after_update,
+    .pause = tt_served_pause,
+    .end_epoch = end_epoch,
+    .close = tt_served_close,
+};

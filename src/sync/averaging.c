@@ -1,0 +1,59 @@
+/* Model averaging. After each block, with n_r samples on worker r:  w = sum n_r w_r / sum n_r. */
+#include "sync/blocks.h"
+#include "sync/replica.h"
+
+static const tt_block_policy policy = {"model averaging", 40000, 32};
+
+typedef struct averaging {
+    tt_block_sync blocks;
+    bool equal_weights;
+    void *sum; /* apart from the model, which a failed exchange must leave whole */
+} averaging;
+
+static tutti_status open_averaging(tt_sync *sync, const tutti_sync_options *options,
+                                   tt_states *states) {
+    averaging *self = (averaging *)sync;
+    self->equal_weights = options->averaging.equal_weights;
+    TT_TRY(tt_blocks_open(&self->blocks, &policy, options, states));
+    return tt_replica_open(sync, NULL, NULL, &self->sum);
+}
+
+static tutti_status begin_epoch(tt_sync *sync) {
+    tt_blocks_restart(&((averaging *)sync)->blocks);
+    return TUTTI_OK;
+}
+
+static tutti_status exchange(tt_sync *sync, bool *reset_learner) {
+    averaging *self = (averaging *)sync;
+    void *values = sync->scope.model->values;
+    tt_block_fill fill = tt_blocks_restart(&self->blocks);
+    *reset_learner = false;
+    if (fill.global == 0) return TUTTI_OK;
+    double weight = self->equal_weights ? 1 / self->blocks.workers : fill.local / fill.global;
+    tt_replica_blend(sync, self->sum, weight, values, 0, NULL);
+    TT_TRY(tt_replica_sum(sync, self->sum));
+    tt_replica_copy(sync, values, self->sum);
+    return TUTTI_OK;
+}
+
+static tutti_status after_update(tt_sync *sync, tt_step_counts counts, bool *reset_learner) {
+    bool is_full = tt_blocks_add(&((averaging *)sync)->blocks, counts);
+    return is_full ? exchange(sync, reset_learner) : TUTTI_OK;
+}
+
+static void close_averaging(tt_sync *sync) {
+    averaging *self = (averaging *)sync;
+    tt_replica_close(sync, self->sum);
+    tt_blocks_close(&self->blocks);
+}
+
+const tt_sync_method tt_sync_averaging = {
+    .size = sizeof(averaging),
+    .keeps_own_models = true,
+    .open = open_averaging,
+    .configure = tt_blocks_configure,
+    .begin_epoch = begin_epoch,
+    .after_update = after_update,
+    .end_epoch = exchange,
+    .close = close_averaging,
+};
