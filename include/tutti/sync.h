@@ -15,11 +15,25 @@ typedef enum tutti_sync_method {
 } tutti_sync_method;
 
 typedef enum tutti_compression {
-    TUTTI_COMPRESSION_BITS /* by `bits`, which by default compresses nothing */
+    TUTTI_COMPRESSION_BITS,      /* by `bits`, which by default compresses nothing */
+    TUTTI_COMPRESSION_THRESHOLD, /* send only what has grown past a threshold */
+    TUTTI_COMPRESSION_POWER_SGD  /* send low-rank factors of each matrix */
 } tutti_compression;
 
+/* See docs/gradient-exchange.md. A setting of another compression than the chosen one is an error.
+ */
 typedef struct tutti_gradient_options {
     tutti_compression compression;
+    bool buffered; /* applies each step's gradients one step late, to hide their journey */
+
+    tutti_schedule bits; /* 1, 2, 4, 8, 16 (bf16), or from 32 up for no compression */
+    bool split_at_mean;  /* one bit tells a value from its column's mean, not from 0 */
+
+    double threshold; /* fixed, for a worker's gradient sum. By default it is steered, so that */
+    double density;   /* a worker sends this share of its values in a step; 0.01 by default */
+
+    uint32_t rank;               /* of PowerSGD's factors; 4 by default */
+    uint64_t uncompressed_steps; /* before PowerSGD sets in */
 } tutti_gradient_options;
 
 typedef enum tutti_block_unit {

@@ -2,6 +2,7 @@
 #ifndef TUTTI_BACKEND_DEVICE_H
 #define TUTTI_BACKEND_DEVICE_H
 
+#include "backend/codec.h"
 #include "backend/instruction.h"
 #include "backend/update.h"
 
@@ -29,6 +30,13 @@ typedef struct tt_backend {
     void (*update)(tt_device *device, const tt_update *update);
     void (*blend)(tt_device *device, const tt_blend *blend);
     double (*sum_of_squares)(tt_device *device, const void *values, size_t count);
+
+    /* Returns the size of the message. */
+    size_t (*encode)(tt_device *device, const tt_encode *encode);
+    void (*decode)(tt_device *device, const tt_decode *decode);
+    /* Makes each of a few columns a unit vector at right angles to those before it. One that
+     * depends on those is replaced by a fixed pseudo-random one, so that none is ever lost. */
+    void (*orthonormalize)(tt_device *device, tt_view matrix);
 } tt_backend;
 
 struct tt_device {

@@ -1,4 +1,4 @@
-/* The memory functions of the back ends that compute in the host's own memory. */
+/* What the back ends that compute in the host's own memory have in common. */
 #ifndef TUTTI_BACKEND_HOST_H
 #define TUTTI_BACKEND_HOST_H
 
@@ -8,5 +8,7 @@
 void *tt_host_alloc(const tt_device *device, size_t count);
 void tt_host_upload(const tt_device *device, tt_view to, const void *from, tt_type type);
 void tt_host_download(const tt_device *device, tt_view from, void *to, tt_type type);
+
+void tt_host_orthonormalize(tt_device *device, tt_view matrix);
 
 #endif

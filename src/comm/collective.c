@@ -53,7 +53,8 @@ static const tt_pattern_ops barrier = {"wait", NULL, one_packet, pack_gather, un
 static const tt_pattern_ops *const patterns[TT_PATTERNS] = {
     [TT_PATTERN_SUM_FLOATS] = &tt_sum_floats, [TT_PATTERN_SUM_DOUBLES] = &tt_sum_doubles,
     [TT_PATTERN_BROADCAST] = &broadcast,      [TT_PATTERN_GATHER] = &gather,
-    [TT_PATTERN_BARRIER] = &barrier,
+    [TT_PATTERN_BARRIER] = &barrier,          [TT_PATTERN_ALL_TO_ALL] = &tt_all_to_all,
+    [TT_PATTERN_SHARE] = &tt_share_messages,
 };
 
 static const char *const purposes[TT_PURPOSES] = {

@@ -17,6 +17,8 @@ typedef enum tt_pattern {
     TT_PATTERN_BROADCAST,
     TT_PATTERN_GATHER,
     TT_PATTERN_BARRIER,
+    TT_PATTERN_ALL_TO_ALL,
+    TT_PATTERN_SHARE,
     TT_PATTERNS
 } tt_pattern;
 
@@ -63,6 +65,6 @@ bool tt_piece_is_last(const tt_piece *piece);
 /* Fails with a message that says who wanted what. */
 tutti_status tt_intents_differ(size_t worker_a, tt_intent a, size_t worker_b, tt_intent b);
 
-extern const tt_pattern_ops tt_sum_floats, tt_sum_doubles;
+extern const tt_pattern_ops tt_sum_floats, tt_sum_doubles, tt_all_to_all, tt_share_messages;
 
 #endif

@@ -121,6 +121,17 @@ tutti_status tt_comm_start_sum(tt_comm *comm, tt_purpose purpose, void *values, 
     return start(comm, (tt_collective){{pattern, purpose, count}, NULL, values}, ticket);
 }
 
+tutti_status tt_comm_start_all_to_all(tt_comm *comm, tt_purpose purpose, const tt_bytes *to,
+                                      tt_bytes *from, size_t longest, tt_ticket *ticket) {
+    return start(comm, (tt_collective){{TT_PATTERN_ALL_TO_ALL, purpose, longest}, to, from},
+                 ticket);
+}
+
+tutti_status tt_comm_start_share(tt_comm *comm, tt_purpose purpose, tt_bytes *messages, size_t room,
+                                 tt_ticket *ticket) {
+    return start(comm, (tt_collective){{TT_PATTERN_SHARE, purpose, room}, NULL, messages}, ticket);
+}
+
 tutti_status tt_comm_sum(tt_comm *comm, tt_purpose purpose, double *values, size_t count) {
     return perform(comm, (tt_collective){{TT_PATTERN_SUM_DOUBLES, purpose, count}, NULL, values});
 }

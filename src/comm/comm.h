@@ -6,6 +6,7 @@
 #ifndef TUTTI_COMM_COMM_H
 #define TUTTI_COMM_COMM_H
 
+#include "base/bytes.h"
 #include "base/error.h"
 #include "tutti/job.h"
 
@@ -43,6 +44,18 @@ void tt_comm_set_timeout(tt_comm *comm, double seconds);
  * for. */
 TT_MUST_USE tutti_status tt_comm_start_sum(tt_comm *comm, tt_purpose purpose, void *values,
                                            size_t count, tt_comm_type type, tt_ticket *ticket);
+/* These two take an array with a message for each worker, and send only the bytes that a message
+ * has. The arrays belong to the collective, as the bytes do.
+ *
+ * Starts to send `to[w]` to each other worker w, and to fill `from[w]`, which has the size of what
+ * w sends here. `longest` is the size of the longest message between any two workers. */
+TT_MUST_USE tutti_status tt_comm_start_all_to_all(tt_comm *comm, tt_purpose purpose,
+                                                  const tt_bytes *to, tt_bytes *from,
+                                                  size_t longest, tt_ticket *ticket);
+/* Starts to send this worker's message to all, and to fill in the others' with their sizes. Each
+ * has `room` bytes to fill. */
+TT_MUST_USE tutti_status tt_comm_start_share(tt_comm *comm, tt_purpose purpose, tt_bytes *messages,
+                                             size_t room, tt_ticket *ticket);
 /* Waits for this collective and all before it. After a failure, none of their buffers is touched.
  */
 TT_MUST_USE tutti_status tt_comm_wait(tt_comm *comm, tt_ticket ticket);

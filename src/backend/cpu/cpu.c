@@ -94,6 +94,26 @@ static tutti_status reserve(tt_device *device, size_t n_rows) {
     return TUTTI_OK;
 }
 
+static void run_encode(const cpu_device *cpu, const void *task, tt_team team) {
+    cpu->kernels->encode[((const tt_encode *)task)->code.format](task, team);
+}
+
+static size_t encode(tt_device *device, const tt_encode *task) {
+    tt_view values = task->values;
+    run_on_team(device, run_encode, task, values.rows * values.cols);
+    if (task->code.format == TT_FORMAT_QUANTA)
+        return tt_quanta_shorten(task->scratch, values.cols, task->message);
+    return tt_message_size(task->code, values.rows, values.cols);
+}
+
+static void run_decode(const cpu_device *cpu, const void *task, tt_team team) {
+    cpu->kernels->decode[((const tt_decode *)task)->code.format](task, team);
+}
+
+static void decode(tt_device *device, const tt_decode *task) {
+    run_on_team(device, run_decode, task, task->out.rows * task->out.cols);
+}
+
 static void close_cpu(tt_device *device) {
     free(((cpu_device *)device)->scratch);
     free(device);
@@ -110,6 +130,9 @@ static const tt_backend backend = {
     .update = update,
     .blend = blend,
     .sum_of_squares = sum_of_squares,
+    .encode = encode,
+    .decode = decode,
+    .orthonormalize = tt_host_orthonormalize,
 };
 
 tutti_status tt_cpu_open(const tt_kernels *kernels, int threads, tt_device **device) {

@@ -2,6 +2,7 @@
 #ifndef TUTTI_BACKEND_CPU_KERNELS_H
 #define TUTTI_BACKEND_CPU_KERNELS_H
 
+#include "backend/codec.h"
 #include "backend/instruction.h"
 #include "backend/update.h"
 
@@ -14,6 +15,8 @@ typedef struct tt_team {
 } tt_team;
 
 typedef void tt_kernel(const tt_instr *instr, const tt_frame *frame, tt_team team);
+typedef void tt_encoder(const tt_encode *encode, tt_team team);
+typedef void tt_decoder(const tt_decode *decode, tt_team team);
 
 typedef struct tt_kernels {
     const char *name;
@@ -22,6 +25,8 @@ typedef struct tt_kernels {
     void (*update)(const tt_update *update, tt_team team);
     void (*blend)(const tt_blend *blend, tt_team team);
     double (*sum_of_squares)(const float *values, size_t count);
+    tt_encoder *encode[TT_FORMAT_COUNT];
+    tt_decoder *decode[TT_FORMAT_COUNT];
 } tt_kernels;
 
 /* The sets that this CPU can run, best first; NULL past the last. */

@@ -24,6 +24,9 @@ static const tt_backend backend = {
     .update = tt_reference_update,
     .blend = tt_reference_blend,
     .sum_of_squares = tt_reference_sum_of_squares,
+    .encode = tt_reference_encode,
+    .decode = tt_reference_decode,
+    .orthonormalize = tt_host_orthonormalize,
 };
 
 tutti_status tt_reference_open(tt_device **device) {

@@ -194,9 +194,13 @@ const tt_key tt_keys[] = {
     {"timeoutSeconds", TT_IN_PARALLEL, TT_KEY_REFUSED},
     {"syncPerfStats", TT_IN_PARALLEL, TT_KEY_IGNORED},
     {"gradientBits", TT_IN_DATA_PARALLEL},
-    {"useBufferedAsyncGradientAggregation", TT_IN_DATA_PARALLEL, TT_KEY_REFUSED, "false"},
-    {"compression", TT_IN_DATA_PARALLEL, TT_KEY_REFUSED, "none"},
-    {"useZeroThresholdFor1BitQuantization", TT_IN_DATA_PARALLEL, TT_KEY_IGNORED},
+    {"useBufferedAsyncGradientAggregation", TT_IN_DATA_PARALLEL},
+    {"compression", TT_IN_DATA_PARALLEL},
+    {"threshold", TT_IN_DATA_PARALLEL},
+    {"density", TT_IN_DATA_PARALLEL},
+    {"rank", TT_IN_DATA_PARALLEL},
+    {"uncompressedSteps", TT_IN_DATA_PARALLEL},
+    {"useZeroThresholdFor1BitQuantization", TT_IN_DATA_PARALLEL},
 
     /* Model exchange */
     {"ModelAveragingSGD", TT_IN_PARALLEL},

@@ -25,4 +25,10 @@ const tt_kernels ISA(kernels) = {
     .update = ISA(update),
     .blend = ISA(blend),
     .sum_of_squares = ISA(sum_of_squares),
+    .encode = {[TT_FORMAT_COLUMNS] = ISA(encode_columns),
+               [TT_FORMAT_BF16] = ISA(encode_bf16),
+               [TT_FORMAT_QUANTA] = ISA(encode_quanta)},
+    .decode = {[TT_FORMAT_COLUMNS] = ISA(decode_columns),
+               [TT_FORMAT_BF16] = ISA(decode_bf16),
+               [TT_FORMAT_QUANTA] = ISA(decode_quanta)},
 };

@@ -43,6 +43,8 @@ tt_kernel ISA(map), ISA(product), ISA(column_sum), ISA(row_reduce);
 void ISA(update)(const tt_update *update, tt_team team);
 void ISA(blend)(const tt_blend *blend, tt_team team);
 double ISA(sum_of_squares)(const float *values, size_t count);
+tt_encoder ISA(encode_columns), ISA(encode_bf16), ISA(encode_quanta);
+tt_decoder ISA(decode_columns), ISA(decode_bf16), ISA(decode_quanta);
 
 /* Runs the instruction's steps over a part of its output, in place. */
 void ISA(apply_steps)(const tt_instr *instr, const tt_frame *frame, tt_range rows, tt_range cols);

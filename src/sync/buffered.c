@@ -1,0 +1,70 @@
+#include "sync/buffered.h"
+
+enum { SPARE_ELEMENTS = 32 * 1024 }; /* stay in the cache during a swap */
+
+tutti_status tt_buffered_open(tt_buffered *b, tt_sync_scope *scope, tt_states *states) {
+    const tutti_model *model = scope->model;
+    *b = (tt_buffered){*scope};
+    TT_TRY(tt_device_alloc(model->device, model->layout.parameter_elements, "buffered gradients",
+                           &b->held));
+    TT_TRY(tt_device_alloc(model->device, SPARE_ELEMENTS, "buffered gradients", &b->spare));
+    scope->gradients = b->held;
+    /* State is saved only after a pause, when `held` is the finished sum. */
+    for (size_t i = 0; i < scope->n_tensors; i++)
+        TT_TRY(tt_state_add(&states->shared, "buffered",
+                            tt_model_array(model, &scope->tensors[i], b->held)));
+    return tt_state_add(&states->shared, scope->name,
+                        TT_HOST_ARRAY("buffered_samples", &b->n_samples, TT_DOUBLE));
+}
+
+void tt_buffered_close(tt_buffered *b) {
+    if (!b->scope.model) return;
+    tt_device_release(b->scope.model->device, b->held);
+    tt_device_release(b->scope.model->device, b->spare);
+}
+
+/* First rounds have travelled during forward. Second rounds start at twice backward's pace, so that
+ * the last has half of backward to travel in. */
+tutti_status tt_buffered_advance(tt_codec *codec, size_t tensor) {
+    return tt_codec_relay(codec, 2 * (tensor + 1));
+}
+
+static void copy(tt_device *device, void *to, const void *from, size_t count) {
+    device->backend->blend(device, &(tt_blend){count, to, 1, from});
+}
+
+static void swap_tensor(const tt_buffered *b, const tt_tensor *tensor) {
+    tt_device *device = b->scope.model->device;
+    for (size_t done = 0; done < tensor->count; done += SPARE_ELEMENTS) {
+        size_t count = tt_min(SPARE_ELEMENTS, tensor->count - done);
+        void *held = tt_device_at(device, b->held, tensor->offset + done);
+        void *fresh = tt_device_at(device, b->scope.gradients, tensor->offset + done);
+        copy(device, b->spare, held, count);
+        copy(device, held, fresh, count);
+        copy(device, fresh, b->spare, count);
+    }
+}
+
+tutti_status tt_buffered_swap(tt_buffered *b, tt_codec *codec, double n_new, double *n_samples) {
+    TT_TRY(tt_codec_finish(codec));
+    *n_samples = b->n_samples;
+    b->n_samples = n_new;
+    for (size_t i = 0; i < b->scope.n_tensors; i++) {
+        swap_tensor(b, &b->scope.tensors[i]);
+        TT_TRY(tt_codec_send_next(codec));
+    }
+    return TUTTI_OK;
+}
+
+tutti_status tt_buffered_drain(tt_buffered *b, tt_codec *codec, double *n_samples) {
+    TT_TRY(tt_codec_finish(codec));
+    *n_samples = b->n_samples;
+    b->n_samples = 0;
+    for (size_t i = 0; i < b->scope.n_tensors; i++) {
+        tt_view held = tt_codec_row(codec, i);
+        copy(codec->device,
+             tt_device_at(codec->device, b->scope.gradients, b->scope.tensors[i].offset), held.data,
+             held.cols);
+    }
+    return TUTTI_OK;
+}

@@ -1,0 +1,67 @@
+/* A codec replaces each worker's gradients by an estimate of their sum, the same bits on all. Each
+ * is one file that fills in the table below. */
+#ifndef TUTTI_SYNC_CODECS_CODEC_H
+#define TUTTI_SYNC_CODECS_CODEC_H
+
+#include "sync/sync.h"
+
+typedef struct tt_codec {
+    const struct tt_codec_type *type;
+    tt_sync_scope scope;
+    tt_device *device;
+    size_t rank, workers;
+    tt_arena arena;
+    TT_ARRAY(void *) memory;  /* on the device */
+    tt_ticket *tickets;       /* for each tensor, of the collective that it waits for */
+    size_t n_sent, n_relayed; /* tensors, in this step */
+} tt_codec;
+
+/* A step takes each tensor through `send`, `relay` and `receive`, each in the tensors' order. The
+ * last two are called once the tensor's ticket is complete. All hooks but `send` may be NULL. */
+typedef struct tt_codec_type {
+    size_t size; /* of the codec's own struct, which starts with a tt_codec */
+    /* Takes checked options, and adds to `states` all that it carries from step to step. */
+    tutti_status (*open)(tt_codec *codec, const tutti_gradient_options *options, tt_states *states);
+    /* Takes an epoch's width. */
+    void (*configure)(tt_codec *codec, unsigned bits);
+
+    /* Encodes the gradient, and starts its first round. */
+    tutti_status (*send)(tt_codec *codec, size_t tensor);
+    /* Starts a second round. */
+    tutti_status (*relay)(tt_codec *codec, size_t tensor);
+    /* Decodes the result into the gradient. */
+    void (*receive)(tt_codec *codec, size_t tensor);
+    void (*end_step)(tt_codec *codec);
+} tt_codec_type;
+
+extern const tt_codec_type tt_codec_exact, tt_codec_bf16, tt_codec_quantized, tt_codec_threshold,
+    tt_codec_power_sgd;
+
+/* Close it even after a failure. */
+TT_MUST_USE tutti_status tt_codec_open(const tt_codec_type *type,
+                                       const tutti_gradient_options *options, tt_sync_scope scope,
+                                       tt_states *states, tt_codec **codec);
+/* Accepts NULL, and a codec in the middle of a step. */
+void tt_codec_close(tt_codec *codec);
+
+/* A step. Every worker must make these calls alike, because they start collectives. */
+TT_MUST_USE tutti_status tt_codec_send_next(tt_codec *codec);
+/* Relays those of the first `n_tensors` that are sent and not yet relayed. */
+TT_MUST_USE tutti_status tt_codec_relay(tt_codec *codec, size_t n_tensors);
+/* Completes the step, if all tensors have been sent. */
+TT_MUST_USE tutti_status tt_codec_finish(tt_codec *codec);
+
+/* For the codecs themselves. */
+
+/* Zeroed memory on the device, which is released with the codec. */
+TT_MUST_USE tutti_status tt_codec_alloc(tt_codec *codec, size_t bytes, void **memory);
+/* A zeroed matrix that is also added to `state`, as "PREFIX/the tensor's name". */
+TT_MUST_USE tutti_status tt_codec_add_state(tt_codec *codec, tt_state *state, const char *prefix,
+                                            size_t tensor, tt_view *matrix);
+/* A tensor's gradient as outputs x inputs, and as one row. */
+tt_view tt_codec_matrix(const tt_codec *codec, size_t tensor);
+tt_view tt_codec_row(const tt_codec *codec, size_t tensor);
+/* Starts an exact sum of contiguous values, as what `tensor` waits for. */
+TT_MUST_USE tutti_status tt_codec_start_sum(tt_codec *codec, size_t tensor, tt_view values);
+
+#endif

@@ -1,0 +1,125 @@
+/* PowerSGD (Vogels et al. 2019): one round of power iteration in each step keeps a low-rank
+ * estimate of each gradient matrix G, of R x C.
+ *
+ *     X = G + e;   U = sum of X V', made orthonormal (R x rank);   V = sum of U' X (rank x C)
+ *     G = U V;     e = X - G / workers */
+#include <stdlib.h>
+
+#include "base/random.h"
+#include "sync/codecs/codec.h"
+
+enum { DEFAULT_RANK = 4 };
+
+typedef struct factors {
+    tt_view u, v, residual; /* without data for a tensor that travels exactly */
+} factors;
+
+typedef struct power_codec {
+    tt_codec base;
+    factors *tensors;
+    uint64_t steps, uncompressed_steps;
+} power_codec;
+
+/* The same on all workers. */
+static tutti_status draw_normal(const tt_device *device, tt_view matrix, uint64_t key) {
+    double *values = calloc(matrix.rows * matrix.cols, sizeof *values);
+    if (!values) return TT_NO_MEMORY();
+    for (size_t i = 0; i < matrix.rows * matrix.cols; i++)
+        values[i] = tt_random_normal(key, i);
+    device->backend->upload(device, matrix, values, TT_DOUBLE);
+    free(values);
+    return TUTTI_OK;
+}
+
+/* A matrix is compressed only if that more than halves it. */
+static tutti_status open_tensor(power_codec *self, size_t tensor, size_t rank, tt_states *states) {
+    tt_codec *codec = &self->base;
+    tt_view g = tt_codec_matrix(codec, tensor);
+    if (2 * rank * (g.rows + g.cols) >= g.rows * g.cols) return TUTTI_OK;
+    factors *f = &self->tensors[tensor];
+    *f = (factors){{NULL, g.rows, rank, rank}, {NULL, rank, g.cols}, g};
+    const char *v_name = tt_arena_format(&codec->arena, "factor_of_rank_%zu", rank);
+    if (!v_name) return TT_NO_MEMORY();
+    TT_TRY(tt_codec_alloc(codec, g.rows * rank * tt_type_size(codec->device->type), &f->u.data));
+    TT_TRY(tt_codec_add_state(codec, &states->own, "residual", tensor, &f->residual));
+    TT_TRY(tt_codec_add_state(codec, &states->shared, v_name, tensor, &f->v));
+    return draw_normal(codec->device, f->v, tensor);
+}
+
+static tutti_status open_power(tt_codec *codec, const tutti_gradient_options *options,
+                               tt_states *states) {
+    power_codec *self = (power_codec *)codec;
+    self->uncompressed_steps = options->uncompressed_steps;
+    self->tensors = TT_ARENA_NEW(&codec->arena, factors, codec->scope.n_tensors);
+    if (!self->tensors) return TT_NO_MEMORY();
+    for (size_t i = 0; i < codec->scope.n_tensors; i++)
+        TT_TRY(open_tensor(self, i, options->rank ? options->rank : DEFAULT_RANK, states));
+    return tt_state_add(&states->shared, codec->scope.name,
+                        TT_HOST_ARRAY("power_steps", &self->steps, TT_UINT64));
+}
+
+/* NULL if the tensor travels exactly in this step. */
+static const factors *factors_of(const tt_codec *codec, size_t tensor) {
+    const power_codec *self = (const power_codec *)codec;
+    const factors *f = &self->tensors[tensor];
+    return f->u.data && self->steps >= self->uncompressed_steps ? f : NULL;
+}
+
+static tt_operand place(tt_frame *frame, tt_space space, tt_view view) {
+    frame->base[space] = view.data;
+    return (tt_operand){space, 0, view.rows, view.cols, view.stride};
+}
+
+typedef enum transposed { NEITHER, LEFT, RIGHT } transposed;
+
+static void multiply(tt_device *device, tt_view out, tt_view a, tt_view b, transposed which) {
+    tt_frame frame = {.element_size = tt_type_size(device->type)};
+    tt_instr product = {TT_PRODUCT, .transpose_a = which == LEFT, .transpose_b = which == RIGHT};
+    product.out = place(&frame, TT_WORK_FIXED, out);
+    product.a = place(&frame, TT_VALUES, a);
+    product.b = place(&frame, TT_GRADIENTS, b);
+    device->backend->run(device, &product, 1, &frame);
+}
+
+static void add_to(tt_device *device, tt_view sum, double factor, tt_view term) {
+    device->backend->blend(
+        device, &(tt_blend){sum.rows * sum.cols, sum.data, 1, sum.data, factor, term.data});
+}
+
+static tutti_status send_u(tt_codec *codec, size_t tensor) {
+    const factors *f = factors_of(codec, tensor);
+    tt_view g = tt_codec_matrix(codec, tensor);
+    if (!f) return tt_codec_start_sum(codec, tensor, g);
+    add_to(codec->device, f->residual, 1, g);
+    multiply(codec->device, f->u, f->residual, f->v, RIGHT);
+    return tt_codec_start_sum(codec, tensor, f->u);
+}
+
+static tutti_status send_v(tt_codec *codec, size_t tensor) {
+    const factors *f = factors_of(codec, tensor);
+    if (!f) return TUTTI_OK;
+    codec->device->backend->orthonormalize(codec->device, f->u);
+    multiply(codec->device, f->v, f->u, f->residual, LEFT);
+    return tt_codec_start_sum(codec, tensor, f->v);
+}
+
+static void receive(tt_codec *codec, size_t tensor) {
+    const factors *f = factors_of(codec, tensor);
+    if (!f) return;
+    tt_view g = tt_codec_matrix(codec, tensor);
+    multiply(codec->device, g, f->u, f->v, NEITHER);
+    add_to(codec->device, f->residual, -1 / (double)codec->workers, g);
+}
+
+static void count_step(tt_codec *codec) {
+    ((power_codec *)codec)->steps++;
+}
+
+const tt_codec_type tt_codec_power_sgd = {
+    .size = sizeof(power_codec),
+    .open = open_power,
+    .send = send_u,
+    .relay = send_v,
+    .receive = receive,
+    .end_step = count_step,
+};
