@@ -143,9 +143,6 @@ static void missing_features_are_refused_by_name(void **state) {
         {"train=[reader=[readerType=Kaldi2Reader]]", "readerType = Kaldi2Reader"},
         {"train=[SimpleNetworkBuilder=default; NDLNetworkBuilder=[a=b]]",
          "NDLNetworkBuilder = [a=b]"},
-        {"train=[SGD=[ParallelTrain=[parallelizationMethod=DataParallelSGD\nDataParallelSGD=["
-         "gradientBits=32:1]]]]",
-         "gradientBits = 1"},
     };
     for (size_t i = 0; i < TT_COUNT(faults); i++) {
         assert_fails(plan_example(faults[i].override), TUTTI_ERR_UNSUPPORTED, faults[i].message);
@@ -196,11 +193,11 @@ static void cntks_own_configs_plan_or_are_refused_by_name(void **state) {
         {"cntk/configs/OneHidden"},
         {"cntk/configs/SpeechSimple"},
         {"cntk/configs/TIMIT_WriteScaledLogLike"},
-        {"reference-500h", "gradientBits"},
-        {"cntk/configs/SimpleMultiGPU", "gradientBits"},
-        {"cntk/configs/Multigpu", "gradientBits"},
-        {"cntk/configs/AN4_FeedForward", "gradientBits"},
-        {"cntk/configs/AN4_AutoMinibatch", "gradientBits"},
+        {"reference-500h"},
+        {"cntk/configs/SimpleMultiGPU"},
+        {"cntk/configs/Multigpu"},
+        {"cntk/configs/AN4_FeedForward"},
+        {"cntk/configs/AN4_AutoMinibatch"},
         {"cntk/configs/AN4_BlockMomentum"},
         {"cntk/configs/AN4_DNN"},
         {"cntk/configs/AN4_QuickE2E"},
