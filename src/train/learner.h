@@ -3,18 +3,31 @@
 #define TUTTI_TRAIN_LEARNER_H
 
 #include "sync/sync.h"
-#include "tutti/learner.h"
+#include "train/learner_rules.h"
+
+/* An update of n samples keeps per_step e^(n log_per_sample) of a running average. */
+typedef struct tt_retention {
+    double per_step, log_per_sample;
+} tt_retention;
 
 typedef struct tt_learner {
-    tutti_learner_options options;
+    tutti_learner_options options; /* with the defaults filled in */
+    const tt_rule *rule;
     tt_arena arena;
     tt_sync_scope scope;
-    void *velocity; /* laid out as the parameters; NULL if there is never any momentum */
 
-    double rate, log_momentum; /* this epoch's, both per sample; a caller may change `rate` */
+    tt_update_arrays *tensors; /* in the order of the scope's */
+    void *arrays;              /* the state of all tensors, on the device */
+    size_t array_elements;
+    tt_rule_memory memory;
+
+    /* This epoch's. The rate is per sample at this minibatch size; a caller may change it. */
+    double rate, minibatch_size;
+    tt_retention momentum, variance;
 } tt_learner;
 
-/* Adds its own state to `state`. Close the learner even after a failure. */
+/* Adds its own state to `state`, so it must not move afterwards. Close the learner even after a
+ * failure. */
 TT_MUST_USE tutti_status tt_learner_open(tt_learner *learner, const tutti_learner_options *options,
                                          tt_sync_scope scope, tt_state *state);
 void tt_learner_close(tt_learner *learner);
@@ -31,6 +44,8 @@ typedef struct tt_moment {
     uint64_t key;  /* names its random draws */
 } tt_moment;
 
+/* The rate per sample after warm-up and cosine decay. */
+double tt_learner_rate_at(const tt_learner *learner, tt_moment moment);
 /* Applies gradients that are sums over `n_samples`. */
 void tt_learner_update(tt_learner *learner, double n_samples, tt_moment moment);
 /* Forgets all earlier updates. */

@@ -148,32 +148,65 @@ static void check_blend(size_t count) {
     check(&test);
 }
 
+/* An update's memory: values, gradient, velocity, then the state. */
+enum { FIRST_STATE = 3, UPDATE_ARRAYS = FIRST_STATE + TT_MOST_UPDATE_STATES };
+
+static const size_t states_of[TT_UPDATE_RULE_COUNT] = {[TT_UPDATE_ADAGRAD] = 1,
+                                                       [TT_UPDATE_RMSPROP] = 3,
+                                                       [TT_UPDATE_FSADAGRAD] = 1,
+                                                       [TT_UPDATE_ADAM] = 1,
+                                                       [TT_UPDATE_ADADELTA] = 2};
+
 static void run_update(const test_case *test, tt_device *device, void *memory) {
     tt_update update = test->update;
-    size_t tensor = test->memory.count / 3;
-    update.values = memory;
-    update.gradient = tt_device_at(device, memory, tensor);
-    if (update.momentum > 0) update.velocity = tt_device_at(device, memory, 2 * tensor);
+    size_t tensor = test->memory.count / UPDATE_ARRAYS;
+    update.on.values = memory;
+    update.on.gradient = tt_device_at(device, memory, tensor);
+    if (update.momentum > 0) update.on.velocity = tt_device_at(device, memory, 2 * tensor);
+    for (size_t k = 0; k < states_of[update.rule]; k++)
+        update.on.state[k] = tt_device_at(device, memory, (FIRST_STATE + k) * tensor);
     device->backend->update(device, &update);
-    double norm = sqrt(device->backend->sum_of_squares(device, memory, update.count));
+    double norm = sqrt(device->backend->sum_of_squares(device, memory, update.on.count));
     device->backend->upload(device, tt_device_span(device, memory, tensor, 1), &norm, TT_DOUBLE);
 }
 
+/* Makes the sums of squares and the factors positive, and some places all zeros, as they are for a
+ * weight that has never had a gradient. Such a place would swamp the mean multiplier. */
+static void shape_state(test_case *test) {
+    size_t tensor = test->memory.count / UPDATE_ARRAYS;
+    double *memory = test->memory.items;
+    for (size_t i = FIRST_STATE * tensor; i < (FIRST_STATE + 2) * tensor; i++)
+        memory[i] = (float)(fabs(memory[i]) + 0.01);
+    for (size_t i = 0; i < UPDATE_ARRAYS * tensor && !test->update.averages; i++)
+        if (i % tensor % 7 == 3) memory[i] = 0;
+}
+
 /* Each bit of `options` switches on one part of the update. */
-static void check_update(size_t count, unsigned options) {
-    test_case test = new_case("update", options, count, 1e-6);
-    case_operand(&test, 3, count + 1, 1);
+static void check_update(tt_update_rule rule, size_t count, unsigned options) {
+    test_case test =
+        new_case("update (rule and options)", (size_t)100 * rule + options, count, 1e-6);
+    case_operand(&test, UPDATE_ARRAYS, count + 1, 1);
     test.run = run_update;
-    test.update = (tt_update){.count = count,
+    bool has_multipliers = rule == TT_UPDATE_ADAGRAD || rule == TT_UPDATE_RMSPROP;
+    test.update = (tt_update){.rule = rule,
+                              .on.count = count,
                               .gradient_scale = 0.75,
                               .rate = 0.125,
+                              .gain = 0.25,
+                              .variance = 0.95,
+                              .epsilon = 1e-6,
+                              .root_scale = 3,
+                              .factor = {1.2, 0.75, 0.1, 0.9, options & 2 ? 0.02 : 0},
                               .clip = options & 1 ? 0.5 : INFINITY,
                               .momentum = options & 2 ? 0.9 : 0,
                               .nesterov = options & 4,
+                              .averages = (options & 4) && has_multipliers,
+                              .decay = options & 4 ? 0.01 : 0,
                               .l2 = options & 8 ? 0.01 : 0,
                               .shrink = options & 16 ? 0.25 : 0,
                               .noise = options & 32 ? 0.1 : 0,
                               .noise_key = 7};
+    shape_state(&test);
     check(&test);
 }
 
@@ -194,8 +227,9 @@ static void check_everything(void) {
     check_sliced_sums(TT_COLUMN_SUM);
     for (size_t count = 1; count <= 40; count++)
         check_blend(count == 40 ? 20011 : count);
-    for (unsigned options = 0; options < 64; options++)
-        check_update(options % 9 == 8 ? 20011 : options + 1, options);
+    for (tt_update_rule rule = 0; rule < TT_UPDATE_RULE_COUNT; rule++)
+        for (unsigned options = 0; options < 64; options++)
+            check_update(rule, options % 9 == 8 ? 20011 : options + 1, options);
 }
 
 static bool check_set(const tt_kernels *kernels) {

@@ -61,7 +61,8 @@ static void the_sgd_block_reaches_the_trainer(void **state) {
     assert_int_equal(learner->momentum_unit, TUTTI_MOMENTUM_PER_SAMPLE);
     assert_close(learner->momentum.values[0], 0, 0);
     assert_close(learner->momentum.values[1], (float)exp(-1.0 / 900), 0);
-    assert_true(learner->nesterov && learner->clip_by_norm && learner->clip_per_sample == 3);
+    assert_true(learner->nesterov && learner->clip_per_sample == 3);
+    assert_int_equal(learner->clipping, TUTTI_CLIP_TENSOR_NORMS);
     assert_true(learner->l1 == 4 && learner->l2 == 5 && learner->noise == 6);
     assert_int_equal(training()->trainer.minibatch_size.values[1], 16);
     assert_int_equal(training()->fit.statistics_samples, 16);
@@ -137,7 +138,6 @@ static void missing_features_are_refused_by_name(void **state) {
         {"truncated=true", "truncated = true"},
         {"frameMode=false", "frameMode = false"},
         {COMPOSITE, "frameMode = false, the default of a composite reader,"},
-        {"gradUpdateType=AdaGrad", "gradUpdateType = AdaGrad"},
         {"tensorBoardLogDir=tb", "tensorBoardLogDir = tb"},
         {"checkpointEverySteps=5", "checkpointEverySteps = 5"},
         {"train=[reader=[readerType=Kaldi2Reader]]", "readerType = Kaldi2Reader"},

@@ -83,8 +83,8 @@ def wrong_writer_dimension(corpus):
 
 
 def missing_feature(corpus):
-    line = edit(corpus.config, "epochSize = 0", "gradUpdateType = RmsProp")
-    return line, "gradUpdateType = RmsProp is not supported yet"
+    line = edit(corpus.config, "epochSize = 0", "gradientcheck = true")
+    return line, "gradientcheck = true is not supported yet"
 
 
 FAULTS = [

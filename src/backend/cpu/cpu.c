@@ -62,12 +62,50 @@ static void run(tt_device *device, const tt_instr *instrs, size_t count, const t
         run_on_team(device, run_instr, &(instr_task){instr, frame}, work_of(instr, frame));
 }
 
+/* A long sum is cut into parts by its length alone, so that any team adds in the same order. */
+enum { MOST_PARTS = 256, LEAST_PART = 4096 };
+
+typedef double part_function(const tt_kernels *kernels, const void *terms, tt_range part);
+
+typedef struct sum_task {
+    part_function *function;
+    const void *terms;
+    size_t count, part_size;
+    double *sums; /* one for each part */
+} sum_task;
+
+static void run_sum(const cpu_device *cpu, const void *task, tt_team team) {
+    const sum_task *t = task;
+    tt_range mine = tt_share(tt_divide_up(t->count, t->part_size), team.index, team.size);
+    for (size_t i = mine.begin; i < mine.end; i++) {
+        tt_range part = {i * t->part_size, tt_min((i + 1) * t->part_size, t->count)};
+        t->sums[i] = t->function(cpu->kernels, t->terms, part);
+    }
+}
+
+static double sum_on_team(const tt_device *device, part_function *function, const void *terms,
+                          size_t count) {
+    double sums[MOST_PARTS] = {0}, total = 0;
+    size_t part_size = tt_round_up(count / MOST_PARTS + 1, LEAST_PART);
+    run_on_team(device, run_sum, &(sum_task){function, terms, count, part_size, sums}, count);
+    for (size_t i = 0; i < tt_divide_up(count, part_size); i++)
+        total += sums[i];
+    return total;
+}
+
+static double multipliers_of_part(const tt_kernels *kernels, const void *update, tt_range part) {
+    return kernels->sum_of_multipliers(update, part);
+}
+
 static void run_update(const cpu_device *cpu, const void *task, tt_team team) {
     cpu->kernels->update(task, team);
 }
 
 static void update(tt_device *device, const tt_update *task) {
-    run_on_team(device, run_update, task, task->count);
+    tt_update u = *task;
+    if (u.averages)
+        u.rate /= sum_on_team(device, multipliers_of_part, &u, u.on.count) / (double)u.on.count;
+    run_on_team(device, run_update, &u, u.on.count);
 }
 
 static void run_blend(const cpu_device *cpu, const void *task, tt_team team) {
@@ -78,8 +116,12 @@ static void blend(tt_device *device, const tt_blend *task) {
     run_on_team(device, run_blend, task, task->count);
 }
 
+static double squares_of_part(const tt_kernels *kernels, const void *values, tt_range part) {
+    return kernels->sum_of_squares((const float *)values + part.begin, part.end - part.begin);
+}
+
 static double sum_of_squares(tt_device *device, const void *values, size_t count) {
-    return ((cpu_device *)device)->kernels->sum_of_squares(values, count);
+    return sum_on_team(device, squares_of_part, values, count);
 }
 
 static tutti_status reserve(tt_device *device, size_t n_rows) {

@@ -5,6 +5,7 @@
 #include "backend/codec.h"
 #include "backend/instruction.h"
 #include "backend/update.h"
+#include "base/array.h"
 
 /* A thread's place among those that run a kernel together. The kernel does that thread's part, and
  * no element of the result depends on how many there are. */
@@ -23,6 +24,7 @@ typedef struct tt_kernels {
     size_t (*scratch_floats)(size_t n_rows); /* that a thread needs, for up to so many samples */
     tt_kernel *run[TT_OPCODE_COUNT];
     void (*update)(const tt_update *update, tt_team team);
+    double (*sum_of_multipliers)(const tt_update *update, tt_range part); /* writes nothing */
     void (*blend)(const tt_blend *blend, tt_team team);
     double (*sum_of_squares)(const float *values, size_t count);
     tt_encoder *encode[TT_FORMAT_COUNT];

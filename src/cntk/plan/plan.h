@@ -107,7 +107,7 @@ void tt_cntk_plan_sgd(tt_block *block, const tt_cntk_plan *plan, tt_cntk_trainin
 void tt_cntk_plan_writing(tt_block *block, tt_cntk_writing *write);
 /* These take the SGD block. */
 tutti_adjust_options *tt_cntk_plan_adjustment(tt_block *sgd);
-void tt_cntk_plan_learner(tt_block *sgd, tutti_learner_options *learner);
+void tt_cntk_plan_learner(tt_block *sgd, bool needs_rate, tutti_learner_options *learner);
 void tt_cntk_plan_parallel(tt_block *sgd, const tt_cntk_plan *plan, tt_cntk_training *train);
 /* Takes the ParallelTrain block, which may be NULL. */
 void tt_cntk_plan_gradient_exchange(tt_block *parallel, const tt_cntk_plan *plan,

@@ -23,6 +23,7 @@ const tt_kernels ISA(kernels) = {
             [TT_ROW_PICK] = ISA(row_reduce),
         },
     .update = ISA(update),
+    .sum_of_multipliers = ISA(sum_of_multipliers),
     .blend = ISA(blend),
     .sum_of_squares = ISA(sum_of_squares),
     .encode = {[TT_FORMAT_COLUMNS] = ISA(encode_columns),

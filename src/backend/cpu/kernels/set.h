@@ -41,6 +41,7 @@ INLINE tt_range share_in_units(size_t count, size_t unit, size_t index, size_t p
 
 tt_kernel ISA(map), ISA(product), ISA(column_sum), ISA(row_reduce);
 void ISA(update)(const tt_update *update, tt_team team);
+double ISA(sum_of_multipliers)(const tt_update *update, tt_range part);
 void ISA(blend)(const tt_blend *blend, tt_team team);
 double ISA(sum_of_squares)(const float *values, size_t count);
 tt_encoder ISA(encode_columns), ISA(encode_bf16), ISA(encode_quanta);

@@ -5,7 +5,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#if defined(__FMA__)
+#if defined(__SSE__)
 #include <immintrin.h>
 #elif defined(__aarch64__)
 #include <arm_neon.h>
@@ -59,6 +59,22 @@ INLINE vec multiply_add(vec a, vec b, vec c) {
     return vfmaq_f32(c, a, b);
 #else
     return a * b + c;
+#endif
+}
+
+INLINE vec square_root(vec v) {
+#if defined(__AVX512F__) && TT_LANES == 16
+    return _mm512_sqrt_ps(v);
+#elif defined(__AVX__) && TT_LANES == 8
+    return _mm256_sqrt_ps(v);
+#elif defined(__SSE__) && TT_LANES == 4
+    return _mm_sqrt_ps(v);
+#elif defined(__aarch64__) && TT_LANES == 4
+    return vsqrtq_f32(v);
+#else
+    for (int i = 0; i < LANES; i++)
+        v[i] = __builtin_sqrtf(v[i]);
+    return v;
 #endif
 }
 
