@@ -13,6 +13,11 @@ if(NOT TUTTI_BACKEND_ONLY)
     target_include_directories(tutti_test_support PUBLIC .)
     target_compile_definitions(tutti_test_support PRIVATE TUTTI_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
     target_link_libraries(tutti_test_support PUBLIC libtutti PkgConfig::CMOCKA)
+
+    add_library(tutti_test_ranks STATIC support/ranks.c)
+    target_include_directories(tutti_test_ranks PUBLIC .)
+    target_link_libraries(tutti_test_ranks PUBLIC libtutti)
+    include(support/ranks.cmake)
 endif()
 
 foreach(folder IN LISTS TUTTI_FOLDERS)

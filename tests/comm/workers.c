@@ -5,32 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/array.h"
 #include "base/random.h"
-#include "comm/comm.h"
-
-static tt_comm *comm;
-static int rank, workers;
-
-static void check(bool holds, const char *condition, int line) {
-    if (holds) return;
-    fprintf(stderr, "FAILED on worker %d, line %d: %s (%s)\n", rank, line, condition,
-            tt_error_message());
-    exit(1);
-}
-#define CHECK(condition) check(condition, #condition, __LINE__)
-#define OK(call) CHECK((call) == TUTTI_OK)
-
-static void ends_with(tutti_status mine, tutti_status expected, const char *message) {
-    CHECK(tt_comm_close(comm, mine) == expected);
-    CHECK(strncmp(tt_error_message(), message, strlen(message)) == 0);
-}
-
-static void *allocate(size_t size) {
-    void *memory = calloc(size + 1, 1);
-    if (!memory) abort();
-    return memory;
-}
+#include "support/ranks.h"
 
 /* Of very different sizes, so that another order of adding gives other bits. */
 static double value_of(int worker, size_t i) {
@@ -221,24 +197,12 @@ static void lost_leader(void) {
 }
 
 int main(int argc, char **argv) {
-    static const struct {
-        const char *name;
-        void (*run)(void);
-    } scenarios[] = {
+    static const scenario scenarios[] = {
         {"collectives", collectives}, {"overlap", overlap},
         {"other_size", other_size},   {"other_purpose", other_purpose},
         {"early_close", early_close}, {"all_fail_alike", all_fail_alike},
         {"one_fails", one_fails},     {"busy_worker", busy_worker},
         {"lost_leader", lost_leader},
     };
-    for (size_t i = 0; argc == 2 && i < TT_COUNT(scenarios); i++) {
-        if (strcmp(argv[1], scenarios[i].name) != 0) continue;
-        OK(tt_comm_open(&comm));
-        rank = tt_comm_info(comm)->rank;
-        workers = tt_comm_info(comm)->workers;
-        scenarios[i].run();
-        return 0;
-    }
-    fprintf(stderr, "FAILED: no such scenario\n");
-    return 2;
+    return run_scenario(argc, argv, scenarios, TT_COUNT(scenarios));
 }

@@ -1,0 +1,39 @@
+#include "support/ranks.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+tt_comm *comm;
+int rank, workers;
+
+void check(bool holds, const char *condition, int line) {
+    if (holds) return;
+    fprintf(stderr, "FAILED on worker %d, line %d: %s (%s)\n", rank, line, condition,
+            tt_error_message());
+    exit(1);
+}
+
+void ends_with(tutti_status mine, tutti_status expected, const char *message) {
+    CHECK(tt_comm_close(comm, mine) == expected);
+    CHECK(strncmp(tt_error_message(), message, strlen(message)) == 0);
+}
+
+void *allocate(size_t size) {
+    void *memory = calloc(size + 1, 1);
+    if (!memory) abort();
+    return memory;
+}
+
+int run_scenario(int argc, char **argv, const scenario *scenarios, size_t count) {
+    for (size_t i = 0; argc == 2 && i < count; i++) {
+        if (strcmp(argv[1], scenarios[i].name) != 0) continue;
+        OK(tt_comm_open(&comm));
+        rank = tt_comm_info(comm)->rank;
+        workers = tt_comm_info(comm)->workers;
+        scenarios[i].run();
+        return 0;
+    }
+    fprintf(stderr, "FAILED: no such scenario\n");
+    return 2;
+}
