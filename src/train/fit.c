@@ -34,13 +34,21 @@ static uint64_t bytes_exchanged(const tt_comm *comm) {
     return tt_comm_bytes_sent(comm, TT_FOR_GRADIENTS) + tt_comm_bytes_sent(comm, TT_FOR_MODELS);
 }
 
+/* That of the epoch's first step, after warm-up and decay. */
+static double first_rate(const tutti_trainer *t, tt_epoch_settings settings) {
+    const tt_history *history = &t->model->history;
+    tt_learner learner = t->groups.items[0].learner;
+    learner.rate = settings.rate;
+    return tt_learner_rate_at(&learner, (tt_moment){history->steps, (double)history->epochs});
+}
+
 static tutti_status train(fitting *f, tt_epoch_settings settings, figures *result) {
     tutti_trainer *t = f->trainer;
     tt_meter meter = tt_epoch_meter(t, f->options, "training");
     meter.progress_every = f->options->progress_every;
     meter.progress_first = f->options->progress_first;
     meter.common.kind = TUTTI_EVENT_EPOCH_START;
-    meter.common.learning_rate = settings.rate;
+    meter.common.learning_rate = first_rate(t, settings);
     meter.common.minibatch_size = settings.minibatch_size;
     meter.common.momentum =
         tt_learner_momentum(&t->groups.items[0].learner, (double)settings.minibatch_size);

@@ -212,13 +212,18 @@ static void plan_adaptation(planner p) {
     learner->target_denominator = read_positive(p, "fsAdagradTargetAvDenom", FSADAGRAD);
     learner->no_average_multiplier =
         !tt_setting_bool(get(p, "normWithAveMultiplier", ADAGRAD | RMSPROP), true);
-    tutti_rmsprop_options *rms = &learner->rmsprop;
+}
+
+static void plan_rmsprop(planner p) {
+    tutti_rmsprop_options *rms = &p.learner->rmsprop;
     rms->increase = read_positive(p, "rms_wgt_inc", RMSPROP);
     rms->decrease = read_positive(p, "rms_wgt_dec", RMSPROP);
     rms->least = read_positive(p, "rms_wgt_min", RMSPROP);
     rms->most = read_positive(p, "rms_wgt_max", RMSPROP);
-    if (rms->most > 0 && rms->least > rms->most)
-        tt_setting_reject(get(p, "rms_wgt_min", RMSPROP), "must not be above rms_wgt_max");
+    double least = rms->least > 0 ? rms->least : 0.1, most = rms->most > 0 ? rms->most : 10;
+    if (least > most)
+        tt_setting_reject(get(p, rms->least > 0 ? "rms_wgt_min" : "rms_wgt_max", RMSPROP),
+                          "rms_wgt_min, %g, must not be above rms_wgt_max, %g", least, most);
 }
 
 static double read_limit(const tt_setting *setting) {
@@ -258,6 +263,7 @@ void tt_cntk_plan_learner(tt_block *sgd, bool needs_rate, tutti_learner_options 
     plan_shape(p);
     plan_momentum(p);
     plan_adaptation(p);
+    plan_rmsprop(p);
     plan_clipping(p);
     plan_regularizers(p);
 }
