@@ -9,7 +9,8 @@
 #include "sync/blocks.h"
 #include "sync/replica.h"
 
-static const tt_block_policy policy = {"block momentum", 120000, 16};
+/* A learner that is cleared needs a long block to gather its momentum again. */
+static const tt_block_policy policy = {"block momentum", 120000, 4};
 
 typedef struct block_momentum {
     tt_block_sync blocks;
