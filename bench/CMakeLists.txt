@@ -1,4 +1,4 @@
-# Built on request, by bench/run.
+# Built on request, by ./run bench.
 add_executable(bench_step EXCLUDE_FROM_ALL step.c)
 target_link_libraries(bench_step PRIVATE libtutti)
 

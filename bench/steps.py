@@ -1,19 +1,19 @@
-"""Time whole training steps of tutti and of PyTorch, in turn, and print a Markdown table."""
+"""Whole training steps: beside PyTorch and the FMA peak, and with and without reproducibility.
+
+The sides take turns, which spreads a noisy neighbour over both, and their medians are compared.
+"""
 
 from __future__ import annotations
 
-import argparse
-import json
-import platform
+import itertools
+import os
+import shutil
 import statistics
 import subprocess
-import sys
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-ROOT = Path(__file__).resolve().parent.parent
-PROGRAMS = ROOT / "build" / "bench"
+from common import BUILD, ROOT, cpu_name, json_lines, print_header, print_row
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Model:
     @property
     def flops_per_sample(self) -> int:
         """Three products for each layer, less the gradient of the input, which nobody needs."""
-        weights = [a * b for a, b in zip(self.sizes, self.sizes[1:])]
+        weights = [a * b for a, b in itertools.pairwise(self.sizes)]
         return 2 * (3 * sum(weights) - weights[0])
 
 
@@ -37,62 +37,60 @@ MODELS = {
 }
 
 
-def measure(*command: object) -> Any:
-    """Run a benchmark and return the JSON object that it prints last."""
-    words = [str(word) for word in command]
-    output = subprocess.run(words, check=True, stdout=subprocess.PIPE, text=True).stdout
-    return json.loads(output.splitlines()[-1])
+def peer_python() -> str:
+    """Find a Python with a current PyTorch, installing conda-forge's if need be."""
+    if "TUTTI_PEER_PYTHON" in os.environ:
+        return os.environ["TUTTI_PEER_PYTHON"]
+    prefix = BUILD / "torch"
+    if not (prefix / "bin" / "python").exists():
+        if not shutil.which("micromamba"):
+            raise SystemExit("Install micromamba, or set TUTTI_PEER_PYTHON to a Python with torch.")
+        create = ["micromamba", "create", "--yes", "--quiet", "--channel", "conda-forge"]
+        subprocess.run([*create, "--prefix", str(prefix), "pytorch-cpu", "numpy"], check=True)
+    return str(prefix / "bin" / "python")
 
 
-def cpu_name() -> str:
-    """Describe the CPU as well as this system allows."""
-    lines = Path("/proc/cpuinfo").read_text().splitlines()
-    fields = {key.strip(): value.strip() for key, _, value in (x.partition(":") for x in lines)}
-    if "model name" not in fields:
-        return platform.machine()
-    return f"{fields['model name']} (family {fields['cpu family']}, model {fields['model']})"
+def time_tutti(model: Model, threads: int, workers: int = 1, reproducible: bool = False) -> Any:
+    launcher = ["mpiexec", "-n", workers] if workers > 1 else []
+    flags = ["--reproducible"] if reproducible else []
+    settings = [threads, model.timed_steps, model.minibatch, *model.sizes]
+    return json_lines(*launcher, BUILD / "bench" / "bench_step", *flags, *settings)[-1]
 
 
-def compare(name: str, threads: int, rounds: int) -> list[str]:
-    """Return one row of the table. Taking turns spreads a noisy neighbour over both sides."""
+def median_speed(runs: list[Any]) -> float:
+    return float(statistics.median(run["samples_per_s"] for run in runs))
+
+
+def compare_with_peer(name: str, threads: int, rounds: int, python: str) -> None:
     model = MODELS[name]
-    peer = [sys.executable, ROOT / "bench" / "torch_peer.py", "--model", name]
-    peer += ["--threads", threads, "--steps", model.timed_steps]
+    peer = [python, ROOT / "bench" / "torch_peer.py", "--model", name]
     ours, theirs, peaks = [], [], []
     for _ in range(rounds):
-        peaks.append(measure(PROGRAMS / "bench_peak", threads)["gflops"])
-        settings = (threads, model.timed_steps, model.minibatch)
-        ours.append(measure(PROGRAMS / "bench_step", *settings, *model.sizes))
-        theirs.append(measure(*peer))
-    peak = max(peaks)
-    speeds = [statistics.median(run["samples_per_s"] for run in runs) for runs in (ours, theirs)]
+        peaks.append(json_lines(BUILD / "bench" / "bench_peak", threads)[-1]["gflops"])
+        ours.append(time_tutti(model, threads))
+        theirs.append(json_lines(*peer, "--threads", threads, "--steps", model.timed_steps)[-1])
+    peak, speeds = max(peaks), [median_speed(ours), median_speed(theirs)]
     cells = [f"{s:,.0f} ({s * model.flops_per_sample / (peak * 1e9):.0%})" for s in speeds]
     backends = "/".join(sorted({run["backend"] for run in theirs}))
     versions = f"{ours[0]['kernels']}; {theirs[0]['torch']} {backends}"
-    ratio = f"{speeds[0] / speeds[1]:.2f}"
-    return [f"`{name}`", str(threads), f"{peak:.0f}", *cells, ratio, versions]
+    print_row(f"`{name}`", threads, f"{peak:.0f}", *cells, f"{speeds[0] / speeds[1]:.2f}", versions)
 
 
-def print_row(cells: list[str]) -> None:
-    """Print a row as soon as it is known."""
-    print("| " + " | ".join(cells) + " |", flush=True)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="./run bench", description=__doc__)
-    parser.add_argument("--models", nargs="+", choices=list(MODELS), default=list(MODELS))
-    parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
-    parser.add_argument("--rounds", type=int, default=3, help="turns that each side takes")
-    args = parser.parse_args()
-
+def beside_pytorch(models: list[str], thread_counts: list[int], rounds: int) -> None:
+    python = peer_python()
     print(f"{cpu_name()}. Samples per second, and their share of the FMA peak.\n")
-    header = ["model", "threads", "peak GFLOP/s", "tutti", "PyTorch", "ratio", "kernels; peer"]
-    print_row(header)
-    print_row(["---"] * len(header))
-    for name in args.models:
-        for threads in args.threads:
-            print_row(compare(name, threads, args.rounds))
+    print_header("model", "threads", "peak GFLOP/s", "tutti", "PyTorch", "ratio", "kernels; peer")
+    for name, threads in itertools.product(models, thread_counts):
+        compare_with_peer(name, threads, rounds, python)
 
 
-if __name__ == "__main__":
-    main()
+def cost_of_reproducibility(models: list[str], worker_counts: list[int], rounds: int) -> None:
+    print(f"{cpu_name()}. Samples per second, with one thread for each worker.\n")
+    print_header("model", "workers", "usual", "reproducible", "cost")
+    for name, workers in itertools.product(models, worker_counts):
+        turns = [
+            [time_tutti(MODELS[name], 1, workers, reproducible) for reproducible in (False, True)]
+            for _ in range(rounds)
+        ]
+        usual, fixed = (median_speed([turn[side] for turn in turns]) for side in (0, 1))
+        print_row(f"`{name}`", workers, f"{usual:,.0f}", f"{fixed:,.0f}", f"{1 - fixed / usual:.1%}")

@@ -38,7 +38,8 @@ static inline tt_range tt_slices_rows(tt_slices s) {
 
 /* The rows of this worker's slice `index`, both counted from its own first. It has `n_rows`. */
 static inline tt_range tt_slice_rows(tt_slices s, size_t index, size_t n_rows) {
-    if (s.mine.end == s.mine.begin) return (tt_range){0, n_rows};
+    if (s.count == 0) return (tt_range){0, n_rows};
+    if (s.mine.end == s.mine.begin) return (tt_range){0, 0};
     size_t first = tt_slices_rows(s).begin;
     tt_range rows = tt_share(s.n_global_rows, s.mine.begin + index, s.count);
     return (tt_range){rows.begin - first, rows.end - first};

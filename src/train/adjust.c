@@ -38,7 +38,7 @@ static tutti_status check_options(const tt_adjuster *a) {
         return TT_FAIL(TUTTI_ERR_USAGE, "the network has no metric to adjust the rate by");
     if (o->rate_control != TUTTI_RATE_SCHEDULED && a->trainer->groups.count > 1)
         return TT_FAIL(TUTTI_ERR_USAGE, "the rate can be adjusted only where there is one learner");
-    TT_FOR_EACH_GROUP(group, &a->trainer->groups) {
+    for (tt_group *group = a->trainer->groups.items; group < tt_groups_end(&a->trainer->groups); group++) {
         if (group->learner.options.rate.count == 0 && o->rate_control != TUTTI_RATE_SEARCH)
             return TT_FAIL(TUTTI_ERR_USAGE,
                            "a learner has no learning rate, and none is searched for");

@@ -31,7 +31,8 @@ TT_MUST_USE tutti_status tt_groups_open(tt_groups *groups, const tutti_learner_o
                                         tt_notifier notifier);
 void tt_groups_close(tt_groups *groups);
 
-#define TT_FOR_EACH_GROUP(group, groups)                                                           \
-    for (tt_group *group = (groups)->items; (group) < (groups)->items + (groups)->count; (group)++)
+static inline tt_group *tt_groups_end(const tt_groups *groups) {
+    return groups->items + groups->count;
+}
 
 #endif

@@ -126,7 +126,8 @@ static tutti_status measure(measuring *s, tutti_job *job, tutti_reader *reader, 
 
     for (size_t i = 0; i < s->columns.count; i++) {
         const moments *m = &s->moments[i];
-        if (m->sums) TT_TRY(add_up(m, s->n_bins, job->comm));
+        if (!m->sums) continue;
+        TT_TRY(add_up(m, s->n_bins, job->comm));
         if (m->of_classes) report_unseen_classes(job, &s->columns.items[i], m);
     }
     for (size_t i = layout->n_parameters; i < layout->tensors.count; i++)

@@ -140,7 +140,7 @@ static tutti_status update_all(tutti_trainer *t, const tt_pending *figures,
     const tt_totals *seen = t->lag == 0 ? &figures->totals : local;
     tt_step_counts counts = {local->values[0], t->lag == 0 ? seen->values[0] : 0};
     bool is_sound = isfinite(seen->values[1]);
-    TT_FOR_EACH_GROUP(group, &t->groups) {
+    for (tt_group *group = t->groups.items; group < tt_groups_end(&t->groups); group++) {
         TT_TRY(update(t, group, counts, is_sound));
     }
     return t->lag == 0 ? TUTTI_OK : check_loss(t, local);
@@ -194,7 +194,7 @@ tutti_status tt_step_until_all_are_done(tutti_trainer *t) {
     }
     TT_TRY(retire(t, 0));
     t->totals = last_step;
-    TT_FOR_EACH_GROUP(group, &t->groups) {
+    for (tt_group *group = t->groups.items; group < tt_groups_end(&t->groups); group++) {
         double n_samples = 0;
         if (!tt_trainer_is_warming(t))
             TT_TRY(TT_SYNC_CALL(drain_gradients, group->sync, &n_samples));

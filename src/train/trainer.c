@@ -161,7 +161,7 @@ bool tt_trainer_is_warming(const tutti_trainer *t) {
 void tt_trainer_configure(tutti_trainer *t) {
     uint64_t epoch = t->model->history.epochs, size = tt_trainer_minibatch_size(t);
     t->runner.frame.dropout_rate = tt_schedule_at(t->options.dropout, epoch, 0);
-    TT_FOR_EACH_GROUP(group, &t->groups) {
+    for (tt_group *group = t->groups.items; group < tt_groups_end(&t->groups); group++) {
         tt_learner_start_epoch(&group->learner, epoch, size);
         if (group->sync->method->configure)
             group->sync->method->configure(group->sync, epoch, size);
@@ -169,7 +169,7 @@ void tt_trainer_configure(tutti_trainer *t) {
 }
 
 tutti_status tt_trainer_begin_methods(tutti_trainer *t) {
-    TT_FOR_EACH_GROUP(group, &t->groups) {
+    for (tt_group *group = t->groups.items; group < tt_groups_end(&t->groups); group++) {
         if (!tt_trainer_is_warming(t)) TT_TRY(TT_SYNC_CALL(begin_epoch, group->sync));
     }
     return TUTTI_OK;
@@ -185,7 +185,7 @@ tutti_status tt_trainer_start_epoch(tutti_trainer *t) {
 
 tutti_status tt_trainer_pause(tutti_trainer *t) {
     TT_TRY(tt_step_retire_all(t));
-    TT_FOR_EACH_GROUP(group, &t->groups) {
+    for (tt_group *group = t->groups.items; group < tt_groups_end(&t->groups); group++) {
         if (t->epoch.is_open && !tt_trainer_is_warming(t)) TT_TRY(TT_SYNC_CALL(pause, group->sync));
     }
     return TUTTI_OK;
@@ -195,7 +195,7 @@ tutti_status tt_trainer_pause(tutti_trainer *t) {
  */
 static tutti_status end_methods(tutti_trainer *t) {
     if (tt_trainer_is_warming(t)) return tt_trainer_broadcast(t);
-    TT_FOR_EACH_GROUP(group, &t->groups) {
+    for (tt_group *group = t->groups.items; group < tt_groups_end(&t->groups); group++) {
         bool reset = false;
         TT_TRY(TT_SYNC_CALL(end_epoch, group->sync, &reset));
         if (reset) tt_learner_reset(&group->learner);

@@ -35,8 +35,7 @@ static void reads_scripts_as_people_save_them(void **state) {
     make_htk("my féats/a.mfc", (htk_spec){98, 1});
     const char *texts[] = {"a=my féats/a.mfc[0,97]\n",
                            "a=my féats/a.mfc[0,97]\r\n\r\n",
-                           "\xEF\xBB\xBF"
-                           "a=my féats/a.mfc",
+                           "\uFEFFa=my féats/a.mfc",
                            "a=.../my féats/a.mfc[0,97]",
                            "\n\t.../my féats/a.mfc  \n",
                            "a = my féats\\a.mfc [0, 97]",

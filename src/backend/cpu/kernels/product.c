@@ -145,7 +145,7 @@ void ISA(product)(const tt_instr *instr, const tt_frame *frame, tt_team team) {
     p.out = tt_resolve(frame, instr->out);
     p.depth = instr->transpose_a ? p.a.rows : p.a.cols;
     choose_blocks(&p, team);
-    size_t row_cuts = best_row_cuts(&p, team.size), col_cuts = team.size / row_cuts;
+    size_t row_cuts = best_row_cuts(&p, team.size), col_cuts = tt_max(1, team.size / row_cuts);
     tt_range rows = share_in_units(p.out.rows, TILE_ROWS, team.index / col_cuts, row_cuts);
     tt_range cols = share_in_units(p.out.cols, TILE_COLS, team.index % col_cuts, col_cuts);
     if (length_of(cols) > 0) multiply_rectangle(&p, rows, cols);

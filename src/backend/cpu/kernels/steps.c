@@ -130,7 +130,7 @@ static void start_row(float *out, tt_view a, size_t row, tt_range cols) {
 void ISA(map)(const tt_instr *instr, const tt_frame *frame, tt_team team) {
     tt_view out = tt_resolve(frame, instr->out), a = tt_resolve(frame, instr->a);
     tt_range mine = tt_share(out.rows, team.index, team.size);
-    size_t strip_rows = tt_max(1, STRIP_FLOATS / out.cols);
+    size_t strip_rows = tt_divide_up(STRIP_FLOATS, tt_max(1, out.cols));
     for (size_t first = mine.begin; first < mine.end; first += strip_rows) {
         tt_range rows = {first, tt_min(first + strip_rows, mine.end)};
         for (size_t col = 0; col < out.cols; col += STRIP_FLOATS) {
