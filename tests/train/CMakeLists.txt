@@ -1,1 +1,18 @@
 tutti_add_test(learner)
+
+if(NOT TARGET tutti_mpi)
+    return()
+endif()
+
+add_scenario_program(together)
+target_sources(test_train_together PRIVATE rig.c)
+foreach(scenario uneven_steps fewer_samples_than_workers)
+    add_scenario(${scenario} 4 vader)
+endforeach()
+foreach(scenario split_learners mixed_methods frozen_and_overlapping unequal_models)
+    add_scenario(${scenario} 2 vader)
+endforeach()
+# Other processes restore what these save.
+add_scenario(save_midway 3 vader FIXTURES_SETUP checkpoints)
+add_scenario(restore_midway 3 vader FIXTURES_REQUIRED checkpoints)
+add_scenario(restore_on_fewer 2 vader FIXTURES_REQUIRED checkpoints)

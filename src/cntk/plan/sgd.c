@@ -73,7 +73,8 @@ void tt_cntk_plan_sgd(tt_block *block, const tt_cntk_plan *plan, tt_cntk_trainin
     train->fit.adjust = tt_cntk_plan_adjustment(sgd);
     plan_adaptation(sgd, train);
     plan_sizes(sgd, train);
-    tt_cntk_plan_learner(sgd, true, &train->learner);
+    bool searches = train->fit.adjust && train->fit.adjust->rate_control == TUTTI_RATE_SEARCH;
+    tt_cntk_plan_learner(sgd, !searches, &train->learner);
     plan_dropout(sgd, train);
     train->loss = tt_block_get(sgd, "trainCriterionNodeName");
     train->metric = tt_block_get(sgd, "evalCriterionNodeName");

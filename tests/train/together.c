@@ -1,0 +1,267 @@
+/* The trainer on real workers, under every method: uneven data, several learners, and restarts. */
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "rig.h"
+#include "support/ranks.h"
+#include "train/checkpoint.h"
+
+#define ONE(value)                                                                                 \
+    { (const double[]){value}, 1 }
+#define BLOCKS_OF_4 .block_size = ONE(4), .block_unit = TUTTI_BLOCK_STEPS
+
+static const tutti_sync_options methods[] = {
+    {TUTTI_SYNC_GRADIENTS},
+    {.gradients = {.bits = ONE(1)}},
+    {.gradients = {.bits = ONE(4)}},
+    {.gradients = {.bits = ONE(16)}},
+    {.gradients = {TUTTI_COMPRESSION_THRESHOLD, .density = 0.2}},
+    {.gradients = {TUTTI_COMPRESSION_THRESHOLD, .threshold = 0.5}},
+    {.gradients = {TUTTI_COMPRESSION_POWER_SGD, .rank = 1}},
+    {.gradients = {.buffered = true}},
+    {.gradients = {.buffered = true, .bits = ONE(1)}},
+    {TUTTI_SYNC_MODEL_AVERAGING, BLOCKS_OF_4},
+    {TUTTI_SYNC_BLOCK_MOMENTUM, BLOCKS_OF_4},
+    {TUTTI_SYNC_BLOCK_MOMENTUM, BLOCKS_OF_4, .block_momentum = {TUTTI_BLOCK_CLASSICAL}},
+    {TUTTI_SYNC_BLOCK_MOMENTUM, BLOCKS_OF_4,
+     .block_momentum = {TUTTI_BLOCK_TWO_MODELS, .keep_learner_state = true}},
+    {TUTTI_SYNC_ELASTIC, BLOCKS_OF_4},
+    /* The asynchronous ones. */
+    {TUTTI_SYNC_ASYNC_ELASTIC, BLOCKS_OF_4},
+    {TUTTI_SYNC_ASGD, BLOCKS_OF_4},
+    {TUTTI_SYNC_ASGD, BLOCKS_OF_4, .asgd.pipeline = true},
+};
+enum { SYNCHRONOUS = TT_COUNT(methods) - 3 };
+
+static const tutti_learner_options plain = {.rate = ONE(0.007)};
+static const tutti_learner_options adam = {
+    .rule = TUTTI_RULE_ADAM, .rate = ONE(0.02), .rate_unit = TUTTI_RATE_MEAN_GRADIENT};
+static const tutti_learner_options momentum = {
+    .rate = ONE(0.007), .momentum = ONE(110), .momentum_unit = TUTTI_MOMENTUM_TIME_CONSTANT};
+static const tutti_node three[] = {W0, B0, W1}, fourth[] = {B1};
+
+static void open_with(rig *r, tutti_learner_options learner, tutti_sync_options method) {
+    learner.sync = method;
+    OK(rig_open(r, (tutti_trainer_options){.learners = &learner, .n_learners = 1}));
+}
+
+/* Each worker by itself, on whole minibatches. */
+static void open_alone(rig *r) {
+    OK(rig_open(r, (tutti_trainer_options){.learners = &plain, .n_learners = 1, .warm_epochs = 9}));
+}
+
+/* Minibatch `step` is cut into `rows` for each worker that still has data. */
+static void train_unevenly(const size_t *steps_by_rank, size_t rows) {
+    rig alone, untrained;
+    open_alone(&alone);
+    open_alone(&untrained);
+    for (size_t step = 0; step < steps_by_rank[0]; step++) {
+        size_t active = 0;
+        while (active < (size_t)workers && step < steps_by_rank[active])
+            active++;
+        rig_step(&alone, (tt_range){step * RIG_MOST_ROWS, step * RIG_MOST_ROWS + active * rows},
+                 NULL);
+    }
+    for (size_t m = 0; m < TT_COUNT(methods); m++) {
+        rig r;
+        open_with(&r, plain, methods[m]);
+        for (size_t step = 0; step < steps_by_rank[rank]; step++) {
+            size_t first = step * RIG_MOST_ROWS + (size_t)rank * rows;
+            rig_step(&r, (tt_range){first, first + rows}, NULL);
+        }
+        OK(tt_trainer_finish_epoch(r.trainer));
+        CHECK(r.model->history.samples == alone.model->history.samples);
+        CHECK(r.model->history.steps == steps_by_rank[0]);
+        CHECK(is_same_on_all_workers(&r, &(uint64_t){tt_model_hash(r.model)}, sizeof(uint64_t)));
+        CHECK(rig_distance(&r, &untrained) > 0);
+        if (m == 0) CHECK(rig_distance(&r, &alone) < 1e-6);
+        rig_close(&r);
+    }
+    rig_close(&alone);
+    rig_close(&untrained);
+    OK(tt_comm_close(comm, TUTTI_OK));
+}
+
+static void uneven_steps(void) {
+    train_unevenly((const size_t[]){10, 10, 10, 7}, RIG_ROWS);
+}
+
+static void fewer_samples_than_workers(void) {
+    train_unevenly((const size_t[]){1, 1, 1, 0}, 1);
+}
+
+static void open_split(rig *r, tutti_learner_options first, tutti_learner_options second,
+                       double dropout) {
+    tutti_learner_options learners[] = {first, second};
+    learners[0].parameters = three;
+    learners[0].n_parameters = TT_COUNT(three);
+    learners[1].parameters = fourth;
+    learners[1].n_parameters = TT_COUNT(fourth);
+    OK(rig_open(r, (tutti_trainer_options){
+                       .learners = learners, .n_learners = 2, .dropout = {&dropout, 1}}));
+}
+
+/* Of 101 minibatches: the first, the next 50, and the last 50. */
+typedef struct summaries {
+    summary items[3];
+} summaries;
+
+static void train(rig *r, tt_range minibatches, summaries *out) {
+    for (size_t i = minibatches.begin; i < minibatches.end; i++)
+        rig_step_shared(r, i, &out->items[(i + 49) / 50]);
+}
+
+static summaries train_to_the_end(rig *r, size_t first) {
+    summaries out = {0};
+    train(r, (tt_range){first, 101}, &out);
+    OK(tt_trainer_finish_epoch(r->trainer));
+    return out;
+}
+
+static void splitting_among_learners_and_workers_changes_nothing(void) {
+    rig alone, split;
+    open_alone(&alone);
+    open_split(&split, plain, plain, 0);
+    summaries expected = train_to_the_end(&alone, 0), found = train_to_the_end(&split, 0);
+    for (size_t i = 0; i < 3; i++) {
+        summary a = expected.items[i], b = found.items[i];
+        CHECK(a.samples == (i ? 500 : 10) && b.samples == a.samples && b.errors == a.errors);
+        CHECK(fabs(a.loss - b.loss) / a.samples < 5e-7);
+    }
+    CHECK(found.items[2].loss < 0.7 * found.items[1].loss);
+    rig_close(&alone);
+    rig_close(&split);
+    OK(tt_comm_close(comm, TUTTI_OK));
+}
+
+static void open_mixed(rig *r, tutti_learner_options first, tutti_sync_options method,
+                       double dropout) {
+    first.sync = method;
+    open_split(r, first, momentum, dropout);
+}
+
+/* Each method on three tensors, beside gradient exchange on the fourth. */
+static void workers_report_alike_under_mixed_methods(void) {
+    for (size_t m = 0; m < TT_COUNT(methods); m++) {
+        rig r;
+        open_mixed(&r, momentum, methods[m], 0);
+        summaries found = train_to_the_end(&r, 0);
+        CHECK(is_same_on_all_workers(&r, &found, sizeof found));
+        CHECK(found.items[2].samples == 500 && found.items[2].loss < found.items[1].loss);
+        rig_close(&r);
+    }
+    OK(tt_comm_close(comm, TUTTI_OK));
+}
+
+typedef struct path {
+    char text[64];
+} path;
+
+static const size_t save_points[] = {1, 42}; /* both inside a block */
+
+static path checkpoint_of(size_t method, size_t point) {
+    path p;
+    snprintf(p.text, sizeof p.text, "checkpoints/%zu.%zu", method, point);
+    return p;
+}
+
+static summaries train_undisturbed(rig *r, size_t method) {
+    open_mixed(r, adam, methods[method], 0.2);
+    return train_to_the_end(r, 0);
+}
+
+static void saving_changes_nothing(void) {
+    for (size_t m = 0; m < TT_COUNT(methods); m++) {
+        rig undisturbed, r;
+        summaries expected = train_undisturbed(&undisturbed, m), found = {0};
+        open_mixed(&r, adam, methods[m], 0.2);
+        for (size_t i = 0, done = 0; i < TT_COUNT(save_points); done = save_points[i++]) {
+            train(&r, (tt_range){done, save_points[i]}, &found);
+            OK(tt_trainer_save(r.trainer, checkpoint_of(m, i).text));
+        }
+        train(&r, (tt_range){save_points[1], 101}, &found);
+        OK(tt_trainer_finish_epoch(r.trainer));
+        if (m < SYNCHRONOUS)
+            CHECK(memcmp(&found, &expected, sizeof found) == 0 &&
+                  rig_distance(&r, &undisturbed) == 0);
+        rig_close(&undisturbed);
+        rig_close(&r);
+    }
+    OK(tt_comm_close(comm, TUTTI_OK));
+}
+
+static void restore_all(bool on_the_same_workers) {
+    for (size_t m = 0; m < TT_COUNT(methods); m++) {
+        rig undisturbed, r;
+        summary expected = train_undisturbed(&undisturbed, m).items[2];
+        for (size_t i = 0; i < TT_COUNT(save_points); i++) {
+            open_mixed(&r, adam, methods[m], 0.2);
+            OK(tt_trainer_restore(r.trainer, checkpoint_of(m, i).text));
+            summary found = train_to_the_end(&r, save_points[i]).items[2];
+            CHECK(r.model->history.steps == 101 && found.loss < 1.3 * expected.loss);
+            if (on_the_same_workers) CHECK(!strstr(tt_text_string(&r.notes), "afresh"));
+            if (on_the_same_workers && m < SYNCHRONOUS)
+                CHECK(found.loss == expected.loss && rig_distance(&r, &undisturbed) == 0);
+            rig_close(&r);
+        }
+        rig_close(&undisturbed);
+    }
+    OK(tt_comm_close(comm, TUTTI_OK));
+}
+
+static void restoring_gives_the_same_bits(void) {
+    restore_all(true);
+}
+
+static void restoring_on_fewer_workers_trains_on(void) {
+    restore_all(false);
+}
+
+static void parameters_have_one_learner_or_are_frozen(void) {
+    tutti_learner_options learners[] = {plain, plain};
+    learners[0].parameters = fourth;
+    learners[0].n_parameters = 1;
+    rig r, untrained;
+    CHECK(rig_open(&r, (tutti_trainer_options){.learners = learners, .n_learners = 2}) ==
+          TUTTI_ERR_USAGE);
+    CHECK(strstr(tt_error_message(), "learners 0 and 1 both train 'parameter_8'"));
+    rig_close(&r);
+
+    OK(rig_open(&r, (tutti_trainer_options){.learners = learners, .n_learners = 1}));
+    CHECK(rank > 0 || strstr(tt_text_string(&r.notes), "parameter_2, parameter_3, parameter_7\n"));
+    train_to_the_end(&r, 0);
+    open_alone(&untrained);
+    CHECK(rig_distance(&r, &untrained) > 0);
+    tt_array bias = tt_model_array(r.model, tt_layout_find(&r.model->layout, B1), r.model->values);
+    memset(bias.data, 0, tt_array_bytes(&bias));
+    CHECK(rig_distance(&r, &untrained) == 0);
+    rig_close(&r);
+    rig_close(&untrained);
+    OK(tt_comm_close(comm, TUTTI_OK));
+}
+
+static void models_that_differ_end_the_run(void) {
+    rig r;
+    open_with(&r, plain, methods[0]);
+    rig_step_shared(&r, 0, NULL);
+    if (rank == 1) *(uint32_t *)r.model->values ^= 1;
+    tutti_status status = tt_trainer_finish_epoch(r.trainer);
+    rig_close(&r);
+    ends_with(status, TUTTI_ERR_WORKERS, "after epoch 1, worker 1 has another model than worker 0");
+}
+
+int main(int argc, char **argv) {
+    static const scenario scenarios[] = {
+        {"uneven_steps", uneven_steps},
+        {"fewer_samples_than_workers", fewer_samples_than_workers},
+        {"split_learners", splitting_among_learners_and_workers_changes_nothing},
+        {"mixed_methods", workers_report_alike_under_mixed_methods},
+        {"save_midway", saving_changes_nothing},
+        {"restore_midway", restoring_gives_the_same_bits},
+        {"restore_on_fewer", restoring_on_fewer_workers_trains_on},
+        {"frozen_and_overlapping", parameters_have_one_learner_or_are_frozen},
+        {"unequal_models", models_that_differ_end_the_run},
+    };
+    return run_scenario(argc, argv, scenarios, TT_COUNT(scenarios));
+}
