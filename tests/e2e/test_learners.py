@@ -330,3 +330,9 @@ def test_a_resumed_run_has_the_same_bits_on_any_threads(corpus, rule):
     train(corpus, keys, wide, "--threads", 2, "modelPath=$OutputDir$/other", epochs=1)
     resumed = train(corpus, keys, wide, "--threads", 2, "modelPath=$OutputDir$/other", epochs=3)
     assert resumed.column("epoch", "params_hash") == straight.column("epoch", "params_hash")[1:]
+
+
+def test_a_search_finds_adam_a_rate(corpus):
+    keys = "gradUpdateType=Adam; learningRatesPerMB=default; AutoAdjust=[autoAdjustLR=before]"
+    first, *_, last = train(corpus, keys, epochs=4).column("epoch", "loss")
+    assert last < 0.8 * first
