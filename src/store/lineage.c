@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,8 +11,8 @@
 #include "store/model_file.h"
 
 typedef struct member {
-    uint64_t number; /* in the file's name, or TT_FINAL_MODEL */
-    uint64_t epochs;
+    tt_heir heir;
+    uint64_t age; /* in epochs */
     tt_model_label label;
 } member;
 
@@ -26,18 +27,10 @@ const char *tt_lineage_name(tt_text *name, const char *path, uint64_t epoch, con
     return tt_text_string(name);
 }
 
-static tutti_status add_member(family *members, const char *path, uint64_t number) {
-    tt_text name = {0};
-    member m = {number};
-    bool exists = tt_file_exists(tt_lineage_name(&name, path, number, ""));
-    tutti_status status = exists ? tt_model_peek(name.bytes, &m.label) : tt_text_status(&name);
-    tt_text_free(&name);
-    if (status != TUTTI_OK || !exists) return status;
-    m.epochs = number == TT_FINAL_MODEL ? m.label.history.epochs : number;
-    return TT_PUSH(members, m);
-}
+/* Takes what follows PATH in the name of a file. */
+typedef tutti_status visitor(const char *path, const char *suffix, void *user);
 
-static tutti_status add_numbered_members(family *members, const char *path) {
+static tutti_status visit_files(const char *path, visitor *visit, void *user) {
     const char *slash = strrchr(path, '/'), *base = slash ? slash + 1 : path;
     char *folder = slash ? strndup(path, (size_t)(base - path)) : strdup(".");
     if (!folder) return TT_NO_MEMORY();
@@ -45,51 +38,92 @@ static tutti_status add_numbered_members(family *members, const char *path) {
     free(folder);
     if (!listing) return TUTTI_OK;
     tutti_status status = TUTTI_OK;
-    size_t length = strlen(base);
-    for (struct dirent *entry; status == TUTTI_OK && (entry = readdir(listing)) != NULL;) {
-        uint64_t number = 0;
-        if (strncmp(entry->d_name, base, length) == 0 && entry->d_name[length] == '.' &&
-            tt_parse_unsigned(entry->d_name + length + 1, &number))
-            status = add_member(members, path, number);
-    }
+    for (struct dirent *entry; status == TUTTI_OK && (entry = readdir(listing)) != NULL;)
+        if (strncmp(entry->d_name, base, strlen(base)) == 0)
+            status = visit(path, entry->d_name + strlen(base), user);
     closedir(listing);
     return status;
 }
 
-/* The final model comes before a numbered one of the same age, and so is preferred. */
+/* What follows `word` and a number, or all of `text` if it does not start so. */
+static const char *after_numbered(const char *text, const char *word) {
+    if (strncmp(text, word, strlen(word)) != 0) return text;
+    size_t digits = strspn(text + strlen(word), "0123456789");
+    return digits ? text + strlen(word) + digits : text;
+}
+
+static bool names_model(const char *suffix) {
+    return *after_numbered(suffix, ".") == '\0';
+}
+
+static bool names_checkpoint(const char *suffix) {
+    const char *rest = after_numbered(suffix, ".");
+    return strncmp(rest, ".ckp", 4) == 0 && *after_numbered(rest + 4, ".worker") == '\0';
+}
+
+static tutti_status add_member(const char *path, const char *suffix, void *members) {
+    member m = {{TT_FINAL_MODEL, true}};
+    if (!names_model(suffix) || (*suffix && !tt_parse_unsigned(suffix + 1, &m.heir.epoch)))
+        return TUTTI_OK;
+    tt_text name = {0};
+    tt_model_label checkpoint;
+    bool exists = tt_file_exists(tt_lineage_name(&name, path, m.heir.epoch, ""));
+    tutti_status status = exists ? tt_model_peek(name.bytes, &m.label) : tt_text_status(&name);
+    m.heir.has_checkpoint = status == TUTTI_OK &&
+                            tt_model_peek(tt_lineage_name(&name, path, m.heir.epoch, ".ckp"),
+                                          &checkpoint) == TUTTI_OK &&
+                            checkpoint.params_hash == m.label.params_hash;
+    tt_text_free(&name);
+    if (status != TUTTI_OK || !exists) return status;
+    m.age = *suffix ? m.heir.epoch : m.label.history.epochs;
+    return TT_PUSH((family *)members, m);
+}
+
+/* The final model comes after a numbered one of the same age, and so is preferred. */
 static int by_age(const void *left, const void *right) {
     const member *a = left, *b = right;
-    if (a->epochs != b->epochs) return a->epochs < b->epochs ? -1 : 1;
-    return (a->number < b->number) - (a->number > b->number);
+    if (a->age != b->age) return a->age < b->age ? -1 : 1;
+    return (a->heir.epoch > b->heir.epoch) - (a->heir.epoch < b->heir.epoch);
 }
 
 /* A missing model is bridged, but one that descends from another parent ends the line. */
-static const member *follow_line(const family *members, uint64_t max_epochs) {
-    const member *newest = NULL, *usable = NULL;
+static tt_heir follow_line(const family *members, uint64_t max_epochs) {
+    const member *parent = NULL, *newest = NULL;
+    tt_heir heir = {0};
     bool broken = false;
     for (const member *m = members->items; m < members->items + members->count; m++) {
-        if (newest && m->epochs == newest->epochs) continue;
-        if (newest && m->epochs == newest->epochs + 1)
-            broken = m->label.history.parent_hash != newest->label.params_hash;
+        if (newest && m->age > newest->age) parent = newest;
+        if (parent && m->age == parent->age + 1)
+            broken = m->label.history.parent_hash != parent->label.params_hash;
         if (broken) continue;
         newest = m;
-        if (m->epochs <= max_epochs || m->number == TT_FINAL_MODEL) usable = m;
+        bool counts = m->age <= max_epochs || m->heir.epoch == TT_FINAL_MODEL;
+        if (counts && m->heir.has_checkpoint >= heir.has_checkpoint) heir = m->heir;
     }
-    return usable;
+    return heir;
 }
 
-tutti_status tt_lineage_newest(const char *path, uint64_t max_epochs, bool *found,
-                               uint64_t *epoch) {
+tutti_status tt_lineage_newest(const char *path, uint64_t max_epochs, tt_heir *heir) {
     family members = {0};
-    tutti_status status = add_member(&members, path, TT_FINAL_MODEL);
-    if (status == TUTTI_OK) status = add_numbered_members(&members, path);
-    *found = false;
+    tutti_status status = visit_files(path, add_member, &members);
+    *heir = (tt_heir){0};
     if (status == TUTTI_OK && members.count) {
         qsort(members.items, members.count, sizeof(member), by_age);
-        const member *newest = follow_line(&members, max_epochs);
-        *found = newest != NULL;
-        if (newest) *epoch = newest->number;
+        *heir = follow_line(&members, max_epochs);
     }
     free(members.items);
     return status;
+}
+
+static tutti_status disown(const char *path, const char *suffix, void *had_models) {
+    if (names_model(suffix)) *(bool *)had_models = true;
+    tt_text name = {0};
+    if (names_checkpoint(suffix)) remove(tt_lineage_name(&name, path, TT_FINAL_MODEL, suffix));
+    tt_text_free(&name);
+    return TUTTI_OK;
+}
+
+tutti_status tt_lineage_disown(const char *path, bool *had_models) {
+    *had_models = false;
+    return visit_files(path, disown, had_models);
 }

@@ -10,9 +10,18 @@
 /* Sets `name` to that model's path with a suffix, and returns it. */
 const char *tt_lineage_name(tt_text *name, const char *path, uint64_t epoch, const char *suffix);
 
-/* Finds the newest model that descends from those before it. Numbered ones count up to
- * `max_epochs`; the final one counts however long it has trained. */
-TT_MUST_USE tutti_status tt_lineage_newest(const char *path, uint64_t max_epochs, bool *found,
-                                           uint64_t *epoch);
+typedef struct tt_heir {
+    uint64_t epoch; /* or TT_FINAL_MODEL */
+    bool exists, has_checkpoint;
+} tt_heir;
+
+/* Finds the newest model that descends from those before it and has its checkpoint or, if none has,
+ * the newest without. Numbered ones count up to `max_epochs`; the final one counts at any age. */
+TT_MUST_USE tutti_status tt_lineage_newest(const char *path, uint64_t max_epochs, tt_heir *heir);
+
+/* A run that starts afresh may repeat an earlier one's first epochs bit for bit, and that run's
+ * later models then descend from it too. Removing their checkpoints marks them as leftovers. Tells
+ * whether there was a model at all. */
+TT_MUST_USE tutti_status tt_lineage_disown(const char *path, bool *had_models);
 
 #endif

@@ -93,12 +93,14 @@ static tutti_status open_whole(const char *path, tt_tensor_file *file, tutti_gra
 }
 
 static tutti_status read_values(const tt_tensor_file *file, tutti_model *model,
-                                const tt_state *more) {
+                                const tt_state *more, const char **missing) {
     for (size_t i = 0; i < model->tensors.arrays.count; i++)
         TT_TRY(tt_tensor_file_read(file, &model->tensors.arrays.items[i]));
     for (size_t i = 0; more && i < more->arrays.count; i++)
         if (tt_tensor_file_has(file, more->arrays.items[i].name))
             TT_TRY(tt_tensor_file_read(file, &more->arrays.items[i]));
+        else if (!*missing)
+            *missing = more->arrays.items[i].name;
     model->history = read_label(file).history;
     model->format_version = FORMAT_VERSION;
     bool is_double = strcmp(tt_tensor_file_metadata(file, "precision"), "double") == 0;
@@ -113,7 +115,7 @@ tutti_status tt_model_load(const char *path, const tutti_model_options *options,
     *model = NULL;
     tutti_status status = open_whole(path, &file, &graph);
     if (status == TUTTI_OK) status = tt_model_create(graph, options, model);
-    if (status == TUTTI_OK) status = read_values(&file, *model, NULL);
+    if (status == TUTTI_OK) status = read_values(&file, *model, NULL, NULL);
     if (status != TUTTI_OK) {
         tt_model_destroy(*model);
         *model = NULL;
@@ -145,12 +147,13 @@ static tutti_status check_same_network(const char *path, const tutti_graph *save
                    saved->nodes.count, wanted->nodes.count);
 }
 
-tutti_status tt_model_restore(tutti_model *model, const tt_state *more, const char *path) {
+tutti_status tt_model_restore(tutti_model *model, const tt_state *more, const char *path,
+                              const char **missing) {
     tt_tensor_file file;
     tutti_graph *graph = NULL;
     tutti_status status = open_whole(path, &file, &graph);
     if (status == TUTTI_OK) status = check_same_network(path, graph, model->graph);
-    if (status == TUTTI_OK) status = read_values(&file, model, more);
+    if (status == TUTTI_OK) status = read_values(&file, model, more, missing);
     tt_graph_destroy(graph);
     tt_tensor_file_close(&file);
     return status;

@@ -11,9 +11,9 @@ TT_MUST_USE tutti_status tt_model_load(const char *path, const tutti_model_optio
                                        tutti_model **model);
 
 /* Reads the file into a model of the same network. Arrays of `more` that the file lacks, because
- * the settings have changed since, keep their values. */
+ * the settings have changed since, keep their values; `*missing` then names the first. */
 TT_MUST_USE tutti_status tt_model_restore(tutti_model *model, const tt_state *more,
-                                          const char *path);
+                                          const char *path, const char **missing);
 
 typedef struct tt_model_label {
     tt_history history;

@@ -56,7 +56,13 @@ static tutti_status restore_shard(tutti_trainer *t, const char *shard, bool *res
 
 tutti_status tt_trainer_restore(tutti_trainer *t, const char *path) {
     TT_TRY(tt_trainer_pause(t));
-    if (tt_job_leads(t->job)) TT_TRY(tt_model_restore(t->model, &t->states.shared, path));
+    const char *missing = NULL;
+    if (tt_job_leads(t->job)) TT_TRY(tt_model_restore(t->model, &t->states.shared, path, &missing));
+    if (missing)
+        tt_note(tt_job_notifier(t->job),
+                "%s was saved under other settings, so the state that it lacks, "
+                "such as '%s', starts afresh",
+                path, missing);
     TT_TRY(tt_trainer_broadcast(t));
     tt_trainer_configure(t);
     if (t->states.own.arrays.count == 0) return TUTTI_OK;

@@ -34,15 +34,23 @@ static tutti_status name_files(tt_run_files *files, uint64_t epoch) {
 static tutti_status save(tt_run_files *files, uint64_t epoch, const tt_text *older) {
     tutti_trainer *t = files->trainer;
     TT_TRY(name_files(files, epoch));
-    if (epoch == 0 && !files->has_rewound) tt_text_clear(&files->checkpoint);
+    if (epoch == 0 && !files->needs_first_checkpoint) tt_text_clear(&files->checkpoint);
     const char *checkpoint = tt_text_string(&files->checkpoint);
     if (*checkpoint) TT_TRY(tt_trainer_save(t, checkpoint));
     if (tt_job_leads(t->job)) TT_TRY(tt_model_save(t->model, NULL, files->model.bytes));
     TT_TRY(tt_comm_barrier(t->job->comm, TT_FOR_CHECKPOINT));
     if (older->length && !files->options->keep_checkpoints && strcmp(older->bytes, checkpoint) != 0)
         tt_trainer_remove_checkpoint(t, older->bytes);
-    if (*checkpoint) announce(files, TUTTI_EVENT_CHECKPOINT, &files->checkpoint);
+    if (epoch > 0) announce(files, TUTTI_EVENT_CHECKPOINT, &files->checkpoint);
     return TUTTI_OK;
+}
+
+/* A checkpoint of the initial model then shows where this run stands, beside any older models. */
+static tutti_status start_afresh(tt_run_files *files) {
+    const tutti_job *job = files->trainer->job;
+    bool *had_models = &files->needs_first_checkpoint;
+    if (tt_job_leads(job)) TT_TRY(tt_lineage_disown(files->options->model_path.path, had_models));
+    return tt_comm_broadcast(job->comm, TT_FOR_CHECKPOINT, had_models, sizeof *had_models);
 }
 
 tutti_status tt_run_files_save(tt_run_files *files, bool final) {
@@ -52,6 +60,7 @@ tutti_status tt_run_files_save(tt_run_files *files, bool final) {
     bool is_saved = files->is_fresh_from_disk && epoch == files->restored;
     files->is_fresh_from_disk = false;
     if (is_saved) return TUTTI_OK;
+    if (!files->model.length) TT_TRY(start_afresh(files));
     tt_text older = files->checkpoint;
     files->checkpoint = (tt_text){0};
     tutti_status status = save(files, epoch, &older);
@@ -74,7 +83,7 @@ void tt_run_files_rewind(tt_run_files *files, uint64_t undone_up_to) {
     const tutti_trainer *t = files->trainer;
     const char *path = files->options->model_path.path;
     tt_text name = {0};
-    files->has_rewound = true;
+    files->needs_first_checkpoint = true;
     for (uint64_t epoch = undone_up_to; path && epoch > t->model->history.epochs; epoch--) {
         if (tt_job_leads(t->job)) remove(tt_lineage_name(&name, path, epoch, ""));
         tt_trainer_remove_checkpoint(t, tt_lineage_name(&name, path, epoch, ".ckp"));
@@ -82,29 +91,14 @@ void tt_run_files_rewind(tt_run_files *files, uint64_t undone_up_to) {
     tt_text_free(&name);
 }
 
-/* What worker 0 finds, for all. */
-typedef struct finding {
-    uint64_t epoch;
-    bool has_model, has_checkpoint;
-} finding;
-
-static bool checkpoint_matches(const tt_run_files *files) {
-    tt_model_label a, b;
-    return tt_model_peek(files->checkpoint.bytes, &a) == TUTTI_OK &&
-           tt_model_peek(files->model.bytes, &b) == TUTTI_OK && a.params_hash == b.params_hash;
-}
-
-static tutti_status find_newest(tt_run_files *files, finding *found) {
-    const tutti_fit_options *options = files->options;
-    TT_TRY(tt_lineage_newest(options->model_path.path, options->epochs, &found->has_model,
-                             &found->epoch));
-    if (!found->has_model) return TUTTI_OK;
+static tutti_status find_newest(tt_run_files *files, tt_heir *found) {
+    TT_TRY(tt_lineage_newest(files->options->model_path.path, files->options->epochs, found));
+    if (!found->exists) return TUTTI_OK;
     TT_TRY(name_files(files, found->epoch));
-    found->has_checkpoint = checkpoint_matches(files);
-    return tt_model_restore(files->trainer->model, NULL, files->model.bytes);
+    return tt_model_restore(files->trainer->model, NULL, files->model.bytes, NULL);
 }
 
-static tutti_status survey(tt_run_files *files, finding *found) {
+static tutti_status survey(tt_run_files *files, tt_heir *found) {
     /* The folder is the user's setting, so this is no failure of the run. */
     if (tt_check_writable(files->options->model_path.path) != TUTTI_OK) return TUTTI_ERR_USAGE;
     tutti_status status = files->options->resume ? find_newest(files, found) : TUTTI_OK;
@@ -115,7 +109,7 @@ static tutti_status survey(tt_run_files *files, finding *found) {
                    tt_error_message());
 }
 
-static tutti_status resume(tt_run_files *files, finding found) {
+static tutti_status resume(tt_run_files *files, tt_heir found) {
     tutti_trainer *t = files->trainer;
     TT_TRY(name_files(files, found.epoch));
     TT_TRY(found.has_checkpoint ? tt_trainer_restore(t, files->checkpoint.bytes)
@@ -139,9 +133,9 @@ static tutti_status resume(tt_run_files *files, finding found) {
 tutti_status tt_run_files_open(tt_run_files *files, bool *resumed) {
     const tutti_path *path = &files->options->model_path;
     const tutti_job *job = files->trainer->job;
-    finding found = {0};
+    tt_heir found = {0};
     if (path->path && tt_job_leads(job)) TT_TRY(tt_error_at(path->origin, survey(files, &found)));
     TT_TRY(tt_comm_broadcast(job->comm, TT_FOR_CHECKPOINT, &found, sizeof found));
-    *resumed = found.has_model;
-    return found.has_model ? tt_error_at(path->origin, resume(files, found)) : TUTTI_OK;
+    *resumed = found.exists;
+    return found.exists ? tt_error_at(path->origin, resume(files, found)) : TUTTI_OK;
 }
