@@ -6,7 +6,9 @@
 #include "sync/replica.h"
 #include "sync/served.h"
 
-static const tt_block_policy policy = {"asynchronous SGD", 256, 64};
+static const tt_block_policy waiting = {"asynchronous SGD", 256, 64};
+/* Its models are staler, which shorter blocks make up for. */
+static const tt_block_policy pipelined = {"asynchronous SGD", 64, 256};
 
 typedef struct asgd {
     tt_served_sync served;
@@ -29,10 +31,11 @@ static tutti_status adopt_options(tutti_asgd_options *o) {
 static tutti_status open_asgd(tt_sync *sync, const tutti_sync_options *options, tt_states *states) {
     asgd *self = (asgd *)sync;
     const char *name = sync->scope.name;
+    bool pipeline = options->asgd.pipeline;
     self->options = options->asgd;
     TT_TRY(adopt_options(&self->options));
-    TT_TRY(tt_served_open(&self->served, &policy, options, states,
-                          self->options.pipeline ? &states->own : NULL));
+    TT_TRY(tt_served_open(&self->served, pipeline ? &pipelined : &waiting, options, states,
+                          pipeline ? &states->own : NULL));
     TT_TRY(tt_replica_open(sync, "fetched", &states->own, &self->fetched));
     TT_TRY(tt_state_add(&states->own, name, TT_HOST_ARRAY("pushes", &self->pushes, TT_DOUBLE)));
     return tt_state_add(&states->shared, name,

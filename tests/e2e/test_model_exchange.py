@@ -172,3 +172,13 @@ def test_an_unstable_elastic_rate_is_refused(corpus):
     error = run(corpus.config, settings, workers=3, status=2).error
     assert "elasticRate = 0.5" in error and "2 / (3 + 1) = 0.5" in error
     assert not os.path.exists(corpus.model.parent)
+
+
+@pytest.mark.parametrize("name", ASYNCHRONOUS)
+def test_a_diverging_worker_ends_an_asynchronous_run(corpus, name):
+    network = "train=[SimpleNetworkBuilder=[layerTypes=None; trainingCriterion=SquareError]]"
+    settings = method(name, sgd="learningRatesPerMB=1e6")
+    assert (
+        "lower the learning rate"
+        in run(corpus.config, network, settings, workers=3, status=1).error
+    )
