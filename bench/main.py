@@ -1,28 +1,34 @@
 """Run one of tutti's benchmarks, and print its table in Markdown."""
 
 import argparse
+import sys
 
+import methods
 import steps
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./run bench", description=__doc__)
-    add = parser.add_argument
-    add(
-        "benchmark",
-        nargs="?",
-        default="steps",
-        choices=["steps", "reproducible"],
-        help="steps: beside PyTorch (the default); reproducible: what that mode costs",
-    )
-    add("--models", nargs="+", choices=list(steps.MODELS), default=list(steps.MODELS))
-    add("--cores", nargs="+", type=int, default=[1, 2], help="threads, or workers")
-    add("--rounds", type=int, default=3, help="turns that each side takes")
-    args = parser.parse_args()
+    benchmarks = parser.add_subparsers(dest="benchmark", required=True)
+    timed = [
+        ("steps", "whole training steps beside PyTorch (the default)"),
+        ("reproducible", "what reproducible mode costs"),
+    ]
+    for name, summary in timed:
+        add = benchmarks.add_parser(name, help=summary).add_argument
+        add("--models", nargs="+", choices=list(steps.MODELS), default=list(steps.MODELS))
+        add("--cores", nargs="+", type=int, default=[1, 2], help="threads, or workers")
+        add("--rounds", type=int, default=3, help="turns that each side takes")
+    trained = benchmarks.add_parser("methods", help="error and bytes of each method of exchange")
+    trained.add_argument("arguments", nargs="+", metavar="CONFIG [key=value]")
+
+    args = parser.parse_args(sys.argv[1:] or ["steps"])
     if args.benchmark == "steps":
         steps.beside_pytorch(args.models, args.cores, args.rounds)
-    else:
+    elif args.benchmark == "reproducible":
         steps.cost_of_reproducibility(args.models, args.cores, args.rounds)
+    else:
+        methods.compare(args.arguments)
 
 
 if __name__ == "__main__":

@@ -93,4 +93,6 @@ def cost_of_reproducibility(models: list[str], worker_counts: list[int], rounds:
             for _ in range(rounds)
         ]
         usual, fixed = (median_speed([turn[side] for turn in turns]) for side in (0, 1))
-        print_row(f"`{name}`", workers, f"{usual:,.0f}", f"{fixed:,.0f}", f"{1 - fixed / usual:.1%}")
+        print_row(
+            f"`{name}`", workers, f"{usual:,.0f}", f"{fixed:,.0f}", f"{1 - fixed / usual:.1%}"
+        )

@@ -33,7 +33,9 @@ def test_the_targets_are_mixed_with_the_originals_posteriors(corpus, weight, wor
         expected = {name: (w - 0.002 * w.grad).detach() for name, w in expected.items()}
     assert result.column("epoch", "epoch") == [1, 2, 3, 1, 2]
     assert result.column("epoch", "loss")[3:] == pytest.approx(losses, abs=1e-5)
-    torch.testing.assert_close(weights(corpus.model.with_name("adapted")), expected, atol=1e-5, rtol=0)
+    torch.testing.assert_close(
+        weights(corpus.model.with_name("adapted")), expected, atol=1e-5, rtol=0
+    )
 
 
 def test_mistakes_are_named_before_anything_is_written(corpus):

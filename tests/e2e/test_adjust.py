@@ -82,7 +82,9 @@ def test_a_diverged_epoch_is_undone_too(corpus):
 @pytest.mark.parametrize("interval", [1, 2])
 def test_a_resumed_run_decides_as_an_unbroken_one(corpus, interval):
     adjust = f"{AFTER}; learnRateAdjustInterval={interval}"
-    whole = train(corpus, adjust, "learningRatesPerMB=8; maxEpochs=8", "OutputDir=whole", cwd=corpus.folder)
+    whole = train(
+        corpus, adjust, "learningRatesPerMB=8; maxEpochs=8", "OutputDir=whole", cwd=corpus.folder
+    )
     assert "going back" in whole.stderr
     hashes = []
     for epochs in range(1, 9):
@@ -135,7 +137,7 @@ def test_the_minibatch_grows_until_it_does_harm(corpus):
     harmless = [loss <= 1.05 * tried[0][2] for _, _, loss in tried]
     assert harmless == [True] * (len(tried) - 1) + [False]
     assert sizes[:2] == [64, tried[-2][1]]
-    assert 64 < sizes[1] and sizes[1] / 2 <= sizes[2] <= 2 * sizes[1]
+    assert sizes[1] > 64 and sizes[1] / 2 <= sizes[2] <= 2 * sizes[1]
     assert rates(result) == pytest.approx([0.8] * 3)
 
 

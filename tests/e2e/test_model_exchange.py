@@ -7,9 +7,9 @@ import os
 import numpy as np
 import pytest
 import torch
-from test_actions import CRITERIA, logits, samples, weights
 
 from harness import run
+from test_actions import CRITERIA, logits, samples, weights
 
 SYNCHRONOUS = ["ModelAveragingSGD", "BlockMomentumSGD", "ElasticAveragingSGD"]
 ASYNCHRONOUS = ["AsyncElasticAveragingSGD", "DataParallelASGD"]

@@ -153,9 +153,10 @@ static void change_directory(tt_document *document, const char *folder, const ch
 /* May change `argument`. */
 static void add_argument(assembler *self, char *argument) {
     tt_document *document = self->document;
-    const char *origin =
-        tt_document_format(document, "argument '%.*s%s'", QUOTED_ARGUMENT_BYTES, argument,
-                           strlen(argument) > QUOTED_ARGUMENT_BYTES ? "..." : "");
+    size_t shown =
+        tt_min(strcspn(argument, "\r\n"), QUOTED_ARGUMENT_BYTES); /* messages are one line */
+    const char *origin = tt_document_format(document, "argument '%.*s%s'", (int)shown, argument,
+                                            argument[shown] ? "..." : "");
     const char *files = value_of(argument, "configFile");
     const char *folder = value_of(argument, "currentDirectory");
     if (files)
