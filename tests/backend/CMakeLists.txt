@@ -7,3 +7,8 @@ add_executable(test_backend_kernels test_kernels.c comparison.c $<TARGET_OBJECTS
 target_link_libraries(test_backend_kernels PRIVATE libtutti)
 add_test(NAME backend/kernels COMMAND test_backend_kernels)
 set_tests_properties(backend/kernels PROPERTIES TIMEOUT 600)
+
+add_executable(test_backend_codecs test_codecs.c comparison.c $<TARGET_OBJECTS:tutti_kernels_wide>)
+target_link_libraries(test_backend_codecs PRIVATE libtutti)
+add_test(NAME backend/codecs COMMAND test_backend_codecs)
+set_tests_properties(backend/codecs PROPERTIES TIMEOUT 600)

@@ -72,6 +72,42 @@ static void gather_and_broadcast(size_t size) {
     free(all);
 }
 
+/* From nothing up to `longest`, which some pair of workers reaches. */
+static tt_bytes make_message(int from, int to, size_t longest) {
+    size_t size = longest * (size_t)((from + 2 * to) % 3) / 2;
+    unsigned char *data = allocate(longest);
+    for (size_t i = 0; i < size; i++)
+        data[i] = (unsigned char)tt_random((uint64_t)from * 100 + (uint64_t)to, i);
+    return (tt_bytes){data, size};
+}
+
+static void check_message(tt_bytes found, tt_bytes expected) {
+    CHECK(found.size == expected.size && memcmp(found.data, expected.data, found.size) == 0);
+    free(found.data);
+    free(expected.data);
+}
+
+static void send_messages(size_t longest) {
+    tt_bytes *to = allocate(3 * (size_t)workers * sizeof *to), *from = to + workers,
+             *shared = from + workers;
+    for (int w = 0; w < workers; w++) {
+        to[w] = make_message(rank, w, longest);
+        from[w] = make_message(w, rank, longest);
+        if (w != rank) memset(from[w].data, 0, longest);
+        shared[w] = w == rank ? make_message(w, 1, longest) : (tt_bytes){allocate(longest), 99};
+    }
+    tt_ticket ticket;
+    OK(tt_comm_start_share(comm, TT_FOR_SETUP, shared, longest, &ticket));
+    OK(tt_comm_start_all_to_all(comm, TT_FOR_SETUP, to, from, longest, &ticket));
+    OK(tt_comm_wait(comm, ticket));
+    for (int w = 0; w < workers; w++) {
+        check_message(from[w], make_message(w, rank, longest));
+        check_message(shared[w], make_message(w, 1, longest));
+        free(to[w].data);
+    }
+    free(to);
+}
+
 /* More buckets than the queue holds, of many sizes, from workers that dawdle at random. */
 static void sum_buckets(void) {
     enum { BUCKETS = 600, LARGEST = 9000 };
@@ -107,6 +143,7 @@ static void collectives(void) {
         sum_floats(sizes[i]);
         sum_doubles(sizes[i]);
         gather_and_broadcast(sizes[i]);
+        send_messages(sizes[i]);
     }
     sum_buckets();
     count_bytes();

@@ -8,6 +8,7 @@ from harness import run
 ONE_HIDDEN = [(0.71053042, 0.4888), (0.33839492, 0.1382), (0.15792301, 0.0727)]
 SPEECH_SIMPLE = [(0.73301484, 0.5056), (0.58242163, 0.3630), (0.20095585, 0.0771)]
 MULTI_GPU = [(0.70804124, 0.4938), (0.29447327, 0.1149), (0.15965044, 0.0765)]
+ONE_BIT = [(0.71053047, 0.4888), (0.34048713, 0.1385), (0.15830419, 0.0728)]
 
 
 @pytest.fixture
@@ -56,6 +57,13 @@ def test_speech_simple_and_its_restart(run_cntk, tmp_path):
     last = first.events("epoch")[-1]
     assert resumed["epoch"] == 50
     assert (resumed["loss"], resumed["params_hash"]) == (last["loss"], last["params_hash"])
+
+
+def test_one_bit_gradients(run_cntk):
+    """Without quantisation, the loss of epoch 2 is 2e-3 lower."""
+    result = run_cntk("Multigpu", "simple2d", "Multigpu_Demo_Train=[SGD=[maxEpochs=3]]")
+    assert_matches(result, ONE_BIT, 5e-4)
+    assert result.column("eval", "loss") == pytest.approx([0.10813542], abs=5e-4)
 
 
 def gradient_bits(bits):

@@ -11,3 +11,5 @@ foreach(scenario one_fails_under_async_elastic one_fails_under_asgd bad_options)
 endforeach()
 # More workers than the model has values, so one stripe is empty.
 add_scenario(restarts 5 vader)
+
+add_subdirectory(codecs)

@@ -17,14 +17,14 @@ typedef struct panel {
     vec c[PANEL_VECTORS];                   /* counts of values from 0 up, and then the splits */
 } panel;
 
-/* Runs `statement` for each vector of a row: `n` values from column `i` on. */
-#define FOR_EACH_VECTOR(cols, statement)                                                           \
+/* Evaluates `expression` for each vector of a row: `n` values from column `i` on. */
+#define FOR_EACH_VECTOR(cols, expression)                                                          \
     do {                                                                                           \
         size_t i = 0;                                                                              \
         for (const size_t n = LANES; i + LANES <= (cols); i += LANES)                              \
-            statement;                                                                             \
+            (expression);                                                                          \
         const size_t n = (cols)-i;                                                                 \
-        if (n > 0) statement;                                                                      \
+        if (n > 0) (expression);                                                                   \
     } while (0)
 
 /* A bias is one column, for which a copy of unknown length would be slow. */

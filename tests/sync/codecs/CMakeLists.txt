@@ -1,0 +1,17 @@
+add_scenario_program(workers)
+target_sources(test_codecs_workers PRIVATE rig.c)
+foreach(workers 2 3 4)
+    add_scenario(bytes ${workers} vader)
+    add_scenario(conservation ${workers} vader)
+endforeach()
+add_scenario(vectors 2 vader)
+add_scenario(steering 2 vader)
+add_scenario(large_network 2 vader)
+add_scenario(variants 3 tcp)
+add_scenario(divergence 3 vader)
+
+# Without MPI, so that LeakSanitizer can watch.
+foreach(scenario conservation variants refusals)
+    add_test(NAME codecs/${scenario}-alone COMMAND test_codecs_workers ${scenario})
+    set_tests_properties(codecs/${scenario}-alone PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
+endforeach()
