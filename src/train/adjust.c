@@ -38,7 +38,8 @@ static tutti_status check_options(const tt_adjuster *a) {
         return TT_FAIL(TUTTI_ERR_USAGE, "the network has no metric to adjust the rate by");
     if (o->rate_control != TUTTI_RATE_SCHEDULED && a->trainer->groups.count > 1)
         return TT_FAIL(TUTTI_ERR_USAGE, "the rate can be adjusted only where there is one learner");
-    for (tt_group *group = a->trainer->groups.items; group < tt_groups_end(&a->trainer->groups); group++) {
+    for (tt_group *group = a->trainer->groups.items; group < tt_groups_end(&a->trainer->groups);
+         group++) {
         if (group->learner.options.rate.count == 0 && o->rate_control != TUTTI_RATE_SEARCH)
             return TT_FAIL(TUTTI_ERR_USAGE,
                            "a learner has no learning rate, and none is searched for");
@@ -53,13 +54,14 @@ static bool rolls_back(const tt_adjuster *a) {
 
 tutti_status tt_adjuster_open(tt_adjuster *a, tutti_trainer *t, const tutti_fit_options *fit) {
     *a = (tt_adjuster){t, fit, fit->adjust ? *fit->adjust : tt_adjust_defaults,
-                       .state.accepted = INFINITY};
+                       .state = {.factor = 1, .accepted = INFINITY}};
     TT_TRY(check_options(a));
     if (a->options.rate_control == TUTTI_RATE_SEARCH || a->options.search_minibatch)
         TT_TRY(tt_snapshot_open(&a->before_trials, t));
     if (rolls_back(a)) TT_TRY(tt_snapshot_open(&a->accepted, t));
     /* With an interval of one epoch, a checkpoint is itself the state to go back to. */
-    if (a->options.interval > 1) TT_TRY(tt_snapshot_keep(&a->accepted, "accepted", &t->states));
+    if (rolls_back(a) && a->options.interval > 1)
+        TT_TRY(tt_snapshot_keep(&a->accepted, "accepted", &t->states));
     return tt_state_add(&t->states.shared, "trainer",
                         TT_HOST_ARRAY("adjustment", &a->state, TT_DOUBLE));
 }
@@ -74,30 +76,53 @@ static bool is_controlled(const tt_adjuster *a, tutti_rate_control control, uint
     return a->options.rate_control == control && epoch >= learner_of(a)->options.rate.count;
 }
 
-static double first_listed_rate(const tt_adjuster *a) {
-    tt_learner first = *learner_of(a);
-    tutti_schedule sizes = a->trainer->options.minibatch_size;
-    tt_learner_start_epoch(
-        &first, 0, sizes.count ? (uint64_t)sizes.values[0] : tt_trainer_minibatch_size(a->trainer));
-    return first.rate;
+tutti_status tt_adjuster_resume(const tt_adjuster *a, bool has_checkpoint) {
+    uint64_t trained = a->trainer->model->history.epochs;
+    if (trained == 0 || !is_controlled(a, TUTTI_RATE_AFTER_EPOCH, trained - 1)) return TUTTI_OK;
+    if (!has_checkpoint)
+        return TT_FAIL(TUTTI_ERR_DATA,
+                       "the checkpoint of epoch %" PRIu64 " is missing, and with it the "
+                       "adjusted learning rate; list the rates up to epoch %" PRIu64 " to go on",
+                       trained, trained + 1);
+    if (a->state.factor != 1)
+        tt_note(tt_job_notifier(a->trainer->job),
+                "As adjusted so far, the rate is %.8g times the last listed one.", a->state.factor);
+    return TUTTI_OK;
+}
+
+static double listed_rate(const tt_adjuster *a, uint64_t epoch) {
+    tt_learner learner = *learner_of(a);
+    double size = tt_schedule_at(a->trainer->options.minibatch_size, epoch,
+                                 (double)tt_trainer_minibatch_size(a->trainer));
+    tt_learner_start_epoch(&learner, epoch, (uint64_t)size);
+    return learner.rate;
+}
+
+/* As in CNTK, the last listed rate holds per sample, even if the listed size goes on changing. A
+ * rate for the mean gradient holds as it is. A listed epoch that runs again must be slowed down
+ * too, or it would end the same. */
+static double adjusted_rate(const tt_adjuster *a, uint64_t epoch) {
+    const tutti_learner_options *learner = &learner_of(a)->options;
+    bool is_listed = epoch < learner->rate.count;
+    if (is_listed && (double)epoch >= a->state.undone_up_to) return listed_rate(a, epoch);
+    bool is_carried = !is_listed && learner->rate_unit == TUTTI_RATE_PER_MINIBATCH;
+    return a->state.factor * listed_rate(a, is_carried ? learner->rate.count - 1 : epoch);
 }
 
 /* A resumed run may have lost the snapshot: it then goes back no further than where it resumed. */
 static void remember_accepted(tt_adjuster *a) {
-    if (!rolls_back(a)) return;
-    const tt_history *kept = a->accepted.twins.items[0].copy;
-    bool is_whole = kept->has_statistics && (double)kept->epochs + a->state.control_epochs ==
-                                                (double)a->trainer->model->history.epochs;
-    if (a->state.control_epochs == 0 || !is_whole) tt_snapshot_take(&a->accepted);
+    if (!rolls_back(a) || (a->state.control_epochs > 0 && tt_snapshot_is_taken(&a->accepted)))
+        return;
+    tt_snapshot_take(&a->accepted);
+    a->state.accepted_minibatch_size = a->state.minibatch_size;
 }
 
 tutti_status tt_adjuster_choose(tt_adjuster *a, tt_epoch_settings *settings) {
     uint64_t epoch = a->trainer->model->history.epochs;
+    remember_accepted(a);
     *settings = tt_epoch_scheduled(a->trainer);
-    double first_rate = first_listed_rate(a),
-           rate_ratio = first_rate > 0 ? settings->rate / first_rate : 1;
-    if (is_controlled(a, TUTTI_RATE_AFTER_EPOCH, epoch) && a->state.rate > 0)
-        settings->rate = a->state.rate;
+    double rate_ratio = listed_rate(a, 0) > 0 ? settings->rate / listed_rate(a, 0) : 1;
+    if (a->options.rate_control == TUTTI_RATE_AFTER_EPOCH) settings->rate = adjusted_rate(a, epoch);
     if (is_controlled(a, TUTTI_RATE_SEARCH, epoch)) {
         TT_TRY(tt_search_rate(a, settings));
         if (a->state.rate > 0) rate_ratio *= settings->rate / a->state.rate;
@@ -107,7 +132,6 @@ tutti_status tt_adjuster_choose(tt_adjuster *a, tt_epoch_settings *settings) {
         epoch >= tt_max(1, a->trainer->options.minibatch_size.count))
         TT_TRY(tt_search_minibatch(a, rate_ratio, settings));
     a->state.rate = settings->rate;
-    remember_accepted(a);
     return TUTTI_OK;
 }
 
@@ -117,6 +141,7 @@ bool tt_adjuster_can_undo(const tt_adjuster *a) {
 }
 
 static void scale_rate(tt_adjuster *a, double factor, const char *verb) {
+    a->state.factor *= factor;
     a->state.rate *= factor;
     tt_note(tt_job_notifier(a->trainer->job), "learnRatePerSample %s to %.8g", verb, a->state.rate);
 }
@@ -144,6 +169,8 @@ static void steer_rate(tt_adjuster *a, double control) {
 
 static tutti_status undo(tt_adjuster *a, uint64_t epoch, double control) {
     TT_TRY(tt_snapshot_return(&a->accepted, a->trainer));
+    a->state.minibatch_size = a->state.accepted_minibatch_size;
+    a->state.undone_up_to = fmax(a->state.undone_up_to, (double)epoch);
     tt_note(tt_job_notifier(a->trainer->job),
             "Epoch %" PRIu64 " made it worse (%.8g after %.8g): "
             "going back to the model after epoch %" PRIu64 ".",

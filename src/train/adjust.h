@@ -10,11 +10,14 @@ enum { TT_MOST_REMEMBERED_RATES = 32 };
 
 /* Part of each checkpoint, and so all of one type. */
 typedef struct tt_adjust_state {
-    double rate;     /* the last epoch's, as adjusted since; 0 before the first */
+    double rate;         /* the last epoch's, as adjusted since; 0 before the first */
+    double factor;       /* of all decisions after epochs, on the listed rate */
+    double undone_up_to; /* the furthest epoch that has been undone */
     double accepted; /* the control value of the last epochs that were kept; infinite before them */
     double control_sum, control_epochs; /* since then */
     double is_decreasing, is_finished;
     double minibatch_size; /* the last that a search chose; 0 before the first */
+    double accepted_minibatch_size;
     double n_found, found_rates[TT_MOST_REMEMBERED_RATES]; /* a ring */
 } tt_adjust_state;
 
@@ -32,6 +35,9 @@ extern const tutti_adjust_options tt_adjust_defaults;
 TT_MUST_USE tutti_status tt_adjuster_open(tt_adjuster *adjuster, tutti_trainer *trainer,
                                           const tutti_fit_options *fit);
 void tt_adjuster_free(tt_adjuster *adjuster);
+
+/* After a resume: says what carries over, and fails if the decisions so far are lost. */
+TT_MUST_USE tutti_status tt_adjuster_resume(const tt_adjuster *adjuster, bool has_checkpoint);
 
 /* The rest are collective. */
 TT_MUST_USE tutti_status tt_adjuster_choose(tt_adjuster *adjuster, tt_epoch_settings *settings);

@@ -140,6 +140,9 @@ static tutti_status prepare(fitting *f) {
     TT_TRY(tt_run_files_open(&f->files, &resumed));
     if (resumed && is_finished(f))
         tt_note(tt_job_notifier(t->job), "No further training is necessary.");
+    else if (resumed)
+        TT_TRY(tt_error_at(options->model_path.origin,
+                           tt_adjuster_resume(&f->adjuster, f->files.checkpoint.length > 0)));
     if (f->history->has_statistics) return TUTTI_OK;
     return tt_measure_statistics(t->model, t->job, options->data, options->statistics_samples,
                                  t->options.reproducible);

@@ -98,18 +98,16 @@ static uint64_t rounded_size(double size) {
 
 /* The next larger size on the ladder low, low sqrt(2), 2 low..., or 0 above its top. */
 static uint64_t next_size(double low, double high, uint64_t after) {
-    for (int rung = 0; low * exp2(rung / 2.0) <= high; rung++)
-        if (rounded_size(low * exp2(rung / 2.0)) > after)
-            return rounded_size(low * exp2(rung / 2.0));
+    for (int rung = 0; low * exp2(rung / 2.0) <= high; rung++) {
+        uint64_t size = rounded_size(low * exp2(rung / 2.0));
+        if (size > after) return (double)size <= high ? size : 0;
+    }
     return 0;
 }
 
 static tutti_status climb(tt_adjuster *a, double low, double high, tt_epoch_settings *settings) {
-    if (low > high) {
-        settings->minibatch_size = (uint64_t)high;
-        return TUTTI_OK;
-    }
     settings->minibatch_size = next_size(low, high, 0);
+    if (settings->minibatch_size == 0) settings->minibatch_size = (uint64_t)fmin(low, high);
     if (next_size(low, high, settings->minibatch_size) == 0) return TUTTI_OK; /* the only choice */
     tt_snapshot_take(&a->before_trials);
     double baseline = 0, loss = 0;

@@ -27,7 +27,20 @@ void tt_snapshot_free(tt_snapshot *snapshot) {
     free(snapshot->twins.items);
 }
 
-tutti_status tt_snapshot_keep(const tt_snapshot *snapshot, const char *prefix, tt_states *states) {
+static bool needs_own(const tt_snapshot *snapshot) {
+    return snapshot->twins.count > 0 && snapshot->twins.items[snapshot->twins.count - 1].is_own;
+}
+
+bool tt_snapshot_is_taken(const tt_snapshot *snapshot) {
+    return snapshot->has_shared && (snapshot->has_own || !needs_own(snapshot));
+}
+
+tutti_status tt_snapshot_keep(tt_snapshot *snapshot, const char *prefix, tt_states *states) {
+    TT_TRY(tt_state_add(&states->shared, prefix,
+                        TT_HOST_ARRAY("snapshot/taken", &snapshot->has_shared, TT_UINT64)));
+    if (needs_own(snapshot))
+        TT_TRY(tt_state_add(&states->own, prefix,
+                            TT_HOST_ARRAY("snapshot/taken", &snapshot->has_own, TT_UINT64)));
     for (size_t i = 0; i < snapshot->twins.count; i++) {
         const tt_twin *twin = &snapshot->twins.items[i];
         tt_array copy = twin->original;
@@ -38,7 +51,8 @@ tutti_status tt_snapshot_keep(const tt_snapshot *snapshot, const char *prefix, t
     return TUTTI_OK;
 }
 
-void tt_snapshot_take(const tt_snapshot *snapshot) {
+void tt_snapshot_take(tt_snapshot *snapshot) {
+    snapshot->has_shared = snapshot->has_own = true;
     for (size_t i = 0; i < snapshot->twins.count; i++)
         tt_array_get(&snapshot->twins.items[i].original, snapshot->twins.items[i].copy);
 }

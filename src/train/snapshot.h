@@ -13,6 +13,7 @@ typedef struct tt_twin {
 typedef struct tt_snapshot {
     tt_arena arena;
     TT_ARRAY(tt_twin) twins;
+    uint64_t has_shared, has_own; /* a checkpoint may bring back the first without the second */
 } tt_snapshot;
 
 /* Makes room for the model and the state that the trainer has now. Free it even after a failure. */
@@ -20,10 +21,11 @@ TT_MUST_USE tutti_status tt_snapshot_open(tt_snapshot *snapshot, tutti_trainer *
 void tt_snapshot_free(tt_snapshot *snapshot);
 
 /* Makes the copy a part of the trainer's checkpoints. */
-TT_MUST_USE tutti_status tt_snapshot_keep(const tt_snapshot *snapshot, const char *prefix,
+TT_MUST_USE tutti_status tt_snapshot_keep(tt_snapshot *snapshot, const char *prefix,
                                           tt_states *states);
 
-void tt_snapshot_take(const tt_snapshot *snapshot);
+void tt_snapshot_take(tt_snapshot *snapshot);
+bool tt_snapshot_is_taken(const tt_snapshot *snapshot);
 /* Collective. Also from within an epoch that has diverged. */
 TT_MUST_USE tutti_status tt_snapshot_return(const tt_snapshot *snapshot, tutti_trainer *trainer);
 

@@ -157,3 +157,55 @@ def test_the_best_model_is_kept_for_each_criterion(corpus):
         assert best < 3
         saved = read_safetensors(f"{corpus.model}_{node}")[1]
         assert saved["params_hash"] == result.column("epoch", "params_hash")[best]
+
+
+def test_going_back_after_a_resume_on_other_workers_finds_real_weights(corpus):
+    adjust = f"{AFTER}; learnRateAdjustInterval=2; increaseLearnRateIfImproveMoreThan=0"
+    adjust += "; learnRateIncreaseFactor=300"
+    averaging = "ParallelTrain=[parallelizationMethod=ModelAveragingSGD]"
+    train(corpus, adjust, f"maxEpochs=5; {averaging}", workers=2)
+    before = read_safetensors(corpus.model)[1]["params_hash"]
+    resumed = train(corpus, adjust, f"maxEpochs=6; {averaging}", workers=3)
+    assert "going back to the model after epoch 5" in resumed.stderr
+    assert read_safetensors(f"{corpus.model}.5")[1]["params_hash"] == before
+
+
+def test_a_listed_epoch_that_runs_again_is_slowed_down_too(corpus):
+    sgd = "maxEpochs=4; learningRatesPerMB=0.8*2:200"
+    result = train(corpus, f"{AFTER}; learnRateAdjustInterval=2", sgd)
+    assert result.column("epoch", "epoch")[:6] == [1, 2, 3, 4, 3, 4]
+    assert rates(result)[:6] == pytest.approx([0.8, 0.8, 200, 200, 100, 100])
+
+
+@pytest.mark.parametrize(("rule", "expected"), [("None", 0.01), ("Adam", 0.01 / 8)])
+def test_the_last_listed_rate_keeps_its_meaning_when_the_listed_size_grows(corpus, rule, expected):
+    sgd = f"gradUpdateType={rule}; learningRatesPerMB=0.01; minibatchSize=64:512; maxEpochs=2"
+    assert rates(train(corpus, AFTER, sgd))[:2] == pytest.approx([0.01, expected])
+
+
+def test_a_resume_keeps_the_factor_and_needs_its_checkpoint(corpus):
+    adjust = f"{AFTER}; reduceLearnRateIfImproveLessThan=0.99"
+    train(corpus, adjust, "maxEpochs=3")
+    resumed = train(corpus, adjust, "maxEpochs=4; learningRatesPerMB=0.1")
+    assert rates(resumed) == pytest.approx([0.025])
+    assert "0.25 times the last listed" in resumed.stderr
+    corpus.model.with_name("model.dnn.ckp").unlink()
+    assert "adjusted learning rate" in train(corpus, adjust, "maxEpochs=5", status=2).error
+
+
+@pytest.mark.parametrize("size", [16, 100])
+def test_rounding_never_passes_the_largest_size(corpus, size):
+    adjust = f"autoAdjustMinibatch=true; minibatchSizeTuningMax={size}"
+    result = train(corpus, adjust, f"minibatchSize={size}")
+    assert result.column("epoch", "minibatch_size") == [size] * 3
+
+
+def test_an_undone_epoch_takes_its_minibatch_size_with_it(corpus):
+    adjust = f"{AFTER}; autoAdjustMinibatch=true; minibatchSearchCriterionErrorMargin=1000"
+    adjust += "; increaseLearnRateIfImproveMoreThan=0; learnRateIncreaseFactor=30"
+    result = train(corpus, adjust, "maxEpochs=4; minibatchSize=64:64")
+    sizes = {}
+    for event in result.events("epoch"):
+        sizes.setdefault(event["epoch"], []).append(event["minibatch_size"])
+    assert len(sizes[4]) > 1
+    assert max(sizes[4]) <= 2 * sizes[3][-1]

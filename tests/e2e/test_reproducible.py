@@ -61,3 +61,13 @@ def test_what_lies_outside_its_scope_is_refused(corpus, sgd, reason):
     assert reason in result.error
     assert "reproducible=true" in result.error
     assert not list(corpus.model.parent.glob("*"))
+
+
+def test_one_worker_reads_the_same_settings_as_several(corpus):
+    def block(keys):
+        return f"train=[SGD=[ParallelTrain=[parallelizationMethod=DataParallelSGD\n{keys}]]]"
+
+    buffered = block("DataParallelSGD=[useBufferedAsyncGradientAggregation=true]")
+    assert outcome(corpus, 1, 1, buffered) == outcome(corpus, 2, 1, buffered)
+    error = run(corpus.config, block("DataParallelSGD=[gradientBits=3]"), status=2).error
+    assert "gradientBits = 3" in error

@@ -228,7 +228,7 @@ static void plan_top(tt_block *top, const tutti_job_info *job, tt_cntk_plan *pla
     if (tt_setting_bool(reproducible, false)) plan->reproducible = reproducible;
     const tt_setting *parallel = tt_block_get(top, "parallelTrain");
     plan->parallel = (parallel && tt_syntax_is_block(parallel->text)) ||
-                     tt_setting_bool(parallel, job->workers > 1);
+                     tt_setting_bool(parallel, job->workers > 1 || plan->reproducible);
 }
 
 void tt_cntk_plan_all(tt_document *document, const tutti_job_info *job, tt_cntk_plan *plan) {
