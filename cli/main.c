@@ -8,6 +8,7 @@
 #include "info.h"
 #include "launch.h"
 #include "run.h"
+#include "spinning.h"
 #include "tutti/job.h"
 
 static int finish_tool(tutti_status status) {
@@ -36,6 +37,7 @@ static int perform(const arguments *parsed) {
 }
 
 int main(int argc, char **argv) {
+    limit_spinning(argv);
     arguments parsed;
     arguments_parse(&parsed, argc, argv);
     int status = perform(&parsed);

@@ -115,15 +115,25 @@ tutti_status tt_lineage_newest(const char *path, uint64_t max_epochs, tt_heir *h
     return status;
 }
 
-static tutti_status disown(const char *path, const char *suffix, void *had_models) {
-    if (names_model(suffix)) *(bool *)had_models = true;
-    tt_text name = {0};
-    if (names_checkpoint(suffix)) remove(tt_lineage_name(&name, path, TT_FINAL_MODEL, suffix));
-    tt_text_free(&name);
+static tutti_status notice_model(const char *path, const char *suffix, void *exists) {
+    (void)path;
+    if (names_model(suffix)) *(bool *)exists = true;
     return TUTTI_OK;
 }
 
-tutti_status tt_lineage_disown(const char *path, bool *had_models) {
-    *had_models = false;
-    return visit_files(path, disown, had_models);
+bool tt_lineage_exists(const char *path) {
+    bool exists = false;
+    return visit_files(path, notice_model, &exists) != TUTTI_OK || exists;
+}
+
+static tutti_status remove_checkpoint(const char *path, const char *suffix, void *name) {
+    if (names_checkpoint(suffix)) remove(tt_lineage_name(name, path, TT_FINAL_MODEL, suffix));
+    return tt_text_status(name);
+}
+
+tutti_status tt_lineage_disown(const char *path) {
+    tt_text name = {0};
+    tutti_status status = visit_files(path, remove_checkpoint, &name);
+    tt_text_free(&name);
+    return status;
 }

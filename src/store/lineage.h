@@ -19,9 +19,10 @@ typedef struct tt_heir {
  * the newest without. Numbered ones count up to `max_epochs`; the final one counts at any age. */
 TT_MUST_USE tutti_status tt_lineage_newest(const char *path, uint64_t max_epochs, tt_heir *heir);
 
+/* Whether there is any model, of whatever run. */
+bool tt_lineage_exists(const char *path);
 /* A run that starts afresh may repeat an earlier one's first epochs bit for bit, and that run's
- * later models then descend from it too. Removing their checkpoints marks them as leftovers. Tells
- * whether there was a model at all. */
-TT_MUST_USE tutti_status tt_lineage_disown(const char *path, bool *had_models);
+ * later models then descend from it too. Removing their checkpoints marks them as leftovers. */
+TT_MUST_USE tutti_status tt_lineage_disown(const char *path);
 
 #endif

@@ -53,15 +53,15 @@ static void add(tt_tally *tally, const tt_totals *totals, double sync_wait_s) {
     tally->sync_wait_s += sync_wait_s;
 }
 
-void tt_meter_stop(tt_meter *meter, double sync_wait_s) {
-    meter->whole.sync_wait_s += sync_wait_s;
-    meter->whole.stopped = tt_now();
-}
-
 static void emit(const tt_meter *meter, const tt_tally *tally, tutti_event_kind kind) {
     tutti_score scores[TT_MAX_SCORES];
     tutti_event event = describe(meter, tally, kind, scores);
     tt_job_emit(meter->job, &event);
+}
+
+static void report_progress(tt_meter *meter) {
+    emit(meter, &meter->recent, TUTTI_EVENT_PROGRESS);
+    meter->recent = (tt_tally){.started = tt_now()};
 }
 
 void tt_meter_add(tt_meter *meter, const tt_totals *totals, double sync_wait_s) {
@@ -69,9 +69,13 @@ void tt_meter_add(tt_meter *meter, const tt_totals *totals, double sync_wait_s) 
     add(&meter->recent, totals, sync_wait_s);
     uint64_t done = meter->whole.minibatches;
     if (done <= meter->progress_first ||
-        (meter->progress_every && done % meter->progress_every == 0)) {
-        emit(meter, &meter->recent, TUTTI_EVENT_PROGRESS);
-        meter->recent = (tt_tally){.started = tt_now()};
-    }
+        (meter->progress_every && done % meter->progress_every == 0))
+        report_progress(meter);
     emit(meter, &meter->whole, TUTTI_EVENT_TICK);
+}
+
+void tt_meter_stop(tt_meter *meter, double sync_wait_s) {
+    meter->whole.sync_wait_s += sync_wait_s;
+    meter->whole.stopped = tt_now();
+    if (meter->progress_every && meter->recent.minibatches) report_progress(meter);
 }

@@ -35,7 +35,7 @@ TT_MUST_USE tutti_status tt_meter_next(tt_meter *meter, tutti_reader *reader,
                                        const tt_batch **batch);
 /* Counts a finished minibatch, and emits TICK and, when it is due, PROGRESS. */
 void tt_meter_add(tt_meter *meter, const tt_totals *totals, double sync_wait_s);
-/* Ends the timing, after a last wait for the other workers. */
+/* Ends the timing, after a last wait for the other workers, and reports what progress is left. */
 void tt_meter_stop(tt_meter *meter, double sync_wait_s);
 
 /* The figures so far, as an event that points to `scores`, which has room for every node. */

@@ -1,5 +1,6 @@
 #include "train/run_files.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,6 +10,8 @@
 #include "train/checkpoint.h"
 
 void tt_run_files_free(tt_run_files *files) {
+    if (files->waiting.length) remove(files->waiting.bytes);
+    tt_text_free(&files->waiting);
     tt_text_free(&files->model);
     tt_text_free(&files->checkpoint);
 }
@@ -30,27 +33,43 @@ static tutti_status name_files(tt_run_files *files, uint64_t epoch) {
     return tt_text_status(&files->checkpoint);
 }
 
-/* The checkpoint goes first and the older one last, so that a model never lacks its checkpoint. */
-static tutti_status save(tt_run_files *files, uint64_t epoch, const tt_text *older) {
-    tutti_trainer *t = files->trainer;
-    TT_TRY(name_files(files, epoch));
-    if (epoch == 0 && !files->needs_first_checkpoint) tt_text_clear(&files->checkpoint);
-    const char *checkpoint = tt_text_string(&files->checkpoint);
-    if (*checkpoint) TT_TRY(tt_trainer_save(t, checkpoint));
-    if (tt_job_leads(t->job)) TT_TRY(tt_model_save(t->model, NULL, files->model.bytes));
-    TT_TRY(tt_comm_barrier(t->job->comm, TT_FOR_CHECKPOINT));
-    if (older->length && !files->options->keep_checkpoints && strcmp(older->bytes, checkpoint) != 0)
-        tt_trainer_remove_checkpoint(t, older->bytes);
-    if (epoch > 0) announce(files, TUTTI_EVENT_CHECKPOINT, &files->checkpoint);
+/* An older run stays whole until this one has an epoch to show, so the initial model waits beside
+ * its place. Both of these are worker 0's. */
+static tutti_status save_initial_model(tt_run_files *files) {
+    const char *path = files->options->model_path.path, *name = files->model.bytes;
+    if (tt_lineage_exists(path)) name = tt_lineage_name(&files->waiting, path, 0, ".new");
+    return tt_model_save(files->trainer->model, NULL, name);
+}
+
+static tutti_status replace_older_run(tt_run_files *files) {
+    if (!files->waiting.length) return TUTTI_OK;
+    TT_TRY(tt_lineage_disown(files->options->model_path.path));
+    if (rename(files->waiting.bytes, files->model.bytes) != 0)
+        return TT_FAIL(TUTTI_ERR_SYSTEM, "cannot write %s: %s", files->model.bytes,
+                       strerror(errno));
+    tt_text_clear(&files->waiting);
     return TUTTI_OK;
 }
 
-/* A checkpoint of the initial model then shows where this run stands, beside any older models. */
-static tutti_status start_afresh(tt_run_files *files) {
-    const tutti_job *job = files->trainer->job;
-    bool *had_models = &files->needs_first_checkpoint;
-    if (tt_job_leads(job)) TT_TRY(tt_lineage_disown(files->options->model_path.path, had_models));
-    return tt_comm_broadcast(job->comm, TT_FOR_CHECKPOINT, had_models, sizeof *had_models);
+/* The checkpoint goes first and the older one last, so that a model never lacks its checkpoint. */
+static tutti_status save(tt_run_files *files, uint64_t epoch, const tt_text *older) {
+    tutti_trainer *t = files->trainer;
+    TT_TRY(replace_older_run(files));
+    TT_TRY(name_files(files, epoch));
+    if (epoch == 0 && !files->has_rewound) {
+        tt_text_clear(&files->checkpoint);
+        if (tt_job_leads(t->job)) TT_TRY(save_initial_model(files));
+        return tt_comm_barrier(t->job->comm, TT_FOR_CHECKPOINT);
+    }
+    TT_TRY(tt_comm_barrier(t->job->comm, TT_FOR_CHECKPOINT));
+    TT_TRY(tt_trainer_save(t, files->checkpoint.bytes));
+    if (tt_job_leads(t->job)) TT_TRY(tt_model_save(t->model, NULL, files->model.bytes));
+    TT_TRY(tt_comm_barrier(t->job->comm, TT_FOR_CHECKPOINT));
+    if (older->length && !files->options->keep_checkpoints &&
+        strcmp(older->bytes, files->checkpoint.bytes) != 0)
+        tt_trainer_remove_checkpoint(t, older->bytes);
+    announce(files, TUTTI_EVENT_CHECKPOINT, &files->checkpoint);
+    return TUTTI_OK;
 }
 
 tutti_status tt_run_files_save(tt_run_files *files, bool final) {
@@ -60,7 +79,6 @@ tutti_status tt_run_files_save(tt_run_files *files, bool final) {
     bool is_saved = files->is_fresh_from_disk && epoch == files->restored;
     files->is_fresh_from_disk = false;
     if (is_saved) return TUTTI_OK;
-    if (!files->model.length) TT_TRY(start_afresh(files));
     tt_text older = files->checkpoint;
     files->checkpoint = (tt_text){0};
     tutti_status status = save(files, epoch, &older);
@@ -83,7 +101,7 @@ void tt_run_files_rewind(tt_run_files *files, uint64_t undone_up_to) {
     const tutti_trainer *t = files->trainer;
     const char *path = files->options->model_path.path;
     tt_text name = {0};
-    files->needs_first_checkpoint = true;
+    files->has_rewound = true;
     for (uint64_t epoch = undone_up_to; path && epoch > t->model->history.epochs; epoch--) {
         if (tt_job_leads(t->job)) remove(tt_lineage_name(&name, path, epoch, ""));
         tt_trainer_remove_checkpoint(t, tt_lineage_name(&name, path, epoch, ".ckp"));

@@ -17,7 +17,8 @@ typedef struct tt_run_files {
     tt_text model, checkpoint; /* the newest of each, or empty */
     bool is_fresh_from_disk;   /* the trainer is as the model numbered `restored` left it */
     uint64_t restored;
-    bool needs_first_checkpoint; /* one for PATH.0, which normally goes without */
+    bool has_rewound; /* so even PATH.0 needs a checkpoint, for the adjusted rate */
+    tt_text waiting;  /* the initial model, while an older run still has its place */
 } tt_run_files;
 
 void tt_run_files_free(tt_run_files *files);

@@ -16,13 +16,17 @@ def test_an_older_run_that_began_alike_is_not_mistaken_for_this_one(corpus):
     assert resumed.column("epoch", "params_hash") == expected.column("epoch", "params_hash")[1:]
 
 
-def test_nor_after_a_fresh_start_that_failed_in_its_first_epoch(corpus):
-    expected = train(corpus, "maxEpochs=3")
-    final = corpus.model.read_bytes()
-    train(corpus, "learningRatesPerMB=1e38", "makeMode=false", status=1)
-    assert corpus.model.read_bytes() == final
-    resumed = train(corpus, "maxEpochs=3")
-    assert resumed.column("epoch", "params_hash") == expected.column("epoch", "params_hash")
+def test_a_fresh_start_that_fails_in_its_first_epoch_leaves_the_older_run_whole(corpus):
+    def files():
+        return {path.name: path.read_bytes() for path in corpus.model.parent.iterdir()}
+
+    train(corpus, "maxEpochs=3")
+    before = files()
+    train(corpus, "learningRatesPerMB=1e38", "makeMode=false", "seed=4", workers=2, status=1)
+    assert files() == before
+    train(corpus, "maxEpochs=3", "makeMode=false", "seed=4", workers=2)
+    assert files().keys() == before.keys()
+    assert all(content != before[name] for name, content in files().items())
 
 
 def test_a_longer_run_that_failed_at_once_keeps_its_momentum(corpus):
