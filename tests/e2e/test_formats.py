@@ -1,0 +1,30 @@
+"""Files of every format version still open, whole. They are never written again."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from harness import run, tutti
+
+FORMATS = Path(__file__).parent / "formats"
+
+# By version: the model's hash, its test loss, and the test loss after one more epoch.
+EXPECTED = {1: ("c066adc30036cbe8", 0.60385123, 0.48594638)}
+
+
+@pytest.mark.parametrize("version", EXPECTED)
+def test_a_model_scores_and_its_checkpoint_trains_on_as_they_did(tmp_path, version):
+    params_hash, loss, next_loss = EXPECTED[version]
+    folder = shutil.copytree(FORMATS, tmp_path / "formats")
+    (info,) = tutti("info", folder / str(version) / "model", "--json").objects
+    assert (info["format_version"], info["params_hash"]) == (version, params_hash)
+
+    tested = run("tiny.cntk", f"Folder={version}", "command=test", cwd=folder)
+    assert tested.column("eval", "loss") == pytest.approx([loss], abs=1e-6)
+
+    resumed = run("tiny.cntk", f"Folder={version}", "Epochs=2", workers=2, cwd=folder)
+    assert resumed.column("epoch", "epoch") == [2]
+    assert resumed.column("eval", "loss") == pytest.approx([next_loss], abs=1e-5)
+    assert "WARNING" not in resumed.stderr
+    assert "afresh" not in resumed.stderr
