@@ -1,5 +1,6 @@
 #include "run.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -48,8 +49,9 @@ static tutti_status work(worker *self) {
     if (status == TUTTI_OK) status = open_console(self);
     if (status == TUTTI_OK && parsed->json) status = open_json_log(self);
     if (status != TUTTI_OK) return status;
-    return tutti_config_run(self->config, self->job,
-                            &(tutti_run_options){.threads = parsed->threads});
+    tutti_run_options options = {.threads = parsed->threads,
+                                 .stdout_owner = parsed->json ? "--json" : NULL};
+    return tutti_config_run(self->config, self->job, &options);
 }
 
 /* One worker speaks for the job, and does so before any exits and the launcher kills the rest. */
@@ -78,6 +80,7 @@ int run_worker(const arguments *parsed) {
                  parsed->workers, launched);
         return refuse_arguments(problem);
     }
+    signal(SIGXFSZ, SIG_IGN); /* a file beyond `ulimit -f` then fails as on a full disk */
     worker self = {.parsed = parsed};
     tutti_status status = tutti_job_open(&self.job);
     return finish(&self, status == TUTTI_OK ? work(&self) : status);

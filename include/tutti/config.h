@@ -16,6 +16,8 @@ typedef struct tutti_log_settings {
 
 typedef struct tutti_run_options {
     int threads; /* 0 leaves it to `numCPUThreads`, and then to the job's default */
+    /* What already prints to standard output, such as "--json", so that no command may; or NULL. */
+    const char *stdout_owner;
 } tutti_run_options;
 
 /* Takes CNTK's arguments, left to right: "configFile=a+b" reads files, "currentDirectory=DIR"

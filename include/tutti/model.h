@@ -26,6 +26,7 @@ typedef struct tutti_model_info {
     tutti_precision stored_precision;
     uint32_t epochs; /* that it has been trained for */
     uint64_t steps, samples;
+    uint64_t parent_hash; /* its `params_hash` one epoch earlier, in the precision of that time */
 } tutti_model_info;
 
 /* Copies the graph, and draws the initial weights. */

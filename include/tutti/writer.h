@@ -43,6 +43,19 @@ TUTTI_API TUTTI_MUST_USE tutti_status tutti_writer_open_text(tutti_path file, co
 TUTTI_API TUTTI_MUST_USE tutti_status tutti_writer_open_htk(tutti_path script,
                                                             tutti_writer **writer);
 
+/* What a writer is about to be given. */
+typedef struct tutti_writer_load {
+    size_t dim;
+    const tutti_reader *reader; /* NULL if the data is not there yet, which leaves less to check */
+    uint64_t max_samples;       /* 0 for one whole pass */
+    const char *model_path;     /* one more input to keep safe; may be NULL */
+} tutti_writer_load;
+
+/* Finds out beforehand whether each utterance has an output that can be written and is no input,
+ * and whether each class has a name. Makes folders, but changes no file. */
+TUTTI_API TUTTI_MUST_USE tutti_status tutti_writer_check(tutti_writer *writer,
+                                                         const tutti_writer_load *load);
+
 TUTTI_API TUTTI_MUST_USE tutti_status tutti_writer_put(tutti_writer *writer,
                                                        const tutti_utterance *utterance);
 

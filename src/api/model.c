@@ -49,6 +49,7 @@ tutti_status tutti_model_describe(const tutti_model *model, tutti_model_info *in
         .epochs = (uint32_t)model->history.epochs,
         .steps = model->history.steps,
         .samples = model->history.samples,
+        .parent_hash = model->history.parent_hash,
     };
     return TUTTI_OK;
 }

@@ -15,6 +15,11 @@ tutti_status tutti_writer_open_htk(tutti_path script, tutti_writer **writer) {
     return tt_htk_writer_open(script, writer);
 }
 
+tutti_status tutti_writer_check(tutti_writer *writer, const tutti_writer_load *load) {
+    TT_REQUIRE(writer && load && load->dim > 0);
+    return tt_writer_check(writer, load);
+}
+
 tutti_status tutti_writer_put(tutti_writer *writer, const tutti_utterance *utterance) {
     TT_REQUIRE(writer && utterance && utterance->key && utterance->dim > 0);
     TT_REQUIRE(utterance->values || utterance->n_frames == 0);

@@ -8,4 +8,4 @@ target_sources(libtutti PRIVATE
     plan/learner.c
     plan/model_exchange.c plan/parallel.c
     plan/unused.c plan/writer.c
-    run/evaluate.c run/network.c run/run.c run/task.c run/train.c run/write.c)
+    run/descent.c run/evaluate.c run/network.c run/run.c run/task.c run/train.c run/write.c)

@@ -1,6 +1,7 @@
 #include "tutti/config.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "cntk/language/source.h"
 #include "cntk/run/run.h"
@@ -35,6 +36,19 @@ tutti_status tutti_config_log_settings(tutti_config *config, tutti_log_settings 
     return tt_document_status(&config->document);
 }
 
+static tutti_status keep_off_stdout(const tt_cntk_plan *plan, const char *owner) {
+    for (size_t i = 0; i < plan->n_commands; i++) {
+        if (plan->commands[i].action != TT_ACTION_WRITE) continue;
+        tutti_path output = plan->commands[i].write.text_path;
+        if (output.path && strcmp(output.path, "-") == 0)
+            return TT_FAIL(TUTTI_ERR_USAGE,
+                           "%s: outputPath = - and %s cannot share standard output; write to a "
+                           "file, or leave %s out",
+                           output.origin, owner, owner);
+    }
+    return TUTTI_OK;
+}
+
 tutti_status tutti_config_run(tutti_config *config, tutti_job *job,
                               const tutti_run_options *options) {
     if (!config || !job || (options && options->threads < 0)) return bad_argument(__func__);
@@ -43,6 +57,7 @@ tutti_status tutti_config_run(tutti_config *config, tutti_job *job,
     tt_cntk_plan_all(document, tutti_job_describe(job), &plan);
     tt_document_deliver(document, tt_cntk_notifier(job));
     TT_TRY(tt_document_status(document));
+    if (options && options->stdout_owner) TT_TRY(keep_off_stdout(&plan, options->stdout_owner));
     if (options && options->threads > 0) plan.model.threads = options->threads;
     return tt_cntk_run(document, &plan, job);
 }

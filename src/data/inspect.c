@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "data/formats/ctf.h"
+#include "data/formats/foreign.h"
 #include "data/formats/htk.h"
 #include "data/formats/mlf.h"
 #include "data/formats/scp.h"
@@ -31,6 +32,7 @@ static tutti_status choose_walk(const char *path, walk_function **walk) {
 
 tutti_status tt_inspect(const char *path, const tt_visitor *visitor) {
     walk_function *walk = NULL;
-    TT_TRY(choose_walk(path, &walk));
-    return walk(path, visitor);
+    tutti_status status = choose_walk(path, &walk);
+    if (status == TUTTI_OK) status = walk(path, visitor);
+    return tt_explain_foreign(path, NULL, status);
 }

@@ -18,17 +18,53 @@ typedef struct joiner {
     char first_mismatch[TT_MESSAGE_SIZE];
 } joiner;
 
+/* Where several entries have this other key, only lists that run in step can be paired. */
+static uint32_t find_other_key(const tt_source *leader, const tt_source *source, uint32_t index,
+                               const char *key) {
+    if (tt_table_find_repeat(&source->by_other_key, key) == TT_ABSENT)
+        return tt_table_find(&source->by_other_key, key);
+    if (source->entries.count != leader->entries.count) return TT_ABSENT;
+    const char *in_step = source->entries.items[index].other_key;
+    return in_step && strcmp(in_step, key) == 0 ? index : TT_ABSENT;
+}
+
+/* Tries both readings of each side's name, the likelier first. */
+static uint32_t find_by_name(const tt_source *leader, const tt_source *source, uint32_t index) {
+    const tt_entry *entry = &leader->entries.items[index];
+    const char *other = entry->other_key;
+    uint32_t found = tt_table_find(&source->by_key, entry->key);
+    if (found == TT_ABSENT && other) found = tt_table_find(&source->by_key, other);
+    if (found == TT_ABSENT) found = find_other_key(leader, source, index, entry->key);
+    if (found != TT_ABSENT || !other) return found;
+    /* sp0.9-a and sp0.9-b share "sp0", but neither takes what belongs to the other. */
+    found = find_other_key(leader, source, index, other);
+    bool is_free = found != TT_ABSENT &&
+                   tt_table_find(&leader->by_key, source->entries.items[found].key) == TT_ABSENT;
+    return is_free ? found : TT_ABSENT;
+}
+
 /* A base name stands in for a key only if no other key on either side has it. */
-static uint32_t find_partner(const tt_source *leader, const tt_source *source, const char *key) {
-    if (tt_table_find_repeat(&leader->by_base_name, tt_base_name(key)) == TT_ABSENT)
-        return tt_source_find(source, key);
-    return tt_table_find(&source->by_key, key);
+static uint32_t find_by_base_name(const tt_source *leader, const tt_source *source,
+                                  const char *key) {
+    if (tt_table_find_repeat(&leader->by_base_name, tt_base_name(key)) != TT_ABSENT)
+        return TT_ABSENT;
+    return tt_source_find(source, key);
+}
+
+static uint32_t find_partner(const tt_source *leader, const tt_source *source, uint32_t index) {
+    const tt_entry *entry = &leader->entries.items[index];
+    uint32_t found = find_by_name(leader, source, index);
+    if (found == TT_ABSENT) found = find_by_base_name(leader, source, entry->key);
+    if (found != TT_ABSENT || !entry->other_key) return found;
+    found = find_by_base_name(leader, source, entry->other_key);
+    bool is_key = found != TT_ABSENT && strcmp(tt_base_name(source->entries.items[found].key),
+                                               tt_base_name(entry->other_key)) == 0;
+    return is_key ? found : TT_ABSENT;
 }
 
 static tutti_status check_some_match(const tt_source *leader, const tt_source *source) {
-    for (size_t i = 0; i < leader->entries.count; i++)
-        if (find_partner(leader, source, leader->entries.items[i].key) != TT_ABSENT)
-            return TUTTI_OK;
+    for (uint32_t i = 0; i < leader->entries.count; i++)
+        if (find_partner(leader, source, i) != TT_ABSENT) return TUTTI_OK;
     const tt_entry *ours = leader->entries.items, *theirs = source->entries.items;
     return tt_error_at(source->lists[0].origin,
                        TT_FAIL(TUTTI_ERR_DATA,
@@ -41,11 +77,10 @@ static tutti_status check_some_match(const tt_source *leader, const tt_source *s
 
 /* Lists that run in step may repeat a key. Otherwise a repeated key is ambiguous. */
 static tutti_status match(joiner *j, const tt_source *source, uint32_t index, uint32_t *partner) {
-    const char *key = j->leader->entries.items[index].key;
-    *partner = find_partner(j->leader, source, key);
+    *partner = find_partner(j->leader, source, index);
     if (*partner == TT_ABSENT) return TUTTI_OK;
     const tt_entry *entries = source->entries.items, *first = &entries[*partner];
-    j->n_by_base_name += strcmp(first->key, key) != 0;
+    j->n_by_base_name += find_by_name(j->leader, source, index) == TT_ABSENT;
     uint32_t repeat = tt_table_find_repeat(&source->by_key, first->key);
     if (repeat == TT_ABSENT) return TUTTI_OK;
     *partner = index;

@@ -16,9 +16,26 @@ const char *tt_base_name(const char *path) {
     return base;
 }
 
-size_t tt_key_length(const char *name) {
+static const char *last_dot(const char *name) {
     const char *base = tt_base_name(name), *dot = strrchr(base, '.');
-    return dot && dot != base ? (size_t)(dot - name) : strlen(name);
+    return dot == base ? NULL : dot;
+}
+
+#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+
+static bool is_extension(const char *text) {
+    return strspn(text, LETTERS) > 0 && !text[strspn(text, LETTERS "0123456789")];
+}
+
+size_t tt_key_length(const char *name) {
+    const char *dot = last_dot(name);
+    return dot && is_extension(dot + 1) ? (size_t)(dot - name) : strlen(name);
+}
+
+size_t tt_other_key_length(const char *name) {
+    const char *dot = last_dot(name);
+    if (!dot) return 0;
+    return is_extension(dot + 1) ? strlen(name) : (size_t)(dot - name);
 }
 
 /* The slot that holds the key, or the free one where it belongs. */

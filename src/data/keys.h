@@ -6,8 +6,11 @@
 
 /* What follows the last slash or backslash. */
 const char *tt_base_name(const char *path);
-/* The length of a name without its extension. A dot in a folder's name starts no extension. */
+/* The length of a name without its extension: a dot, a letter, and then only letters and digits. */
 size_t tt_key_length(const char *name);
+/* A last dot can be read in two ways, and CNTK always cuts there. This is the length by the reading
+ * that tt_key_length did not take, or 0 if the base name has no such dot. */
+size_t tt_other_key_length(const char *name);
 
 #define TT_ABSENT UINT32_MAX
 

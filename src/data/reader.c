@@ -49,6 +49,10 @@ void tt_reader_close(tutti_reader *reader) {
     free(reader);
 }
 
+const tt_corpus *tt_reader_corpus(const tutti_reader *reader) {
+    return &reader->corpus;
+}
+
 uint64_t tt_reader_samples(const tutti_reader *reader) {
     return reader->corpus.n_samples;
 }

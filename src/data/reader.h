@@ -27,6 +27,7 @@ TT_MUST_USE tutti_status tt_reader_open(const tutti_reader_options *options, tt_
                                         tutti_reader **reader);
 void tt_reader_close(tutti_reader *reader);
 
+const struct tt_corpus *tt_reader_corpus(const tutti_reader *reader);
 uint64_t tt_reader_samples(const tutti_reader *reader);
 /* The columns of its batches, in the order of the options' streams. */
 const tt_column_info *tt_reader_columns(const tutti_reader *reader, size_t *n_columns);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "data/formats/ctf.h"
+#include "data/formats/foreign.h"
 #include "data/formats/mlf.h"
 #include "data/formats/scp.h"
 
@@ -31,10 +32,14 @@ static tutti_status copy_lists(tt_source *source, const tutti_stream_options *st
 
 static tutti_status index_keys(tt_source *source) {
     for (uint32_t i = 0; i < source->entries.count; i++) {
-        const char *key = source->entries.items[i].key;
+        const char *key = source->entries.items[i].key, *other = source->entries.items[i].other_key;
         TT_TRY(tt_table_add(&source->by_key, key, i, NULL));
         if (tt_table_find(&source->by_key, key) == i)
             TT_TRY(tt_table_add(&source->by_base_name, tt_base_name(key), i, NULL));
+        if (!other) continue;
+        TT_TRY(tt_table_add(&source->by_other_key, other, i, NULL));
+        if (tt_table_find(&source->by_other_key, other) == i)
+            TT_TRY(tt_table_add(&source->by_base_name, tt_base_name(other), i, NULL));
     }
     return TUTTI_OK;
 }
@@ -46,7 +51,8 @@ tutti_status tt_source_open(tt_source *source, const tt_source_request *request)
     source->fields = TT_ARENA_NEW(&source->arena, tt_field, source->n_fields);
     if (!source->state || !source->fields) return TT_NO_MEMORY();
     TT_TRY(copy_lists(source, request->streams[0]));
-    TT_TRY(format->open(source, request));
+    const tutti_path *list = source->lists;
+    TT_TRY(tt_explain_foreign(list->path, list->origin, format->open(source, request)));
     if (source->entries.count == 0)
         return tt_error_at(source->lists[0].origin,
                            TT_FAIL(TUTTI_ERR_DATA, "%s holds no data", source->lists[0].path));
@@ -55,6 +61,7 @@ tutti_status tt_source_open(tt_source *source, const tt_source_request *request)
 
 void tt_source_end_joining(tt_source *source) {
     tt_table_free(&source->by_key);
+    tt_table_free(&source->by_other_key);
     tt_table_free(&source->by_base_name);
 }
 
@@ -73,6 +80,9 @@ tutti_status tt_source_add(tt_source *source, tt_entry entry) {
         entry.key = tt_arena_string(&source->arena, entry.key);
         if (!entry.key) return TT_NO_MEMORY();
     }
+    bool has_other = entry.other_key && *entry.other_key;
+    entry.other_key = has_other ? tt_arena_string(&source->arena, entry.other_key) : NULL;
+    if (has_other && !entry.other_key) return TT_NO_MEMORY();
     return TT_PUSH(&source->entries, entry);
 }
 

@@ -13,11 +13,12 @@
 
 /* One utterance or sequence. */
 typedef struct tt_entry {
-    const char *key;   /* NULL if the entry has only its number */
-    uint64_t line;     /* where the list names it */
-    uint64_t offset;   /* where its frames start, in the format's own unit */
-    uint32_t file;     /* in which of the format's files */
-    uint32_t n_frames; /* 0 if it is empty, or malformed and tolerated */
+    const char *key;       /* NULL if the entry has only its number */
+    uint64_t line;         /* where the list names it */
+    uint64_t offset;       /* where its frames start, in the format's own unit */
+    uint32_t file;         /* in which of the format's files */
+    uint32_t n_frames;     /* 0 if it is empty, or malformed and tolerated */
+    const char *other_key; /* see tt_other_key_length; NULL if there is none */
 } tt_entry;
 
 typedef enum tt_field_kind {
@@ -75,6 +76,8 @@ typedef struct tt_format {
     tutti_status (*read)(tt_source *source, const uint32_t *entries, size_t n_entries,
                          tt_frames *fields, tt_notifier notifier);
     void (*close)(tt_source *source); /* also after a failed open */
+    /* The files that it reads besides its lists, then NULL. May itself be NULL. */
+    const char *(*further_file)(const tt_source *source, size_t index);
 } tt_format;
 
 struct tt_source {
@@ -87,7 +90,7 @@ struct tt_source {
     tt_field *fields;
     size_t n_fields;
     TT_ARRAY(tt_entry) entries;
-    tt_table by_key, by_base_name; /* only while sources are being joined */
+    tt_table by_key, by_other_key, by_base_name; /* only while sources are being joined */
 
     uint32_t frame_period; /* in units of 100 ns; 0 if unknown */
     uint64_t text_bytes;   /* the size of a file that users measure in chunks of bytes, or 0 */
@@ -101,7 +104,7 @@ const tt_format *tt_format_of(tutti_stream_format format);
 TT_MUST_USE tutti_status tt_source_open(tt_source *source, const tt_source_request *request);
 void tt_source_close(tt_source *source);
 
-/* Appends an entry, with a copy of its key. */
+/* Appends an entry, with copies of its keys. An empty other key is none. */
 TT_MUST_USE tutti_status tt_source_add(tt_source *source, tt_entry entry);
 /* The path of the list that names the entry. */
 const char *tt_source_list(const tt_source *source, const tt_entry *entry);

@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "data/formats/classes.h"
+#include "data/inputs.h"
 #include "data/writer.h"
 
 enum { DEFAULT_PRECISION = 6, WIDEST = 99 };
@@ -22,7 +23,7 @@ typedef struct text_writer {
     tutti_writer base;
     tt_arena arena;
     tutti_text_format format; /* with its own strings, defaults filled in */
-    const char *node_name;
+    const char *node_name, *origin;
     number_style style;
     tt_classes labels;
     locale_t locale;
@@ -85,14 +86,20 @@ static void append_real(text_writer *w, float value) {
                   isfinite(value));
 }
 
+static tutti_status check_labels(const text_writer *w, size_t dim) {
+    const tt_classes *labels = &w->labels;
+    if (!labels->path || labels->names.count >= dim) return TUTTI_OK;
+    return tt_error_at(w->format.label_names.origin,
+                       TT_FAIL(TUTTI_ERR_DATA, "%s names %zu labels, but node '%s' has %zu values",
+                               labels->path, labels->names.count, w->node_name, dim));
+}
+
 static tutti_status append_category(text_writer *w, const float *frame, size_t dim) {
     size_t best = 0;
     for (size_t i = 1; i < dim; i++)
         if (frame[i] > frame[best]) best = i;
     const tt_classes *labels = &w->labels;
-    if (labels->path && best >= labels->names.count)
-        return TT_FAIL(TUTTI_ERR_DATA, "%s names %zu labels, but node '%s' has %zu values",
-                       labels->path, labels->names.count, w->node_name, dim);
+    TT_TRY(check_labels(w, dim));
     char digits[24];
     snprintf(digits, sizeof digits, "%zu", best);
     append_padded(&w->text, &w->style, 0, labels->path ? labels->names.items[best] : digits,
@@ -186,6 +193,13 @@ static tutti_status put(tutti_writer *base, const tutti_utterance *utterance) {
     return status;
 }
 
+static tutti_status check(tutti_writer *base, const tutti_writer_load *load, tt_inputs *inputs) {
+    const text_writer *w = (text_writer *)base;
+    TT_TRY(check_labels(w, load->dim));
+    TT_TRY(tt_inputs_add(inputs, w->labels.path));
+    return tt_error_at(w->origin, tt_inputs_protect(inputs, w->output.path));
+}
+
 static tutti_status finish_text(text_writer *w) {
     append(&w->text, w->format.epilogue);
     TT_TRY(flush_text(w));
@@ -222,6 +236,8 @@ static tutti_status keep_pattern(text_writer *w, const char **pattern, const cha
 static tutti_status keep_strings(text_writer *w) {
     tutti_text_format *format = &w->format;
     TT_TRY(keep(w, &w->node_name, ""));
+    if (w->origin) TT_TRY(keep(w, &w->origin, ""));
+    if (format->label_names.origin) TT_TRY(keep(w, &format->label_names.origin, ""));
     TT_TRY(keep(w, &format->epilogue, ""));
     TT_TRY(keep_pattern(w, &format->sequence_separator, ""));
     TT_TRY(keep_pattern(w, &format->sequence_prologue, ""));
@@ -257,7 +273,10 @@ tutti_status tt_text_writer_open(tutti_path file, const char *node_name,
     *writer = NULL;
     text_writer *w = malloc(sizeof *w);
     if (!w) return TT_NO_MEMORY();
-    *w = (text_writer){.base = {put, close_writer}, .format = *format, .node_name = node_name};
+    *w = (text_writer){.base = {put, close_writer, check},
+                       .format = *format,
+                       .node_name = node_name,
+                       .origin = file.origin};
     tutti_status status = set_up(w, file);
     if (status != TUTTI_OK) return close_writer(&w->base, status);
     *writer = &w->base;

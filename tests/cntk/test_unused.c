@@ -1,5 +1,6 @@
 /* The warnings about keys that do nothing, and the table behind them. */
 #include <stdio.h>
+#include <string.h>
 
 #include "base/lines.h"
 #include "cntk/plan/keys.h"
@@ -19,7 +20,18 @@ static void a_misspelt_key_gets_the_nearest_known_one(void **state) {
     assert_contains(warnings_for("trian=[SGD=[maxEpochs=1]]"), "'train'");
     assert_contains(warnings_for("DataDir=a; modelPath=$DataDir$; DataDr=b"),
                     "did you mean 'DataDir'?");
-    assert_contains(warnings_for("Colour=red"), "nor used as a variable; the nearest known key is");
+    assert_contains(warnings_for("train=[SGD=[momentum=0.9]]"), "key is 'momentum");
+    assert_contains(warnings_for("train=[SGD=[learningRate=1]]"), "key is 'learningRatesPer");
+}
+
+static void a_key_like_no_other_gets_no_suggestion(void **state) {
+    (void)state;
+    const char *const overrides[] = {"Colour=red", "RunDir=a", "other.cntk"};
+    for (size_t i = 0; i < TT_COUNT(overrides); i++) {
+        const char *warning = warnings_for(overrides[i]);
+        assert_contains(warning, "is neither a known key nor used as a variable");
+        assert_null(strstr(warning, "nearest"));
+    }
 }
 
 static void a_key_in_the_wrong_place_is_told_its_place(void **state) {
@@ -76,6 +88,7 @@ static void every_key_is_documented(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_misspelt_key_gets_the_nearest_known_one),
+        cmocka_unit_test(a_key_like_no_other_gets_no_suggestion),
         cmocka_unit_test(a_key_in_the_wrong_place_is_told_its_place),
         cmocka_unit_test(traps_that_keep_their_meaning_are_warned_of),
         cmocka_unit_test(harmless_keys_draw_no_warning),

@@ -91,3 +91,38 @@ def test_real_ctf_matches_cntk(shared, name):
     assert sorted([float(f"{value:g}") for value in row] for row in rows) == sorted(
         [float(word) for word in line.split()] for line in expected
     )
+
+
+def test_a_dot_need_not_start_an_extension(tmp_path):
+    write_htk(tmp_path / "u.fea", np.ones((2, 3)))
+    names = ["sp0.9-u0", "sp0.9-u1.fea", "take.2", "u.fb40"]
+    script = saved(tmp_path, "".join(f"{name}={tmp_path}/u.fea\n" for name in names))
+    assert [record["key"] for record in dump(script)] == ["sp0.9-u0", "sp0.9-u1", "take.2", "u"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "u0 dev.ark:12\r\n",
+        "u0 dev.ark:12[0:9]\n",
+        "u0 sox u0.wav -t wav - |\n",
+        "u0  [\n 1 2\n 3 4 ]\n",
+        "u0 4 4 7\n",
+        b"u0 \0BFM \4\1\0\0\0\4\1\0\0\0\0\0\0\0",
+        b"\0B<TransitionModel> <Topology> ",
+    ],
+)
+def test_kaldi_is_refused_by_name(tmp_path, content):
+    error = tutti("dump", saved(tmp_path, content), status=2).error
+    assert "Kaldi's formats, which are not supported" in error
+
+
+@pytest.mark.parametrize("name", ["dev.scp", "dev.ark", "dev.ali.ark", "final.mdl"])
+def test_real_kaldi_is_refused_by_name(shared, name):
+    path = shared / "data" / "digits" / "kaldi" / name
+    assert "Kaldi's formats" in tutti("dump", path, status=2).error
+
+
+def test_a_model_is_left_to_info(corpus):
+    tutti("run", corpus.config, "command=train")
+    assert f"`tutti info {corpus.model}`" in tutti("dump", corpus.model, status=2).error

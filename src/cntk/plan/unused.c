@@ -91,11 +91,29 @@ static bool is_set_aside(const tt_setting *setting) {
     return idle_command_scopes(setting) != 0;
 }
 
+/* Three fifths of the longer word must agree; any two words are within some distance. */
+static bool is_plausible(tt_suggestion suggestion) {
+    return suggestion.nearest && 5 * suggestion.distance <= 2 * tt_max(strlen(suggestion.word),
+                                                                       strlen(suggestion.nearest));
+}
+
+/* The block's first key that was cut short, or else the nearest if that is plausible, or NULL. */
+static const char *likely_key(const tt_setting *setting, tt_suggestion suggestion) {
+    enum { SHORTEST_STEM = 5 };
+    size_t length = strlen(setting->key);
+    for (const tt_key *key = tt_keys; key->name && length >= SHORTEST_STEM; key++)
+        if (key->scopes & setting->owner->scopes &&
+            strncasecmp(key->name, setting->key, length) == 0)
+            return key->name;
+    return is_plausible(suggestion) ? suggestion.nearest : NULL;
+}
+
 static void warn_unknown(const tt_setting *setting) {
     const char *key = setting->key;
     tt_suggestion suggestion = nearest_key(setting);
     bool is_close =
         suggestion.nearest && suggestion.distance <= 3 && suggestion.distance * 3 <= strlen(key);
+    const char *likely = likely_key(setting, suggestion);
     bool is_like_block = is_close && scopes_of(suggestion.nearest, false);
     bool is_fragment = setting->cut_from && strcmp(setting->text, "true") == 0;
     if (is_set_aside(setting) && (!is_like_block || strcasestr(setting->text, "action"))) return;
@@ -110,11 +128,13 @@ static void warn_unknown(const tt_setting *setting) {
              key, setting->cut_from->key);
     else if (tt_variables_mention(setting->document, key))
         WARN(setting, "%s has no effect: only a top-level key defines $%s$", key, key);
+    else if (!likely)
+        WARN(setting, "'%.80s' is neither a known key nor used as a variable", key);
     else
         WARN(setting,
              "'%.80s' is neither a known key nor used as a variable; the nearest known "
              "key is '%s'",
-             key, suggestion.nearest);
+             key, likely);
 }
 
 static void check_block(const tt_block *block, unsigned idle_scopes) {

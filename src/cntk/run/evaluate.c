@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "cntk/run/descent.h"
 #include "cntk/run/task.h"
 
 tutti_status tt_task_bind_test(tt_task *task, const tutti_graph *graph) {
@@ -62,17 +63,19 @@ static tutti_status score(tt_task *task, tutti_model *model, record_list *record
     return tt_document_status(task->document);
 }
 
-/* `records` may be NULL. */
-static tutti_status score_file(tt_task *task, const char *path, record_list *records) {
+/* `records` and `descent` may be NULL. */
+static tutti_status score_file(tt_task *task, const char *path, record_list *records,
+                               tt_descent *descent) {
     tutti_model *model = NULL;
     TT_TRY(tt_task_load_model(task, (tutti_path){path, task->command->model_path.origin}, &model));
+    if (descent) tt_descent_check(descent, task, path, model);
     tutti_status status = score(task, model, records);
     tutti_model_destroy(model);
     return status;
 }
 
 tutti_status tt_task_test(tt_task *task) {
-    return score_file(task, task->command->model_path.path, NULL);
+    return score_file(task, task->command->model_path.path, NULL, NULL);
 }
 
 typedef struct cv_cursor {
@@ -103,12 +106,13 @@ const char *tt_task_first_cv_model(const tt_task *task) {
 
 tutti_status tt_task_cv(tt_task *task) {
     record_list records = {0};
+    tt_descent descent = tt_descent_start(task);
     cv_cursor cursor = {task->command->test.first};
     tutti_status status = TUTTI_OK;
     for (const char *path; status == TUTTI_OK && (path = next_model(task, &cursor));) {
         if (records.count > 0) sleep(task->command->test.pause_s);
         tt_note(task->notifier, "Model %s -->", path);
-        status = score_file(task, path, &records);
+        status = score_file(task, path, &records, &descent);
     }
     if (status == TUTTI_OK && records.count == 0)
         status = tt_task_test(task); /* says what is missing */

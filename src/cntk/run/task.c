@@ -142,6 +142,14 @@ tutti_status tt_task_connect(tt_task *task, const tutti_graph *graph, const tt_c
     return check_inputs(task, graph, plan, *reader);
 }
 
+void tt_task_preview_data(tt_task *task) {
+    const tutti_reader_options *options = &task->command->reader.options;
+    for (size_t i = 0; i < options->n_streams; i++)
+        for (size_t j = 0; j < options->streams[i].n_files; j++)
+            if (is_written_earlier(task, options->streams[i].files[j].path)) return;
+    if (tutti_reader_open(task->job, options, &task->reader) != TUTTI_OK) task->reader = NULL;
+}
+
 void tt_task_close_readers(tt_task *task) {
     tutti_reader_close(task->reader);
     tutti_reader_close(task->validation);

@@ -50,6 +50,9 @@ TT_MUST_USE tutti_status tt_task_add_role(tt_task *task, const tutti_graph *grap
 /* Opens the reader if need be, and checks that it feeds each input that `task->nodes` need. */
 TT_MUST_USE tutti_status tt_task_connect(tt_task *task, const tutti_graph *graph,
                                          const tt_cntk_reader *plan, tutti_reader **reader);
+/* Opens the reader of pending data if that is possible already, and no earlier command replaces its
+ * lists. Its frames may still change, so close it before those commands run. */
+void tt_task_preview_data(tt_task *task);
 void tt_task_close_readers(tt_task *task);
 
 #endif

@@ -38,7 +38,8 @@ static tutti_status open_htk(const tt_task *task, tutti_node_info node, tutti_wr
                    write->writer_origin, node.name);
 }
 
-static tutti_status open_writer(const tt_task *task, tutti_node_info node, tutti_writer **writer) {
+static tutti_status open_unchecked(const tt_task *task, tutti_node_info node,
+                                   tutti_writer **writer) {
     const tt_cntk_writing *write = &task->command->write;
     tutti_path file = write->text_path;
     if (!file.path) return open_htk(task, node, writer);
@@ -48,10 +49,20 @@ static tutti_status open_writer(const tt_task *task, tutti_node_info node, tutti
     return tutti_writer_open_text(file, node.name, &write->format, writer);
 }
 
+/* Close the writer whatever this returns. */
+static tutti_status open_writer(const tt_task *task, tutti_node_info node, tutti_writer **writer) {
+    const tt_cntk_command *command = task->command;
+    TT_TRY(open_unchecked(task, node, writer));
+    return tutti_writer_check(*writer, &(tutti_writer_load){node.dim, task->reader,
+                                                            command->write.options.max_samples,
+                                                            command->model_path.path});
+}
+
 /* Opens a writer to see that it can be, and abandons it, which leaves an older file as it was. */
 static tutti_status try_writer(const tt_task *task, tutti_node_info node) {
     tutti_writer *writer = NULL;
-    TT_TRY(open_writer(task, node, &writer));
+    tutti_status status = open_writer(task, node, &writer);
+    if (status != TUTTI_OK) return tutti_writer_close(writer, status);
     tutti_status abandoned = tutti_writer_close(writer, TUTTI_ERR_USAGE);
     return abandoned == TUTTI_ERR_USAGE ? TUTTI_OK : abandoned;
 }
@@ -66,8 +77,10 @@ static tutti_status bind_reader(tt_task *task, const tutti_graph *graph) {
 
 tutti_status tt_task_bind_write(tt_task *task, const tutti_graph *graph) {
     TT_TRY(bind_reader(task, graph));
+    if (task->data_is_pending) tt_task_preview_data(task);
     for (size_t i = 0; i < task->nodes.count; i++)
         TT_TRY(try_writer(task, tutti_graph_describe(graph, task->nodes.items[i])));
+    if (task->data_is_pending) tt_task_close_readers(task);
     return TUTTI_OK;
 }
 

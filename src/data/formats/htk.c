@@ -249,12 +249,16 @@ tutti_status tt_htk_check_finite(const tt_htk_file *file, const char *key, uint6
     return TUTTI_OK;
 }
 
+tutti_status tt_htk_check_size(const char *path, size_t n_frames, size_t dim) {
+    if (dim <= UINT16_MAX / sizeof(float) && n_frames <= INT32_MAX) return TUTTI_OK;
+    return TT_FAIL(TUTTI_ERR_UNSUPPORTED,
+                   "cannot write %s: its frames of %zu values do not fit an HTK file, which holds "
+                   "under 2^31 frames of at most 16383; write text instead",
+                   path, dim);
+}
+
 tutti_status tt_htk_write(const char *path, const float *values, size_t n_frames, size_t dim) {
-    if (dim > UINT16_MAX / sizeof(float) || n_frames > INT32_MAX)
-        return TT_FAIL(TUTTI_ERR_UNSUPPORTED,
-                       "cannot write %s: %zu frames of %zu values do not fit an HTK file, whose "
-                       "frames hold at most 16383; write text instead",
-                       path, n_frames, dim);
+    TT_TRY(tt_htk_check_size(path, n_frames, dim));
     tt_output output;
     TT_TRY(tt_output_open(&output, path));
     uint32_t words[1024] = {htobe32((uint32_t)n_frames), htobe32(TEN_MILLISECONDS),

@@ -25,6 +25,8 @@ TT_MUST_USE tutti_status tt_htk_read(const tt_htk_file *file, uint64_t first, si
 TT_MUST_USE tutti_status tt_htk_check_finite(const tt_htk_file *file, const char *key,
                                              uint64_t first, size_t n_frames, const tt_cell *cells);
 
+/* Fails if the header of `path` could not describe so much. */
+TT_MUST_USE tutti_status tt_htk_check_size(const char *path, size_t n_frames, size_t dim);
 /* Big-endian floats of kind USER, 10 ms apart. */
 TT_MUST_USE tutti_status tt_htk_write(const char *path, const float *values, size_t n_frames,
                                       size_t dim);

@@ -60,6 +60,7 @@ static tutti_status find_classes(const labels *l, tt_mlf_entry *entry, const cha
 static void learn_period(indexer *x, const tt_mlf_entry *entry) {
     const tt_source *leader = x->request->leader;
     uint32_t match = tt_source_find(leader, tt_mlf_key(entry));
+    if (match == TT_ABSENT) match = tt_source_find(leader, tt_text_string(&entry->other_key));
     if (match == TT_ABSENT || entry->segments.count == 0) return;
     double n_frames = leader->entries.items[match].n_frames;
     double end = entry->segments.items[entry->segments.count - 1].end;
@@ -87,7 +88,8 @@ static tutti_status index_entry(tt_mlf_entry *parsed, void *user) {
     const labels *l = x->source->state;
     TT_TRY(find_classes(l, parsed, x->request->streams[0]->dim_origin));
     if (!x->knows_period) learn_period(x, parsed);
-    tt_entry entry = {tt_mlf_key(parsed), parsed->line, parsed->offset, x->file};
+    tt_entry entry = {tt_mlf_key(parsed), parsed->line, parsed->offset, x->file,
+                      .other_key = tt_text_string(&parsed->other_key)};
     tutti_status status = tt_mlf_count_frames(parsed, l->period, &entry.n_frames);
     TT_TRY(tt_tolerate(x->request->tolerance, status));
     TT_TRY(tt_source_add(x->source, entry));
@@ -163,8 +165,16 @@ static void close_source(tt_source *source) {
     tt_classes_free(&l->classes);
 }
 
-const tt_format tt_mlf_format = {
-    .state_size = sizeof(labels), .open = open_source, .read = read_source, .close = close_source};
+static const char *further_file(const tt_source *source, size_t index) {
+    const labels *l = source->state;
+    return index == 0 ? l->classes.path : NULL;
+}
+
+const tt_format tt_mlf_format = {.state_size = sizeof(labels),
+                                 .open = open_source,
+                                 .read = read_source,
+                                 .close = close_source,
+                                 .further_file = further_file};
 
 typedef struct walk {
     const tt_visitor *visitor;

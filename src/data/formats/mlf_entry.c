@@ -22,6 +22,9 @@ static tutti_status parse_name(char *name, tt_mlf_entry *entry) {
         return TT_FAIL(TUTTI_ERR_DATA, "expected the name of an utterance in double quotes");
     *end = '\0';
     if (name[0] == '*' && (name[1] == '/' || name[1] == '\\')) name += 2;
+    tt_text_clear(&entry->other_key);
+    tt_text_append(&entry->other_key, name, tt_other_key_length(name));
+    TT_TRY(tt_text_status(&entry->other_key));
     name[tt_key_length(name)] = '\0';
     tt_text_clear(&entry->words);
     tt_text_append(&entry->words, name, strlen(name) + 1);
@@ -74,6 +77,7 @@ tutti_status tt_mlf_read_entry(tt_lines *lines, const char *path, tt_line *line,
 
 void tt_mlf_entry_free(tt_mlf_entry *entry) {
     tt_text_free(&entry->words);
+    tt_text_free(&entry->other_key);
     free(entry->segments.items);
 }
 

@@ -21,6 +21,7 @@ typedef struct tt_mlf_entry {
     const char *path;
     uint64_t line, offset; /* of its name */
     tt_text words;         /* the key, then the states' names, each with its terminator */
+    tt_text other_key;
     TT_ARRAY(tt_mlf_segment) segments;
 } tt_mlf_entry;
 

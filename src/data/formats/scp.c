@@ -56,11 +56,15 @@ tutti_status tt_scp_parse(char *text, const char *script, const char *prefix, tt
     if (!equals && !prefix) logical = tt_text_string(&line->path);
     tt_text_clear(&line->key);
     tt_text_append(&line->key, logical, tt_key_length(logical));
+    tt_text_clear(&line->other_key);
+    tt_text_append(&line->other_key, logical, tt_other_key_length(logical));
+    TT_TRY(tt_text_status(&line->other_key));
     return tt_text_status(&line->key);
 }
 
 void tt_scp_line_free(tt_scp_line *line) {
     tt_text_free(&line->key);
+    tt_text_free(&line->other_key);
     tt_text_free(&line->path);
 }
 
@@ -115,7 +119,9 @@ static tutti_status find_file(script *s, uint32_t *index) {
 /* The entry's key is valid until the next line. */
 static tutti_status parse_entry(script *s, tt_line *line, tt_entry *entry) {
     TT_TRY(tt_scp_parse(line->text, s->path, s->prefix, &s->line));
-    *entry = (tt_entry){.key = tt_text_string(&s->line.key), .line = line->number};
+    *entry = (tt_entry){.key = tt_text_string(&s->line.key),
+                        .line = line->number,
+                        .other_key = tt_text_string(&s->line.other_key)};
     TT_TRY(find_file(s, &entry->file));
     const tt_htk_file *file = &s->files.items[entry->file];
     entry->n_frames = file->n_frames;
@@ -202,11 +208,17 @@ static void close_source(tt_source *source) {
     free_script(source->state);
 }
 
+static const char *further_file(const tt_source *source, size_t index) {
+    const script *s = source->state;
+    return index < s->files.count ? s->files.items[index].path : NULL;
+}
+
 const tt_format tt_scp_format = {.state_size = sizeof(script),
                                  .has_context = true,
                                  .open = open_source,
                                  .read = read_source,
-                                 .close = close_source};
+                                 .close = close_source,
+                                 .further_file = further_file};
 
 typedef struct walk {
     script script;

@@ -9,7 +9,7 @@
 
 /* One line of a script. Its strings are reused from line to line. */
 typedef struct tt_scp_line {
-    tt_text key, path;
+    tt_text key, other_key, path;
     bool has_range;
     uint64_t first, last; /* frames from 0, both included */
 } tt_scp_line;
