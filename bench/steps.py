@@ -54,7 +54,8 @@ def time_tutti(model: Model, threads: int, workers: int = 1, reproducible: bool 
     launcher = ["mpiexec", "-n", workers] if workers > 1 else []
     flags = ["--reproducible"] if reproducible else []
     settings = [threads, model.timed_steps, model.minibatch, *model.sizes]
-    return json_lines(*launcher, BUILD / "bench" / "bench_step", *flags, *settings)[-1]
+    program = ["env", "GOMP_SPINCOUNT=10000", BUILD / "bench" / "bench_step"]  # as the command sets
+    return json_lines(*launcher, *program, *flags, *settings)[-1]
 
 
 def median_speed(runs: list[Any]) -> float:

@@ -4,7 +4,6 @@
 #include <float.h>
 #include <inttypes.h>
 #include <jansson.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -105,7 +104,6 @@ static void print_warning(const tutti_event *event, void *user) {
 }
 
 tutti_status dump_file(const char *path, bool json) {
-    signal(SIGXFSZ, SIG_IGN); /* so that check_output can tell of it */
     tt_visitor visitor = {.visit = json ? print_json : print_text, .notifier = {print_warning}};
     TT_TRY(tt_inspect(path, &visitor));
     fflush(stdout);

@@ -103,7 +103,6 @@ static int explain_silence(int ending) {
 }
 
 int launch_workers(const arguments *parsed) {
-    signal(SIGXFSZ, SIG_IGN); /* to outlive a log that is beyond `ulimit -f` */
     int errors[2];
     child = pipe2(errors, O_CLOEXEC) == 0 ? fork() : -1;
     if (child < 0) {

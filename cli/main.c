@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -38,6 +39,7 @@ static int perform(const arguments *parsed) {
 
 int main(int argc, char **argv) {
     limit_spinning(argv);
+    signal(SIGXFSZ, SIG_IGN); /* a file beyond `ulimit -f` then fails as on a full disk */
     arguments parsed;
     arguments_parse(&parsed, argc, argv);
     int status = perform(&parsed);

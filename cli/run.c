@@ -1,6 +1,5 @@
 #include "run.h"
 
-#include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -80,7 +79,6 @@ int run_worker(const arguments *parsed) {
                  parsed->workers, launched);
         return refuse_arguments(problem);
     }
-    signal(SIGXFSZ, SIG_IGN); /* a file beyond `ulimit -f` then fails as on a full disk */
     worker self = {.parsed = parsed};
     tutti_status status = tutti_job_open(&self.job);
     return finish(&self, status == TUTTI_OK ? work(&self) : status);

@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* About a tenth of a millisecond: longer than threads wait for each other on idle cores. */
-static const char spins[] = "5000";
+/* About 0.2 ms: longer than threads mostly wait for each other on idle cores. */
+static const char spins[] = "10000";
 
 void limit_spinning(char **argv) {
     if (getenv("GOMP_SPINCOUNT") || getenv("OMP_WAIT_POLICY")) return;

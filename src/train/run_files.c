@@ -117,8 +117,7 @@ static tutti_status find_newest(tt_run_files *files, tt_heir *found) {
 }
 
 static tutti_status survey(tt_run_files *files, tt_heir *found) {
-    /* The folder is the user's setting, so this is no failure of the run. */
-    if (tt_check_writable(files->options->model_path.path) != TUTTI_OK) return TUTTI_ERR_USAGE;
+    TT_TRY(tt_check_writable(files->options->model_path.path));
     tutti_status status = files->options->resume ? find_newest(files, found) : TUTTI_OK;
     if (status == TUTTI_OK) return TUTTI_OK;
     return TT_FAIL(status,

@@ -77,7 +77,7 @@ static void a_failed_write_leaves_the_old_file_and_nothing_else(void **state) {
     assert_int_equal(glob(scratch_path("new/folder/*"), 0, NULL, &found), 0);
     assert_int_equal(found.gl_pathc, 1);
     globfree(&found);
-    assert_fails(tt_check_writable(scratch_path("new/folder/file/below")), TUTTI_ERR_SYSTEM,
+    assert_fails(tt_check_writable(scratch_path("new/folder/file/below")), TUTTI_ERR_USAGE,
                  "in the way");
 }
 

@@ -100,7 +100,7 @@ static void refuses_bad_output_scripts(void **state) {
     assert_fails(tutti_writer_open_htk(script, &writer), TUTTI_ERR_DATA,
                  "replace the output of line 1");
     scratch_text("out.scp", ".../out.scp/a");
-    assert_fails(tutti_writer_open_htk(script, &writer), TUTTI_ERR_SYSTEM,
+    assert_fails(tutti_writer_open_htk(script, &writer), TUTTI_ERR_USAGE,
                  "out.scp:1: cannot write");
 }
 

@@ -115,8 +115,7 @@ def test_a_fault_gets_one_message_and_leaves_the_models(corpus, fault, workers):
     run(corpus.config)
     before = snapshot(corpus.model.parent)
     parts = fault(corpus)
-    status = 1 if fault in (unwritable_folder, unwritable_model) else 2
-    result = run(corpus.config, "makeMode=false", workers=workers, status=status, timeout=30)
+    result = run(corpus.config, "makeMode=false", workers=workers, status=2, timeout=30)
     for part in parts:
         assert part in result.error
     assert result.events("epoch") == []

@@ -70,7 +70,7 @@ def test_a_skipped_utterance_keeps_its_line(corpus):
 def test_every_output_must_be_writable(corpus, last):
     (corpus.folder / "scores" / "folder").mkdir(parents=True)
     writer = htk_writer(corpus, [*outputs(corpus, 8), corpus.folder / last])
-    assert "out.scp:9: cannot write" in run(corpus.config, writer, status=1).error
+    assert "out.scp:9: cannot write" in run(corpus.config, writer, status=2).error
     assert not list(corpus.model.parent.iterdir())
 
 
