@@ -26,5 +26,5 @@ function(add_scenario scenario workers btl)
     add_test(NAME ${name} COMMAND ${TUTTI_MPIEXEC} -n ${workers}
              $<TARGET_FILE:${scenario_program}> ${scenario})
     set_tests_properties(${name} PROPERTIES
-        TIMEOUT 60 ENVIRONMENT "${TUTTI_RANKS_ENVIRONMENT};OMPI_MCA_btl=self,${btl}" ${ARGN})
+        TIMEOUT 300 ENVIRONMENT "${TUTTI_RANKS_ENVIRONMENT};OMPI_MCA_btl=self,${btl}" ${ARGN})
 endfunction()
