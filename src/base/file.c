@@ -17,8 +17,7 @@ static bool is_folder(const char *path) {
     return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
 }
 
-/* A place where nothing can be created is a wrong setting, which no second try will mend. */
-static tutti_status blame(int error) {
+tutti_status tt_write_failure(int error) {
     bool is_wrong_place = error == EACCES || error == EPERM || error == EROFS || error == ENOENT ||
                           error == ENOTDIR || error == EISDIR || error == EEXIST ||
                           error == ENAMETOOLONG;
@@ -29,7 +28,8 @@ static tutti_status make_folder(const char *folder, const char *path) {
     if (mkdir(folder, 0777) == 0) return TUTTI_OK;
     int error = errno;
     if (is_folder(folder)) return TUTTI_OK;
-    return TT_FAIL(blame(error), "cannot write %s: cannot create the folder %s: %s", path, folder,
+    return TT_FAIL(tt_write_failure(error), "cannot write %s: cannot create the folder %s: %s",
+                   path, folder,
                    error == EEXIST ? "a file of that name is in the way" : strerror(error));
 }
 
@@ -48,7 +48,7 @@ tutti_status tt_make_parent_folders(const char *path) {
 }
 
 static tutti_status cannot_write(const char *path, int error) {
-    return TT_FAIL(blame(error), "cannot write %s: %s", path, strerror(error));
+    return TT_FAIL(tt_write_failure(error), "cannot write %s: %s", path, strerror(error));
 }
 
 static void release(tt_output *output) {

@@ -21,6 +21,9 @@ TT_MUST_USE tutti_status tt_output_finish(tt_output *output, tutti_status status
 /* Finds out before the work is done whether `path` can be written. Leaves that file alone. */
 TT_MUST_USE tutti_status tt_check_writable(const char *path);
 TT_MUST_USE tutti_status tt_make_parent_folders(const char *path);
+/* For an errno value. A place where nothing can be created is a wrong setting, which no second try
+ * will mend; anything else is a failure of the run. */
+tutti_status tt_write_failure(int error);
 bool tt_file_exists(const char *path);
 
 #endif

@@ -117,7 +117,7 @@ void tt_console_show(tutti_console *console, const tutti_event *event) {
 }
 
 static tutti_status cannot_write(const char *path, int error) {
-    return TT_FAIL(TUTTI_ERR_SYSTEM, "cannot write the log %s: %s", path, strerror(error));
+    return TT_FAIL(tt_write_failure(error), "cannot write the log %s: %s", path, strerror(error));
 }
 
 static tutti_status open_file(tutti_console *console, const char *path) {

@@ -94,8 +94,9 @@ def test_a_log_file_takes_the_whole_job(corpus, tmp_path):
 
 
 def test_a_failed_run_is_not_bad_input(corpus):
-    blocked = run(corpus.config, f"stderr={corpus.config}/log", workers=2, status=1)
+    blocked = run(corpus.config, f"stderr={corpus.config}/log", workers=2, status=2)
     assert f"{corpus.config}/log" in blocked.error
+    assert "No space left" in run(corpus.config, "stderr=/dev/full", workers=2, status=1).error
 
 
 def test_info_describes_the_model(corpus):

@@ -16,7 +16,9 @@ def test_it_runs_and_one_bit_sends_30_times_less(shared, tmp_path):
     def train(name, sgd):
         places = [f"DataDir={tmp_path}", f"OutputDir={tmp_path / name}"]
         result = run(config, *places, f"speechTrain=[SGD=[{sgd}]]", workers=2, timeout=600)
-        assert "WARNING" not in result.stderr
+        warnings = [line for line in result.stderr.splitlines() if "WARNING" in line]
+        assert len(warnings) == 2  # the config sets two keys that it never uses
+        assert "ConfigDir" in warnings[0] and "outputPath" in warnings[1]
         return result
 
     one_bit = train("1", "maxEpochs=2")

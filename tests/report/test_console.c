@@ -121,7 +121,7 @@ static void a_log_that_cannot_be_written_is_a_failure(void **state) {
                  TUTTI_ERR_SYSTEM, "cannot write the log /dev/full: No space left");
     tutti_console *console;
     tutti_console_options folder = {.path = scratch_path("."), .origin = "a.cntk:2"};
-    assert_fails(tutti_console_open(&job, &folder, &console), TUTTI_ERR_SYSTEM,
+    assert_fails(tutti_console_open(&job, &folder, &console), TUTTI_ERR_USAGE,
                  "a.cntk:2: cannot write the log");
 }
 
