@@ -124,7 +124,8 @@ tutti_status tt_search_minibatch(tt_adjuster *a, double rate_ratio, tt_epoch_set
     uint64_t epoch = a->trainer->model->history.epochs + 1, every = a->options.minibatch_every;
     double previous = epoch > 2 ? a->state.minibatch_size : 0;
     double low = (double)settings->minibatch_size / sqrt(fmin(1, rate_ratio));
-    double high = (double)tt_min(a->options.largest_minibatch, tt_epoch_size(a->fit));
+    uint64_t useful = tt_max(tt_epoch_size(a->fit), settings->minibatch_size);
+    double high = (double)tt_min(a->options.largest_minibatch, useful);
     if (previous > 0 && epoch > every && epoch % every != 0)
         settings->minibatch_size = (uint64_t)previous;
     else
