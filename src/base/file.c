@@ -106,7 +106,8 @@ tutti_status tt_output_finish(tt_output *output, tutti_status status) {
 
 tutti_status tt_check_writable(const char *path) {
     tt_output probe;
-    TT_TRY(tt_output_open(&probe, path));
+    tutti_status status = tt_output_open(&probe, path);
+    if (!probe.stream) return status;
     fclose(probe.stream);
     unlink(probe.temporary);
     release(&probe);

@@ -5,7 +5,8 @@
 #include "sync/served.h"
 
 static const tt_block_policy policy = {"asynchronous elastic averaging",
-                                       TT_ELASTIC_SAMPLES_PER_WORKER, TT_ELASTIC_BLOCKS_PER_EPOCH};
+                                       TT_ELASTIC_SAMPLES_PER_WORKER, TT_ELASTIC_BLOCKS_PER_EPOCH,
+                                       .averages = true};
 
 typedef struct async_elastic {
     tt_served_sync served;

@@ -2,7 +2,7 @@
 #include "sync/blocks.h"
 #include "sync/replica.h"
 
-static const tt_block_policy policy = {"model averaging", 40000, 32};
+static const tt_block_policy policy = {"model averaging", 40000, 32, .averages = true};
 
 typedef struct averaging {
     tt_block_sync blocks;

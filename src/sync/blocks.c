@@ -76,6 +76,11 @@ static void tell_user(tt_block_sync *blocks, block_limit limit) {
         tt_note(notifier, "Exchanges per epoch under %s: %.0f, in blocks of %.0f minibatch%s%s",
                 blocks->policy->method, exchanges, steps, steps == 1 ? "" : "es",
                 blocks->sizes.count ? "" : " (the default)");
+    if (!blocks->has_noted && blocks->policy->averages && blocks->workers > 1)
+        tt_note(notifier,
+                "With SGD, %s needs up to %.0f times one worker's learning rate to get as "
+                "far in an epoch; see docs/methods.md",
+                blocks->policy->method, blocks->workers);
     blocks->has_warned |= is_too_long;
     blocks->has_noted = true;
 }

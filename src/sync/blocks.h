@@ -10,6 +10,7 @@ typedef struct tt_block_policy {
     const char *method; /* as messages name it */
     double samples_per_worker;
     double blocks_per_epoch;
+    bool averages; /* the workers' changes, instead of adding them up */
 } tt_block_policy;
 
 /* Under an asynchronous method, `global` is what it would be if all workers kept this one's pace.

@@ -8,7 +8,7 @@
 #include "sync/replica.h"
 
 static const tt_block_policy policy = {"elastic averaging", TT_ELASTIC_SAMPLES_PER_WORKER,
-                                       TT_ELASTIC_BLOCKS_PER_EPOCH};
+                                       TT_ELASTIC_BLOCKS_PER_EPOCH, .averages = true};
 
 typedef struct elastic {
     tt_block_sync blocks;

@@ -33,12 +33,9 @@ static void warns_of_a_wrong_checksum(void **state) {
 static void reads_scripts_as_people_save_them(void **state) {
     (void)state;
     make_htk("my féats/a.mfc", (htk_spec){98, 1});
-    const char *texts[] = {"a=my féats/a.mfc[0,97]\n",
-                           "a=my féats/a.mfc[0,97]\r\n\r\n",
-                           "\uFEFFa=my féats/a.mfc",
-                           "a=.../my féats/a.mfc[0,97]",
-                           "\n\t.../my féats/a.mfc  \n",
-                           "a = my féats\\a.mfc [0, 97]",
+    const char *texts[] = {"a=my féats/a.mfc[0,97]\n",   "a=my féats/a.mfc[0,97]\r\n\r\n",
+                           "\uFEFFa=my féats/a.mfc",     "a=.../my féats/a.mfc[0,97]",
+                           "\n\t.../my féats/a.mfc  \n", "a = my féats\\a.mfc [0, 97]",
                            "my féats/a.mfc[0,97]"};
     for (size_t i = 0; i < TT_COUNT(texts); i++)
         assert_int_equal(tt_reader_samples(open_reader(FEATURES(texts[i], 1))), 98);

@@ -144,6 +144,7 @@ def test_a_rerun_and_a_resumed_run_give_the_same_bits(corpus, tmp_path, name):
 def test_the_defaults_train_and_resume_on_other_workers(corpus, name):
     first = run(corpus.config, method(name, sgd="maxEpochs=2"), workers=3)
     assert first.stderr.count("Exchanges per epoch") == 1
+    assert first.stderr.count("up to 3 times one worker's learning rate") == ("Averaging" in name)
     assert all(first.column("epoch", "bytes_sent"))
     second = run(corpus.config, method(name, sgd="maxEpochs=4"), workers=2)
     assert second.column("epoch", "epoch") == [3, 4]
