@@ -56,9 +56,14 @@ char *tt_arena_substring(tt_arena *arena, const char *text, size_t length) {
 char *tt_arena_format(tt_arena *arena, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
+    char *text = tt_arena_vformat(arena, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+char *tt_arena_vformat(tt_arena *arena, const char *format, va_list arguments) {
     char *text = NULL;
     int length = vasprintf(&text, format, arguments);
-    va_end(arguments);
     if (length < 0) return NULL;
     char *copy = tt_arena_substring(arena, text, (size_t)length);
     free(text);

@@ -67,25 +67,22 @@ void *tt_document_alloc(tt_document *document, size_t count, size_t size) {
     return memory;
 }
 
+/* A failed allocation is recorded, and reads as empty text. */
+static const char *checked_text(tt_document *document, const char *text) {
+    if (!text) tt_document_check(document, NULL, TT_NO_MEMORY());
+    return text ? text : "";
+}
+
 const char *tt_document_substring(tt_document *document, const char *text, size_t length) {
-    const char *copy = tt_arena_substring(&document->arena, text, length);
-    if (!copy) tt_document_check(document, NULL, TT_NO_MEMORY());
-    return copy ? copy : "";
+    return checked_text(document, tt_arena_substring(&document->arena, text, length));
 }
 
 const char *tt_document_format(tt_document *document, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *text = NULL;
-    int length = vasprintf(&text, format, arguments);
+    const char *text = tt_arena_vformat(&document->arena, format, arguments);
     va_end(arguments);
-    if (length < 0) {
-        tt_document_check(document, NULL, TT_NO_MEMORY());
-        return "";
-    }
-    const char *copy = tt_document_substring(document, text, (size_t)length);
-    free(text);
-    return copy;
+    return checked_text(document, text);
 }
 
 const char *tt_document_origin(const tt_document *document, size_t line) {
