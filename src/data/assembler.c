@@ -78,8 +78,8 @@ static tutti_status add_utterance(const tt_corpus *corpus, size_t index, size_t 
     const tt_entry *entry = &corpus->members[0].source.entries.items[number];
     const char *key = entry->key ? entry->key : tt_arena_format(&buffer->keys, "%" PRIu32, number);
     if (!key) return TT_NO_MEMORY();
-    return TT_PUSH(&buffer->utterances,
-                   (tt_batch_utterance){key, number, first_row, entry->n_frames});
+    TT_TRY(TT_PUSH(&buffer->starts, (uint32_t)(first_row + entry->n_frames)));
+    return TT_PUSH(&buffer->sequences, (tt_sequence){key, number, tt_random(0, index)});
 }
 
 /* As many as fit the minibatch, and at least one. */
@@ -89,19 +89,24 @@ static tutti_status take_utterances(const tt_assembler *a, tt_batch_buffer *buff
     size_t index = tt_find_start(corpus->starts, corpus->n_utterances,
                                  a->plan.first_sample % corpus->n_samples);
     tt_arena_free(&buffer->keys);
+    buffer->starts.count = 0;
+    TT_TRY(TT_PUSH(&buffer->starts, 0));
     for (*n_rows = 0; *n_rows < a->plan.n_samples; index = (index + 1) % corpus->n_utterances) {
         size_t n_frames = corpus->starts[index + 1] - corpus->starts[index];
         if (*n_rows > 0 && *n_rows + n_frames > a->plan.minibatch_size) break;
         TT_TRY(add_utterance(corpus, index, *n_rows, buffer));
         *n_rows += n_frames;
     }
+    TT_TRY(TT_RESERVE(&buffer->column_starts, corpus->n_columns));
+    for (size_t i = 0; i < corpus->n_columns; i++)
+        buffer->column_starts.items[i] = buffer->starts.items;
     return TUTTI_OK;
 }
 
 static tutti_status choose_samples(tt_assembler *a, tt_batch_buffer *buffer) {
     size_t n_global_rows = tt_min(a->plan.minibatch_size, a->plan.n_samples);
-    buffer->utterances.count = 0;
-    if (a->plan.order == TT_WHOLE_UTTERANCES) TT_TRY(take_utterances(a, buffer, &n_global_rows));
+    buffer->sequences.count = 0;
+    if (a->plan.order == TT_FILE_ORDER) TT_TRY(take_utterances(a, buffer, &n_global_rows));
     tt_range share = share_of(&a->plan, n_global_rows);
     size_t n_rows = share.end - share.begin;
     TT_TRY(tt_batch_buffer_resize(buffer, a->corpus, n_rows));
@@ -109,8 +114,9 @@ static tutti_status choose_samples(tt_assembler *a, tt_batch_buffer *buffer) {
     TT_TRY(TT_RESERVE(&a->rows, n_rows));
     buffer->batch.n_global_rows = n_global_rows;
     buffer->batch.slices = slices_of(&a->plan, n_global_rows);
-    buffer->batch.utterances = buffer->utterances.count ? buffer->utterances.items : NULL;
-    buffer->batch.n_utterances = buffer->utterances.count;
+    buffer->batch.starts = a->plan.order == TT_FILE_ORDER ? buffer->column_starts.items : NULL;
+    buffer->batch.sequences = buffer->sequences.items;
+    buffer->batch.n_sequences = buffer->sequences.count;
     a->samples.count = n_rows;
     tt_order_rows(a->order, a->plan.first_sample, n_global_rows, share, a->samples.items);
     return TUTTI_OK;

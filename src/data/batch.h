@@ -1,4 +1,8 @@
-/* One worker's share of a minibatch: the same rows in each of several columns. */
+/* One worker's share of a minibatch: a column of rows for each stream.
+ *
+ * In a batch of *frames*, every column has the same rows, and each stands alone. In a batch of
+ * *sequences*, a column holds one sequence after another, without padding, and each column has its
+ * own lengths. Lengths 3, 1, 2 give the rows  a0 a1 a2 | b0 | c0 c1  and the starts 0, 3, 4, 6. */
 #ifndef TUTTI_DATA_BATCH_H
 #define TUTTI_DATA_BATCH_H
 
@@ -10,24 +14,41 @@ typedef struct tt_column_info {
     size_t dim;             /* values in a row, or classes */
     bool holds_classes;     /* a row is one int32_t class, not `dim` floats */
     const char *dim_origin; /* where the user gave the dimension; may be NULL */
+    /* Unless 0, a row is so many indices and then as many values, all floats. Unused ones are 0. */
+    size_t n_nonzeros;
+    bool has_own_length; /* in some sequence it has other rows than the samples that are counted */
 } tt_column_info;
 
-/* A run of rows that is one whole utterance. */
-typedef struct tt_batch_utterance {
-    const char *key;
-    uint64_t number; /* its place in the script or file, from 0, skipped ones counted */
-    size_t first_row, n_rows;
-} tt_batch_utterance;
+/* A whole utterance or, under truncation, the part of one that falls into this minibatch. */
+typedef struct tt_sequence {
+    const char *name;     /* for messages and writers */
+    uint64_t number;      /* its place in the script or file, from 0, skipped ones counted */
+    uint64_t key;         /* a function of pass and utterance alone; it keys dropout */
+    uint32_t first_frame; /* of the utterance; if not 0, it goes on from its slot's last sequence */
+    uint32_t slot;        /* among this worker's, ascending; 0 without truncation */
+    uint32_t slice;       /* among this worker's, ascending; 0 without slices */
+} tt_sequence;
 
 typedef struct tt_batch {
-    size_t n_rows;              /* here; may be 0 */
+    size_t n_rows;              /* the samples that are counted, here; may be 0 */
     size_t n_global_rows;       /* on all workers; 0 only after the last minibatch */
-    const void *const *columns; /* one for each stream: rows one after another, without padding */
-    const uint64_t *row_keys;   /* a function of pass and sample id alone; they key dropout */
-    tt_slices slices;           /* if the plan asks for any */
+    const void *const *columns; /* one for each stream */
+    const uint64_t *row_keys;   /* of frames: a function of pass and sample id, for dropout */
+    tt_slices slices;           /* if the plan asks for any; sequences say which is theirs */
 
-    const tt_batch_utterance *utterances; /* only under TT_WHOLE_UTTERANCES */
-    size_t n_utterances;
+    const uint32_t *const *starts; /* for each column, n_sequences + 1; NULL in a batch of frames */
+    const tt_sequence *sequences;
+    size_t n_sequences;
+    size_t n_slots; /* this worker's, which stay the same throughout a plan */
 } tt_batch;
+
+static inline size_t tt_column_row_bytes(const tt_column_info *column) {
+    if (column->holds_classes) return sizeof(int32_t);
+    return (column->n_nonzeros ? 2 * column->n_nonzeros : column->dim) * sizeof(float);
+}
+
+static inline size_t tt_column_rows(const tt_batch *batch, size_t column) {
+    return batch->starts ? batch->starts[column][batch->n_sequences] : batch->n_rows;
+}
 
 #endif

@@ -44,7 +44,9 @@ tutti_status tt_batch_buffer_resize(tt_batch_buffer *buffer, const tt_corpus *co
 
 void tt_batch_buffer_free(tt_batch_buffer *buffer, const tt_corpus *corpus) {
     free_rows(buffer, corpus);
-    free(buffer->utterances.items);
+    free(buffer->sequences.items);
+    free(buffer->starts.items);
+    free(buffer->column_starts.items);
     tt_arena_free(&buffer->keys);
 }
 

@@ -18,7 +18,9 @@ typedef struct tt_batch_buffer {
     void **columns;
     uint64_t *row_keys;
     size_t capacity; /* in rows */
-    TT_ARRAY(tt_batch_utterance) utterances;
+    TT_ARRAY(tt_sequence) sequences;
+    TT_ARRAY(uint32_t) starts;
+    TT_ARRAY(const uint32_t *) column_starts;
     tt_arena keys; /* of utterances that have only a number */
 } tt_batch_buffer;
 

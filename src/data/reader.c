@@ -9,7 +9,7 @@
 
 struct tutti_reader {
     tt_notifier notifier;
-    bool drops_last_partial;
+    bool drops_last_partial, is_in_frame_mode;
     tt_corpus corpus;
     tt_chunks chunks;
     tt_order order;
@@ -32,6 +32,7 @@ tutti_status tt_reader_open(const tutti_reader_options *options, tt_notifier not
     if (!*reader) return TT_NO_MEMORY();
     (*reader)->notifier = notifier;
     (*reader)->drops_last_partial = options->drop_last_partial;
+    (*reader)->is_in_frame_mode = options->frame_mode;
     tutti_status status = open_parts(*reader, options);
     if (status == TUTTI_OK) return TUTTI_OK;
     tt_reader_close(*reader);
@@ -62,6 +63,10 @@ const tt_column_info *tt_reader_columns(const tutti_reader *reader, size_t *n_co
     return reader->corpus.infos;
 }
 
+bool tt_reader_is_in_frame_mode(const tutti_reader *reader) {
+    return reader->is_in_frame_mode;
+}
+
 tt_read_counts tt_reader_counts(const tutti_reader *reader) {
     return tt_window_counts(reader->window);
 }
@@ -78,7 +83,7 @@ static tutti_status refuse_sequences(const tt_source *source) {
 
 static tutti_status check_plan(const tt_corpus *corpus, const tt_read_plan *plan) {
     if (plan->minibatch_size == 0 || plan->share >= plan->n_shares ||
-        (plan->order == TT_WHOLE_UTTERANCES && plan->n_shares > 1))
+        (plan->order == TT_FILE_ORDER && plan->n_shares > 1))
         return TT_FAIL(TUTTI_ERR_USAGE, "cannot read share %zu of %zu of minibatches of %" PRIu64,
                        plan->share, plan->n_shares, plan->minibatch_size);
     if (plan->first_sample > LAST_POSITION || plan->n_samples > LAST_POSITION)
@@ -101,7 +106,7 @@ tutti_status tt_reader_start(tutti_reader *reader, const tt_read_plan *plan, uin
     tt_read_plan exact = *plan;
     if (plan->order == TT_TRAINING_ORDER && reader->drops_last_partial)
         exact.n_samples -= plan->n_samples % plan->minibatch_size;
-    if (plan->order == TT_WHOLE_UTTERANCES) {
+    if (plan->order == TT_FILE_ORDER) {
         exact.first_sample = next_boundary(&reader->corpus, plan->first_sample);
         exact.n_samples = next_boundary(&reader->corpus, plan->first_sample + plan->n_samples) -
                           exact.first_sample;

@@ -10,17 +10,27 @@
 typedef enum tt_read_order {
     TT_TRAINING_ORDER, /* shuffled if the options say so */
     TT_STORAGE_ORDER,  /* whatever reads fastest, for sums over a pass; independent of the shares */
-    TT_WHOLE_UTTERANCES /* in file order; at least one in a minibatch, and one share only */
+    TT_FILE_ORDER      /* for writers: whole sequences, and one share only */
 } tt_read_order;
 
-/* A stretch of the stream, to be cut into minibatches. Only the last may be short. */
+/* How the sequences of a plan are put into minibatches. With both at 0, a minibatch is as many
+ * whole sequences as fit its size, and at least one. */
+typedef struct tt_packing {
+    size_t n_sequences; /* so many whole sequences, whatever their lengths */
+    size_t truncation;  /* so many frames of each of max(1, size / truncation) slots */
+} tt_packing;
+
+/* A stretch of the stream, to be cut into minibatches. A stretch of sequences is those that begin
+ * in it, so that stretches which adjoin have each sequence once, and whole. */
 typedef struct tt_read_plan {
     tt_read_order order;
     uint64_t first_sample; /* counted from the start of the first pass */
     uint64_t n_samples;
     uint64_t minibatch_size; /* over all shares */
-    size_t share, n_shares;  /* this worker takes tt_share(rows, share, n_shares) of each */
-    size_t n_slices;         /* unless 0, shares are whole slices instead (base/slices.h) */
+    size_t share, n_shares;  /* each share has about as many samples */
+    size_t n_slices;         /* unless 0, shares are whole slices (base/slices.h) */
+    bool needs_sequences;    /* otherwise the reader may give frames, where those serve as well */
+    tt_packing packing;
 } tt_read_plan;
 
 TT_MUST_USE tutti_status tt_reader_open(const tutti_reader_options *options, tt_notifier notifier,
@@ -38,6 +48,22 @@ TT_MUST_USE tutti_status tt_reader_start(tutti_reader *reader, const tt_read_pla
                                          uint64_t *n_samples);
 /* Waits for the next minibatch, which is valid until the next call on this reader. */
 TT_MUST_USE tutti_status tt_reader_next(tutti_reader *reader, const tt_batch **batch);
+
+/* What tt_reader_screen shows of one sequence. */
+typedef struct tt_screened {
+    const char *name;
+    const uint32_t *lengths; /* for each column */
+    const int32_t *classes;  /* of the column that was asked for */
+} tt_screened;
+
+/* Shows `check` each sequence, reading only that one column, which must hold classes. Those that
+ * it fails with TUTTI_ERR_DATA are left out from now on, with a warning, while `max_errors` lasts.
+ * Beyond that this fails, naming the first few with their file and line, and counting the rest. */
+typedef tutti_status tt_screen(const tt_screened *sequence, void *user);
+TT_MUST_USE tutti_status tt_reader_screen(tutti_reader *reader, size_t column, tt_screen *check,
+                                          void *user);
+/* Whether the options ask for single frames in training. */
+bool tt_reader_is_in_frame_mode(const tutti_reader *reader);
 
 /* What reading has cost since the reader opened. */
 typedef struct tt_read_counts {

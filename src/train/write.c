@@ -17,14 +17,14 @@ static tutti_status write_node(writing *w, size_t index, const tt_batch *batch) 
     size_t dim = w->runner.program.outputs.items[index].cols;
     TT_TRY(TT_RESERVE(&w->values, batch->n_rows * dim));
     tt_runner_download(&w->runner, index, w->values.items, TT_FLOAT);
-    for (size_t i = 0; i < batch->n_utterances; i++) {
-        const tt_batch_utterance *rows = &batch->utterances[i];
-        tutti_utterance utterance = {.key = rows->key,
-                                     .number = rows->number,
+    for (size_t i = 0; i < batch->n_sequences; i++) {
+        const uint32_t *rows = &batch->starts[0][i];
+        tutti_utterance utterance = {.key = batch->sequences[i].name,
+                                     .number = batch->sequences[i].number,
                                      .minibatch = w->meter.whole.minibatches,
-                                     .n_frames = rows->n_rows,
+                                     .n_frames = rows[1] - rows[0],
                                      .dim = dim,
-                                     .values = w->values.items + rows->first_row * dim};
+                                     .values = w->values.items + rows[0] * dim};
         tutti_writer *writer = w->options->writers[index];
         TT_TRY(writer->put(writer, &utterance));
     }
@@ -34,7 +34,7 @@ static tutti_status write_node(writing *w, size_t index, const tt_batch *batch) 
 static tutti_status write_all(writing *w, tutti_reader *reader) {
     const tutti_write_options *options = w->options;
     tt_read_plan plan = {
-        TT_WHOLE_UTTERANCES, .n_samples = tt_within_one_pass(reader, options->max_samples),
+        TT_FILE_ORDER, .n_samples = tt_within_one_pass(reader, options->max_samples),
         .minibatch_size = options->minibatch_size ? options->minibatch_size : DEFAULT_MINIBATCH,
         .n_shares = 1};
     TT_TRY(tt_reader_start(reader, &plan, &w->meter.common.samples_due));

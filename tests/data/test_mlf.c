@@ -182,14 +182,14 @@ static void gives_whole_utterances_with_their_numbers(void **state) {
     tutti_reader *reader = open_reader(corpus(HEADER U W));
     uint64_t n = 0;
     const tt_batch *batch = NULL;
-    assert_ok(tt_reader_start(reader, &(tt_read_plan){TT_WHOLE_UTTERANCES, 0, 4, 9, 0, 1}, &n));
+    assert_ok(tt_reader_start(reader, &(tt_read_plan){TT_FILE_ORDER, 0, 4, 9, 0, 1}, &n));
     assert_ok(tt_reader_next(reader, &batch));
-    assert_int_equal(batch->n_utterances, 2);
-    assert_string_equal(batch->utterances[1].key, "w");
-    assert_int_equal(batch->utterances[1].number, 2);
-    assert_int_equal(batch->utterances[1].first_row, 3);
-    assert_int_equal(read_plan(reader, (tt_read_plan){TT_WHOLE_UTTERANCES, 0, 4, 2}).n_batches, 2);
-    assert_int_equal(read_plan(reader, (tt_read_plan){TT_WHOLE_UTTERANCES, 0, 1, 2}).count, 3);
+    assert_int_equal(batch->n_sequences, 2);
+    assert_string_equal(batch->sequences[1].name, "w");
+    assert_int_equal(batch->sequences[1].number, 2);
+    assert_int_equal(batch->starts[0][1], 3);
+    assert_int_equal(read_plan(reader, (tt_read_plan){TT_FILE_ORDER, 0, 4, 2}).n_batches, 2);
+    assert_int_equal(read_plan(reader, (tt_read_plan){TT_FILE_ORDER, 0, 1, 2}).count, 3);
 }
 
 int main(void) {

@@ -62,7 +62,7 @@ static void every_pass_has_every_sample_once(void **state) {
     for (uint64_t seed = 0; seed < N_SEEDS; seed++) {
         tutti_reader *reader = random_reader(seed);
         uint64_t n = tt_reader_samples(reader), size = 20 + draw(seed, 2, 200);
-        for (tt_read_order order = TT_TRAINING_ORDER; order <= TT_WHOLE_UTTERANCES; order++) {
+        for (tt_read_order order = TT_TRAINING_ORDER; order <= TT_FILE_ORDER; order++) {
             rows pass = read_plan(reader, (tt_read_plan){order, (seed << 33) * n, n, size});
             assert_counts(&pass, n, 1);
             rows passes = read_plan(reader, (tt_read_plan){order, n, 3 * n, size});
