@@ -18,7 +18,10 @@ typedef enum tutti_stream_format {
     TUTTI_STREAM_HTK,       /* `files[0]` is a script (scp) of HTK feature files */
     TUTTI_STREAM_MLF,       /* `files` are master label files */
     TUTTI_STREAM_CTF_DENSE, /* `files[0]` is in CNTK's text format; streams may share a file */
-    TUTTI_STREAM_CTF_SPARSE
+    TUTTI_STREAM_CTF_SPARSE,
+    /* These two give each utterance a sequence of classes that has its own length, perhaps 0. */
+    TUTTI_STREAM_MLF_TOKENS, /* `files` are master label files, with or without times */
+    TUTTI_STREAM_TRANSCRIPT  /* `files` have lines "key token token ...", as Kaldi's `text` */
 } tutti_stream_format;
 
 typedef struct tutti_stream_options {
@@ -36,15 +39,21 @@ typedef struct tutti_stream_options {
     const char *path_prefix;            /* HTK: put before each path in the script */
     bool repeat_over_utterance;         /* HTK: one frame, such as an i-vector, serves them all */
 
-    tutti_path state_list;  /* MLF: the class names, one on each line */
+    tutti_path state_list;  /* MLF and tokens: the class names, one on each line */
     tutti_path target_list; /* MLF: lines "name 0110...", which replace the one-hot targets */
     size_t target_dim;
 
     const char *alias; /* CTF: the stream's name in the file */
+    size_t
+        token_level; /* MLF tokens: which name on a line, from 1; by default the last, the word */
+
+    /* Where streams differ in length, this one's rows are the samples that sizes and losses count.
+     * By default the leading stream's are, or in a CTF file the longest in each sequence. */
+    bool is_counted;
 } tutti_stream_options;
 
 typedef struct tutti_reader_options {
-    const tutti_stream_options *streams; /* the first that is not MLF decides what exists */
+    const tutti_stream_options *streams; /* the first but for labels leads: it says what exists */
     size_t n_streams;
 
     bool shuffle;
@@ -54,7 +63,7 @@ typedef struct tutti_reader_options {
     uint64_t chunk_bytes;    /* CTF: bytes read at a time; 32 MiB by default */
 
     bool drop_last_partial;     /* training leaves out an epoch's short last minibatch */
-    bool frame_mode;            /* CTF: each line of a sequence is a sample of its own */
+    bool frame_mode;            /* training takes single frames, not whole sequences */
     bool skip_sequence_ids;     /* CTF: each line is a sequence */
     uint64_t max_errors;        /* malformed samples or utterances to skip before failing */
     uint64_t max_sequence_size; /* longer utterances are skipped; 0 for no limit */

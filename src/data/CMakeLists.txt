@@ -1,5 +1,8 @@
 target_sources(libtutti PRIVATE
-    assembler.c chunks.c corpus.c htk_writer.c inputs.c inspect.c join.c keys.c order.c pack.c
-    prefetch.c reader.c source.c text_writer.c thread.c window.c writer.c
+    assembler.c balance.c chunks.c corpus.c htk_writer.c inputs.c inspect.c join.c keys.c lengths.c
+    order.c pack.c prefetch.c reader.c screen.c sequence_order.c shuffle.c source.c text_writer.c
+    thread.c window.c writer.c
+    choosers/frames.c choosers/slots.c choosers/supply.c choosers/whole.c
     formats/classes.c formats/ctf.c formats/ctf_line.c formats/ctf_walk.c formats/foreign.c
-    formats/htk.c formats/mlf.c formats/mlf_entry.c formats/scp.c formats/text.c)
+    formats/htk.c formats/mlf.c formats/mlf_entry.c formats/mlf_tokens.c formats/scp.c
+    formats/text.c formats/transcript.c)

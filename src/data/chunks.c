@@ -12,19 +12,23 @@
 /* What CNTK means by a chunk of speech. */
 enum { SPEECH_CHUNK_FRAMES = 90000 };
 
-/* What a frame takes in the window. A sparse value takes about as many bytes as its text. */
+/* What a sample takes in the window. A sparse value takes about as many bytes as its text. */
 static uint64_t frame_bytes(const tt_corpus *corpus) {
     uint64_t bytes = 0;
+    for (size_t i = 0; i < corpus->n_columns; i++) {
+        const tt_column *column = &corpus->columns[i];
+        if (!column->member->repeats)
+            bytes += tt_field_cells(column->field) * sizeof(tt_cell) *
+                     column->starts[corpus->n_utterances];
+    }
     for (size_t m = 0; m < corpus->n_members; m++) {
         const tt_source *source = &corpus->members[m].source;
         bool is_sparse = false;
-        for (size_t i = 0; i < source->n_fields && !corpus->members[m].repeats; i++) {
-            bytes += tt_field_cells(&source->fields[i]) * sizeof(tt_cell);
+        for (size_t i = 0; i < source->n_fields; i++)
             is_sparse |= source->fields[i].kind == TT_FIELD_SPARSE;
-        }
-        if (is_sparse) bytes += source->text_bytes / corpus->n_samples;
+        if (is_sparse) bytes += source->text_bytes;
     }
-    return tt_max(bytes, 1);
+    return tt_max(bytes / corpus->n_samples, 1);
 }
 
 /* The frames in a chunk as the options mean it. */

@@ -7,9 +7,10 @@
 enum { LARGEST_DIM = INT32_MAX };
 
 static const char *misplaced_option(const tutti_stream_options *stream, const tt_format *format) {
-    bool is_mlf = stream->format == TUTTI_STREAM_MLF;
-    if (!is_mlf && stream->n_files > 1) return "several files";
-    if (!is_mlf && (stream->state_list.path || stream->target_list.path)) return "a list of states";
+    if (!format->holds_labels && stream->n_files > 1) return "several files";
+    if (!format->holds_labels && stream->state_list.path) return "a list of states";
+    if (stream->format != TUTTI_STREAM_MLF && stream->target_list.path) return "a list of targets";
+    if (stream->format != TUTTI_STREAM_MLF_TOKENS && stream->token_level) return "a level of names";
     if (stream->target_dim && !stream->target_list.path)
         return "a target dimension without targets";
     if (!format->shares_files && stream->alias) return "an alias";
@@ -30,9 +31,20 @@ static tutti_status check_stream(const tutti_reader_options *options, size_t ind
         tt_max(stream->context_left, stream->context_right) > LARGEST_DIM / stream->dim / 2)
         return TT_FAIL(TUTTI_ERR_USAGE, "the dimension of stream '%s' must be from 1 to %d",
                        stream->name, LARGEST_DIM);
-    for (size_t i = 0; i < index; i++)
-        if (strcmp(options->streams[i].name, stream->name) == 0)
+    if (stream->is_counted && stream->repeat_over_utterance)
+        return TT_FAIL(TUTTI_ERR_USAGE,
+                       "stream '%s' repeats over the utterance, so it has no length "
+                       "to count samples by",
+                       stream->name);
+    for (const tutti_stream_options *other = options->streams; other < stream; other++) {
+        if (strcmp(other->name, stream->name) == 0)
             return TT_FAIL(TUTTI_ERR_USAGE, "two streams are named '%s'", stream->name);
+        if (other->is_counted && stream->is_counted)
+            return TT_FAIL(TUTTI_ERR_USAGE,
+                           "samples are counted by one stream (definesMBSize), not by "
+                           "both '%s' and '%s'",
+                           other->name, stream->name);
+    }
     return TUTTI_OK;
 }
 
@@ -59,10 +71,10 @@ static tutti_status find_context(tt_column *column, const tutti_stream_options *
 }
 
 static tutti_status add_column(tt_corpus *corpus, size_t index, const tutti_stream_options *stream,
-                               const tt_member *member, size_t field) {
+                               tt_member *member, size_t field) {
     tt_column *column = &corpus->columns[index];
-    *column = (tt_column){&member->source.fields[field], member->first_field + field,
-                          .repeats = member->repeats};
+    *column = (tt_column){member, &member->source.fields[field], member->first_field + field};
+    if (stream->is_counted) corpus->counted = column;
     if (member->source.format->has_context)
         TT_TRY(tt_error_at(stream->dim_origin, find_context(column, stream)));
     tt_column_info *info = &corpus->infos[index];
@@ -80,12 +92,12 @@ static bool share_a_source(const tutti_stream_options *a, const tutti_stream_opt
 }
 
 /* Opens the source of one stream, for all the streams that it serves. */
-static tutti_status add_member(tt_corpus *corpus, const tutti_reader_options *options, size_t index,
-                               tt_tolerance *tolerance) {
+static tutti_status add_member(tt_corpus *corpus, const tutti_reader_options *options,
+                               size_t index) {
     const tutti_stream_options **streams =
         TT_ARENA_NEW(&corpus->arena, const tutti_stream_options *, options->n_streams);
     if (!streams) return TT_NO_MEMORY();
-    tt_source_request request = {options, streams, .tolerance = tolerance};
+    tt_source_request request = {options, streams, .tolerance = &corpus->tolerance};
     for (size_t i = 0; i < options->n_streams; i++)
         if (share_a_source(&options->streams[index], &options->streams[i]))
             streams[request.n_streams++] = &options->streams[i];
@@ -108,7 +120,7 @@ static tutti_status find_leader(const tutti_reader_options *options, size_t *lea
         for (*leader = 0; *leader < options->n_streams; ++*leader) {
             const tutti_stream_options *stream = &options->streams[*leader];
             if (!stream->repeat_over_utterance &&
-                (labels_may || stream->format != TUTTI_STREAM_MLF))
+                (labels_may || !tt_format_of(stream->format)->holds_labels))
                 return TUTTI_OK;
         }
     return tt_error_at(options->streams[0].files[0].origin,
@@ -121,7 +133,7 @@ static tutti_status find_leader(const tutti_reader_options *options, size_t *lea
 tutti_status tt_corpus_open(tt_corpus *corpus, const tutti_reader_options *options,
                             tt_notifier notifier) {
     size_t n = options->n_streams, leader = 0;
-    *corpus = (tt_corpus){.n_columns = n};
+    *corpus = (tt_corpus){.n_columns = n, .tolerance = {options->max_errors, .notifier = notifier}};
     for (size_t i = 0; i < n; i++)
         TT_TRY(tt_error_at(options->streams[i].dim_origin, check_stream(options, i)));
     TT_TRY(find_leader(options, &leader));
@@ -130,14 +142,22 @@ tutti_status tt_corpus_open(tt_corpus *corpus, const tutti_reader_options *optio
     corpus->infos = TT_ARENA_NEW(&corpus->arena, tt_column_info, n);
     if (!corpus->members || !corpus->columns || !corpus->infos) return TT_NO_MEMORY();
 
-    tt_tolerance tolerance = {.allowed = options->max_errors, .notifier = notifier};
-    TT_TRY(add_member(corpus, options, leader, &tolerance));
+    TT_TRY(add_member(corpus, options, leader));
     for (size_t i = 0; i < n; i++)
-        if (!corpus->columns[i].field) TT_TRY(add_member(corpus, options, i, &tolerance));
-    if (tolerance.used > TT_MOST_NAMED)
+        if (!corpus->columns[i].field) TT_TRY(add_member(corpus, options, i));
+    if (corpus->tolerance.used > TT_MOST_NAMED)
         tt_warn(notifier, "skipped %" PRIu64 " malformed samples or utterances in all",
-                tolerance.used);
-    return tt_corpus_join(corpus, options->max_sequence_size, notifier);
+                corpus->tolerance.used);
+    TT_TRY(tt_corpus_join(corpus, options));
+    TT_TRY(tt_corpus_measure(corpus));
+    if (!options->frame_mode) return TUTTI_OK;
+    return tt_corpus_check_equal_lengths(corpus, "set frameMode = false, since single frames need "
+                                                 "streams of one length");
+}
+
+const char *tt_utterance_name(const tt_corpus *corpus, size_t utterance, tt_arena *arena) {
+    const char *key = tt_member_entry(corpus->members, utterance)->key;
+    return key ? key : tt_arena_format(arena, "%" PRIu32, corpus->members[0].entries[utterance]);
 }
 
 void tt_corpus_close(tt_corpus *corpus) {

@@ -15,10 +15,11 @@ typedef struct tt_member {
 
 /* How a stream's rows are made from a field's frames. */
 typedef struct tt_column {
+    tt_member *member;
     const tt_field *field;
-    size_t field_index; /* among those of all members */
-    size_t left, right; /* frames of context */
-    bool repeats;
+    size_t field_index;     /* among those of all members */
+    size_t left, right;     /* frames of context */
+    const uint64_t *starts; /* each utterance's first row, then the count of rows */
 } tt_column;
 
 typedef struct tt_corpus {
@@ -28,7 +29,9 @@ typedef struct tt_corpus {
 
     tt_column *columns;
     tt_column_info *infos;
-    size_t n_columns; /* and as many fields */
+    size_t n_columns;         /* and as many fields */
+    const tt_column *counted; /* whose rows are the samples; if NULL, the first member's frames */
+    tt_tolerance tolerance;
 
     uint64_t *starts; /* each utterance's first sample, then the count of samples */
     size_t n_utterances;
@@ -40,8 +43,35 @@ TT_MUST_USE tutti_status tt_corpus_open(tt_corpus *corpus, const tutti_reader_op
                                         tt_notifier notifier);
 void tt_corpus_close(tt_corpus *corpus);
 
-/* Lists the utterances that every member has, in equal lengths, and reports the rest. */
-TT_MUST_USE tutti_status tt_corpus_join(tt_corpus *corpus, uint64_t longest, tt_notifier notifier);
+/* Lists the utterances that every member has, in equal lengths where they are timed, and reports
+ * the rest. */
+TT_MUST_USE tutti_status tt_corpus_join(tt_corpus *corpus, const tutti_reader_options *options);
+/* The samples of an utterance whose entries are listed. */
+uint32_t tt_corpus_count(const tt_corpus *corpus, size_t utterance);
+/* Works out all starts and lengths from those lists. */
+TT_MUST_USE tutti_status tt_corpus_measure(tt_corpus *corpus);
+/* Fails, with the place and the remedy, if some stream has its own length. */
+TT_MUST_USE tutti_status tt_corpus_check_equal_lengths(const tt_corpus *corpus, const char *remedy);
+
+/* Its key, or else its number as text in the arena. NULL if memory runs out. */
+const char *tt_utterance_name(const tt_corpus *corpus, size_t utterance, tt_arena *arena);
+
+static inline const tt_entry *tt_member_entry(const tt_member *member, size_t utterance) {
+    return &member->source.entries.items[member->entries[utterance]];
+}
+
+static inline uint32_t tt_utterance_length(const tt_corpus *corpus, size_t utterance) {
+    return (uint32_t)(corpus->starts[utterance + 1] - corpus->starts[utterance]);
+}
+
+static inline uint32_t tt_column_length(const tt_column *column, size_t utterance) {
+    return (uint32_t)(column->starts[utterance + 1] - column->starts[utterance]);
+}
+
+/* How many frames a column stores for the utterances from `first` up to `end`. */
+static inline size_t tt_frames_between(const tt_column *column, size_t first, size_t end) {
+    return column->member->repeats ? end - first : column->starts[end] - column->starts[first];
+}
 
 /* The last of `n` ascending starts that is at most `position`. */
 static inline size_t tt_find_start(const uint64_t *starts, size_t n, uint64_t position) {

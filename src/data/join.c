@@ -1,5 +1,5 @@
-/* An utterance that another stream lacks, or has in another length, is skipped and never trimmed
- * or padded. Losing more than half of them that way is an error. */
+/* An utterance that another stream lacks, or has in another length though both are timed, is
+ * skipped and never trimmed or padded. Losing more than half of them that way is an error. */
 #include <stdio.h>
 #include <string.h>
 
@@ -11,8 +11,9 @@ typedef enum verdict { KEPT, UNMATCHED, UNEQUAL, TOO_LONG, EMPTY, N_VERDICTS } v
 typedef struct joiner {
     tt_corpus *corpus;
     const tt_source *leader;
-    uint64_t longest;
+    const tutti_reader_options *options;
     tt_notifier notifier;
+    const tt_member *clock; /* the first that is timed; NULL if none is */
     size_t counts[N_VERDICTS];
     size_t n_by_base_name;
     char first_mismatch[TT_MESSAGE_SIZE];
@@ -101,6 +102,11 @@ static verdict skip(joiner *j, const tt_entry *entry, verdict why) {
     return why;
 }
 
+static bool is_timed(const joiner *j, const tt_member *member) {
+    tt_timing timing = member->source.format->timing;
+    return timing == TT_TIMED || (timing == TT_TIMED_IN_FRAME_MODE && j->options->frame_mode);
+}
+
 static verdict compare(joiner *j, const tt_entry *entry, const tt_member *member,
                        uint32_t partner) {
     const tt_source *source = &member->source;
@@ -110,18 +116,23 @@ static verdict compare(joiner *j, const tt_entry *entry, const tt_member *member
         return skip(j, entry, UNMATCHED);
     }
     const tt_entry *other = &source->entries.items[partner];
-    if (other->n_frames == (member->repeats ? 1 : entry->n_frames)) return KEPT;
+    if (!is_timed(j, member) || member == j->clock)
+        return other->n_frames || source->format->timing == TT_UNTIMED ? KEPT : EMPTY;
+    uint32_t n_frames =
+        (member->repeats ? entry : tt_member_entry(j->clock, j->corpus->n_utterances))->n_frames;
+    if (other->n_frames == (member->repeats ? 1 : n_frames)) return KEPT;
     tt_error_set("utterance '%s' has %" PRIu32 " frames, but %" PRIu32 " at %s:%" PRIu64 "%s",
-                 entry->key, entry->n_frames, other->n_frames, tt_source_list(source, other),
-                 other->line, member->repeats ? ", where a single one should serve them all" : "");
+                 entry->key, n_frames, other->n_frames, tt_source_list(source, other), other->line,
+                 member->repeats ? ", where a single one should serve them all" : "");
     return skip(j, entry, UNEQUAL);
 }
 
 static verdict judge_length(joiner *j, const tt_entry *entry) {
     if (entry->n_frames == 0) return EMPTY;
-    if (!j->longest || entry->n_frames <= j->longest) return KEPT;
+    uint64_t longest = j->options->max_sequence_size;
+    if (!longest || entry->n_frames <= longest) return KEPT;
     tt_error_set("utterance '%s' has %" PRIu32 " frames, more than the limit of %" PRIu64,
-                 entry->key, entry->n_frames, j->longest);
+                 entry->key, entry->n_frames, longest);
     return skip(j, entry, TOO_LONG);
 }
 
@@ -136,11 +147,9 @@ static tutti_status join_entry(joiner *j, uint32_t index) {
         TT_TRY(match(j, &member->source, index, partner));
         result = compare(j, entry, member, *partner);
     }
+    if (result == KEPT && tt_corpus_count(corpus, corpus->n_utterances) == 0) result = EMPTY;
     j->counts[result]++;
-    if (result == KEPT) {
-        corpus->n_samples += entry->n_frames;
-        corpus->starts[++corpus->n_utterances] = corpus->n_samples;
-    }
+    corpus->n_utterances += result == KEPT;
     return TUTTI_OK;
 }
 
@@ -180,13 +189,15 @@ static tutti_status report(const joiner *j) {
     return status;
 }
 
-tutti_status tt_corpus_join(tt_corpus *corpus, uint64_t longest, tt_notifier notifier) {
-    joiner j = {corpus, &corpus->members[0].source, longest, notifier};
+tutti_status tt_corpus_join(tt_corpus *corpus, const tutti_reader_options *options) {
+    joiner j = {corpus, &corpus->members[0].source, options, corpus->tolerance.notifier};
     size_t n = j.leader->entries.count;
     corpus->starts = TT_ARENA_NEW(&corpus->arena, uint64_t, n + 1);
     for (size_t i = 0; i < corpus->n_members; i++) {
         corpus->members[i].entries = TT_ARENA_NEW(&corpus->arena, uint32_t, n);
         if (!corpus->starts || !corpus->members[i].entries) return TT_NO_MEMORY();
+        if (!j.clock && !corpus->members[i].repeats && is_timed(&j, &corpus->members[i]))
+            j.clock = &corpus->members[i];
         if (i > 0) TT_TRY(check_some_match(j.leader, &corpus->members[i].source));
     }
     for (uint32_t i = 0; i < n; i++)

@@ -2,49 +2,12 @@
 
 #include <stdlib.h>
 
-#include "base/random.h"
-
-/* What a pass's key is used for. */
-enum { FOR_CHUNKS, FOR_SAMPLES, FOR_SEGMENTS, FOR_SLOTS };
-
-static uint64_t key_for(const tt_order *order, uint64_t pass, uint64_t use) {
-    return tt_random(tt_random(order->seed, pass), use);
-}
-
-/* Item `i` of a random permutation of `n` that is never stored: a Feistel network on the next
- * power of two, applied until it lands below n. Under six bits such a network mixes poorly. */
-static uint64_t permute(uint64_t key, uint64_t i, uint64_t n) {
-    int bits = 64 - __builtin_clzll((n - 1) | 63), low_bits = bits / 2;
-    uint64_t low_mask = (UINT64_C(1) << low_bits) - 1;
-    uint64_t high_mask = (UINT64_C(1) << (bits - low_bits)) - 1;
-    do {
-        uint64_t low = i & low_mask, high = i >> low_bits;
-        for (uint64_t round = 0; round < 6; round += 2) {
-            high ^= tt_scramble(key + (low << 3 | round)) & high_mask;
-            low ^= tt_scramble(key + (high << 3 | (round + 1))) & low_mask;
-        }
-        i = high << low_bits | low;
-    } while (i >= n);
-    return i;
-}
-
-static void shuffle_as_cntk(const tt_order *order, tt_pass_layout *layout) {
-    tt_twister twister;
-    tt_twister_seed(&twister, order->seed + layout->pass);
-    for (uint32_t i = 0; i < order->n_samples; i++)
-        layout->items[i] = i;
-    for (uint32_t i = 0; i < order->n_samples; i++) {
-        uint32_t *other = &layout->items[tt_twister_next(&twister) % order->n_samples];
-        uint32_t swapped = *other;
-        *other = layout->items[i];
-        layout->items[i] = swapped;
-    }
-}
+#include "data/shuffle.h"
 
 static void shuffle_chunks(const tt_order *order, tt_pass_layout *layout) {
-    uint64_t key = key_for(order, layout->pass, FOR_CHUNKS), start = 0;
+    uint64_t key = tt_pass_key(order->seed, layout->pass, TT_FOR_CHUNKS), start = 0;
     for (size_t i = 0; i < order->chunks->count; i++) {
-        layout->items[i] = (uint32_t)permute(key, i, order->chunks->count);
+        layout->items[i] = (uint32_t)tt_permute(key, i, order->chunks->count);
         layout->starts[i] = start;
         start += tt_chunk_frames(order->chunks, layout->items[i]);
     }
@@ -55,7 +18,10 @@ static const tt_pass_layout *layout_of(tt_order *order, uint64_t pass) {
     if (layout->is_set && layout->pass == pass) return layout;
     layout->is_set = true;
     layout->pass = pass;
-    (order->kind == TT_CNTK_SHUFFLE ? shuffle_as_cntk : shuffle_chunks)(order, layout);
+    if (order->kind == TT_CNTK_SHUFFLE)
+        tt_shuffle_as_cntk(order->seed, pass, layout->items, (uint32_t)order->n_samples);
+    else
+        shuffle_chunks(order, layout);
     return layout;
 }
 
@@ -140,14 +106,15 @@ static uint64_t find_slot(const lane *l, uint64_t segment) {
 static uint64_t roll(const tt_order *order, uint64_t pass, const lane *l) {
     uint64_t segment = order->chunks->segment, slot = find_slot(l, segment);
     uint64_t start = slot_start(l, segment, slot), end = slot_start(l, segment, slot + 1);
-    uint64_t key = tt_random(key_for(order, pass, FOR_SLOTS), l->start + start);
-    uint64_t i = permute(key, l->index - start, end - start);
+    uint64_t key = tt_random(tt_pass_key(order->seed, pass, TT_FOR_SLOTS), l->start + start);
+    uint64_t i = tt_permute(key, l->index - start, end - start);
     for (uint64_t s = oldest_segment(slot);; s++) {
         uint64_t first = l->start + s * segment, size = segment_size(l, segment, s);
         tt_range piece = tt_share(size, slot - s, K);
         if (i < piece.end - piece.begin)
-            return first + permute(tt_random(key_for(order, pass, FOR_SEGMENTS), first),
-                                   piece.begin + i, size);
+            return first +
+                   tt_permute(tt_random(tt_pass_key(order->seed, pass, TT_FOR_SEGMENTS), first),
+                              piece.begin + i, size);
         i -= piece.end - piece.begin;
     }
 }
@@ -170,7 +137,7 @@ tt_sample tt_order_sample(tt_order *order, uint64_t position) {
     if (order->kind == TT_ROLLING_SHUFFLE) return rolling_sample(order, pass, id);
     if (order->kind == TT_CNTK_SHUFFLE) id = layout_of(order, pass)->items[id];
     if (order->kind == TT_FULL_SHUFFLE)
-        id = permute(key_for(order, pass, FOR_SAMPLES), id, order->n_samples);
+        id = tt_permute(tt_pass_key(order->seed, pass, TT_FOR_SAMPLES), id, order->n_samples);
     const tt_chunks *chunks = order->chunks;
     return (tt_sample){pass, id, (uint32_t)tt_find_start(chunks->starts.items, chunks->count, id)};
 }

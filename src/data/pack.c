@@ -3,52 +3,44 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/random.h"
+
 enum { CACHE_LINE = 64 };
 
-static void free_rows(tt_batch_buffer *buffer, const tt_corpus *corpus) {
+void tt_batch_buffer_free(tt_batch_buffer *buffer, const tt_corpus *corpus) {
     for (size_t i = 0; buffer->columns && i < corpus->n_columns; i++)
         free(buffer->columns[i]);
     free(buffer->columns);
-    free(buffer->row_keys);
-}
-
-static tutti_status allocate_rows(tt_batch_buffer *buffer, const tt_corpus *corpus, size_t n_rows) {
-    free_rows(buffer, corpus);
-    buffer->capacity = 0;
-    buffer->columns = calloc(corpus->n_columns, sizeof(void *));
-    buffer->row_keys = calloc(n_rows, sizeof(uint64_t));
-    if (!buffer->columns || !buffer->row_keys) return TT_NO_MEMORY();
-    for (size_t i = 0; i < corpus->n_columns; i++) {
-        const tt_column_info *info = &corpus->infos[i];
-        size_t row_bytes = sizeof(tt_cell) * (info->holds_classes ? 1 : info->dim);
-        if (n_rows <= PTRDIFF_MAX / row_bytes)
-            buffer->columns[i] =
-                aligned_alloc(CACHE_LINE, tt_round_up(n_rows * row_bytes, CACHE_LINE));
-        if (!buffer->columns[i])
-            return TT_FAIL(TUTTI_ERR_MEMORY, "no memory for a minibatch of %zu rows of stream '%s'",
-                           n_rows, info->name);
-    }
-    buffer->capacity = n_rows;
-    return TUTTI_OK;
-}
-
-tutti_status tt_batch_buffer_resize(tt_batch_buffer *buffer, const tt_corpus *corpus,
-                                    size_t n_rows) {
-    if (tt_max(n_rows, 1) > buffer->capacity)
-        TT_TRY(allocate_rows(buffer, corpus, tt_max(n_rows, 1)));
-    buffer->batch = (tt_batch){.n_rows = n_rows,
-                               .columns = (const void *const *)buffer->columns,
-                               .row_keys = buffer->row_keys};
-    return TUTTI_OK;
-}
-
-void tt_batch_buffer_free(tt_batch_buffer *buffer, const tt_corpus *corpus) {
-    free_rows(buffer, corpus);
+    free(buffer->capacities);
+    free(buffer->row_keys.items);
     free(buffer->sequences.items);
     free(buffer->starts.items);
     free(buffer->column_starts.items);
-    tt_arena_free(&buffer->keys);
+    tt_arena_free(&buffer->names);
 }
+
+/* Minibatches of sequences vary in size, so a column that must grow takes some more. */
+static tutti_status reserve_rows(tt_batch_buffer *buffer, size_t index, const tt_column_info *info,
+                                 size_t n_rows) {
+    if (tt_max(n_rows, 1) <= buffer->capacities[index]) return TUTTI_OK;
+    size_t capacity = tt_max(n_rows + buffer->capacities[index] / 4, 1);
+    size_t row_bytes = tt_column_row_bytes(info);
+    bool fits = n_rows <= UINT32_MAX && capacity <= PTRDIFF_MAX / row_bytes;
+    free(buffer->columns[index]);
+    buffer->columns[index] =
+        fits ? aligned_alloc(CACHE_LINE, tt_round_up(capacity * row_bytes, CACHE_LINE)) : NULL;
+    buffer->capacities[index] = buffer->columns[index] ? capacity : 0;
+    if (buffer->columns[index]) return TUTTI_OK;
+    return TT_FAIL(TUTTI_ERR_MEMORY, "no memory for a minibatch of %zu rows of stream '%s'", n_rows,
+                   info->name);
+}
+
+/* Where a row comes from. Frames count from the start of the chunk. */
+typedef struct row_source {
+    const tt_frames *frames;
+    size_t frame;
+    tt_range extent; /* the frames of its utterance */
+} row_source;
 
 static float *repeat(float *out, const tt_cell *frame, size_t dim, size_t times) {
     for (size_t i = 0; i < times; i++, out += dim)
@@ -58,49 +50,123 @@ static float *repeat(float *out, const tt_cell *frame, size_t dim, size_t times)
 
 /* The frames of a context lie side by side, so one copy takes all that are in the utterance. Its
  * first and last frames stand in for the rest. */
-static void stack(const tt_column *column, const tt_row_source *row, float *out) {
+static void stack(const tt_column *column, const row_source *row, float *out) {
     size_t dim = column->field->dim;
-    const tt_cell *cells = row->fields[column->field_index].cells.items;
-    if (column->repeats) {
-        repeat(out, cells + row->utterance * dim, dim, column->left + 1 + column->right);
-        return;
-    }
     size_t before = tt_min(column->left, row->frame - row->extent.begin);
     size_t after = tt_min(column->right, row->extent.end - 1 - row->frame);
-    const tt_cell *first = cells + (row->frame - before) * dim;
+    const tt_cell *first = row->frames->cells.items + (row->frame - before) * dim;
     out = repeat(out, first, dim, column->left - before);
     out = repeat(out, first, (before + 1 + after) * dim, 1);
     repeat(out, first + (before + after) * dim, dim, column->right - after);
 }
 
-/* Values with the same index add up. */
-static void densify(const tt_frames *frames, size_t frame, size_t dim, float *row) {
-    const tt_cell *ends = frames->cells.items;
-    memset(row, 0, dim * sizeof *row);
-    for (uint32_t i = frame ? ends[frame - 1].index : 0; i < ends[frame].index; i++)
-        row[frames->nonzeros.items[i].index] += frames->nonzeros.items[i].value;
+static void pack_sparse(const tt_column_info *info, const row_source *row, float *out) {
+    tt_range range = tt_frame_nonzeros(row->frames, row->frame);
+    memset(out, 0, tt_column_row_bytes(info));
+    for (size_t i = range.begin; i < range.end; i++)
+        out[row->frames->nonzeros.items[i].index] += row->frames->nonzeros.items[i].value;
 }
 
-static void pack_column(const tt_column *column, size_t dim, const tt_row_source *rows,
-                        size_t n_rows, void *out) {
+static void pack_row(const tt_column *column, const tt_column_info *info, const row_source *row,
+                     void *out) {
     const tt_field *field = column->field;
-    for (size_t i = 0; i < n_rows; i++) {
-        const tt_frames *frames = &rows[i].fields[column->field_index];
-        size_t frame = rows[i].frame;
-        if (field->kind == TT_FIELD_DENSE)
-            stack(column, &rows[i], (float *)out + i * dim);
-        else if (field->kind == TT_FIELD_SPARSE)
-            densify(frames, frame, dim, (float *)out + i * dim);
-        else if (field->targets)
-            memcpy((float *)out + i * dim, field->targets + frames->cells.items[frame].index * dim,
-                   dim * sizeof(float));
-        else
-            ((int32_t *)out)[i] = (int32_t)frames->cells.items[frame].index;
+    if (field->kind == TT_FIELD_DENSE)
+        stack(column, row, out);
+    else if (info->holds_classes)
+        *(int32_t *)out = tt_frame_class(field, row->frames, row->frame);
+    else if (field->kind == TT_FIELD_SPARSE)
+        pack_sparse(info, row, out);
+    else
+        memcpy(out, field->targets + row->frames->cells.items[row->frame].index * info->dim,
+               info->dim * sizeof(float));
+}
+
+static size_t count_rows(const tt_corpus *corpus, size_t column, const tt_piece *piece) {
+    return corpus->infos[column].has_own_length
+               ? tt_column_length(&corpus->columns[column], piece->utterance)
+               : piece->n_frames;
+}
+
+static void pack_column(const tt_chunks *chunks, const tt_corpus *corpus, size_t index,
+                        const tt_selection *selection, char *out) {
+    const tt_column *column = &corpus->columns[index];
+    size_t row_bytes = tt_column_row_bytes(&corpus->infos[index]);
+    for (size_t i = 0; i < selection->pieces.count; i++) {
+        const tt_piece *piece = &selection->pieces.items[i];
+        size_t first = chunks->first_utterances.items[piece->chunk];
+        row_source row = {&piece->fields[column->field_index],
+                          .extent = {tt_frames_between(column, first, piece->utterance),
+                                     tt_frames_between(column, first, piece->utterance + 1)}};
+        for (size_t t = 0, n = count_rows(corpus, index, piece); t < n; t++, out += row_bytes) {
+            row.frame = row.extent.begin + (column->member->repeats ? 0 : piece->first_frame + t);
+            pack_row(column, &corpus->infos[index], &row, out);
+        }
     }
 }
 
-void tt_pack(tt_batch_buffer *buffer, const tt_corpus *corpus, const tt_row_source *rows) {
-    for (size_t i = 0; i < corpus->n_columns; i++)
-        pack_column(&corpus->columns[i], corpus->infos[i].dim, rows, buffer->batch.n_rows,
-                    buffer->columns[i]);
+tutti_status tt_pack(tt_batch_buffer *buffer, const tt_chunks *chunks, const tt_corpus *corpus,
+                     const tt_selection *selection) {
+    if (!buffer->columns) buffer->columns = calloc(corpus->n_columns, sizeof(void *));
+    if (!buffer->capacities) buffer->capacities = calloc(corpus->n_columns, sizeof(size_t));
+    if (!buffer->columns || !buffer->capacities) return TT_NO_MEMORY();
+    buffer->batch = (tt_batch){.n_global_rows = selection->n_global_rows,
+                               .columns = (const void *const *)buffer->columns,
+                               .n_slots = selection->n_slots};
+    for (size_t i = 0; i < selection->pieces.count; i++)
+        buffer->batch.n_rows += selection->pieces.items[i].n_frames;
+    for (size_t c = 0; c < corpus->n_columns; c++) {
+        size_t n_rows = 0;
+        for (size_t i = 0; i < selection->pieces.count; i++)
+            n_rows += count_rows(corpus, c, &selection->pieces.items[i]);
+        TT_TRY(reserve_rows(buffer, c, &corpus->infos[c], n_rows));
+        pack_column(chunks, corpus, c, selection, buffer->columns[c]);
+    }
+    return TUTTI_OK;
+}
+
+tutti_status tt_pack_row_keys(tt_batch_buffer *buffer, const tt_corpus *corpus,
+                              const tt_selection *selection) {
+    TT_TRY(TT_RESERVE(&buffer->row_keys, tt_max(selection->pieces.count, 1)));
+    for (size_t i = 0; i < selection->pieces.count; i++) {
+        const tt_piece *piece = &selection->pieces.items[i];
+        buffer->row_keys.items[i] =
+            tt_random(piece->pass, corpus->starts[piece->utterance] + piece->first_frame);
+    }
+    buffer->batch.row_keys = buffer->row_keys.items;
+    return TUTTI_OK;
+}
+
+static tutti_status pack_starts(tt_batch_buffer *buffer, const tt_corpus *corpus,
+                                const tt_selection *selection) {
+    size_t n = selection->pieces.count;
+    TT_TRY(TT_RESERVE(&buffer->starts, corpus->n_columns * (n + 1)));
+    TT_TRY(TT_RESERVE(&buffer->column_starts, corpus->n_columns));
+    for (size_t c = 0; c < corpus->n_columns; c++) {
+        uint32_t *starts = buffer->starts.items + c * (n + 1);
+        starts[0] = 0;
+        for (size_t i = 0; i < n; i++)
+            starts[i + 1] =
+                starts[i] + (uint32_t)count_rows(corpus, c, &selection->pieces.items[i]);
+        buffer->column_starts.items[c] = starts;
+    }
+    buffer->batch.starts = buffer->column_starts.items;
+    return TUTTI_OK;
+}
+
+tutti_status tt_pack_sequences(tt_batch_buffer *buffer, const tt_corpus *corpus,
+                               const tt_selection *selection) {
+    tt_arena_free(&buffer->names);
+    TT_TRY(TT_RESERVE(&buffer->sequences, tt_max(selection->pieces.count, 1)));
+    for (size_t i = 0; i < selection->pieces.count; i++) {
+        const tt_piece *piece = &selection->pieces.items[i];
+        const char *name = tt_utterance_name(corpus, piece->utterance, &buffer->names);
+        if (!name) return TT_NO_MEMORY();
+        uint32_t number = corpus->members[0].entries[piece->utterance];
+        buffer->sequences.items[i] = (tt_sequence){
+            name,        number,      tt_random(piece->pass, number), piece->first_frame,
+            piece->slot, piece->slice};
+    }
+    buffer->batch.sequences = buffer->sequences.items;
+    buffer->batch.n_sequences = selection->pieces.count;
+    return pack_starts(buffer, corpus, selection);
 }

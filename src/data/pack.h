@@ -1,35 +1,45 @@
-/* Frames to rows: context is stacked, and sparse frames and targets are written out in full. */
+/* Pieces of utterances to a batch: context is stacked, and each column gets its form. */
 #ifndef TUTTI_DATA_PACK_H
 #define TUTTI_DATA_PACK_H
 
-#include "data/corpus.h"
+#include "data/chunks.h"
 
-/* Where a row comes from. Frames and utterances count from the start of its chunk. */
-typedef struct tt_row_source {
-    const tt_frames *fields;
-    size_t frame;
-    size_t utterance;
-    tt_range extent; /* the frames of that utterance */
-} tt_row_source;
+/* Some frames of an utterance. A column with its own length gives all that it has instead. */
+typedef struct tt_piece {
+    uint64_t pass;
+    uint32_t chunk, utterance;
+    uint32_t first_frame, n_frames;
+    uint32_t slot, slice;    /* as in tt_sequence */
+    const tt_frames *fields; /* the chunk's, once it is loaded */
+} tt_piece;
+
+/* A worker's share of a minibatch, before it is read. */
+typedef struct tt_selection {
+    TT_ARRAY(tt_piece) pieces;
+    size_t n_global_rows, n_slots;
+} tt_selection;
 
 /* A minibatch and its memory, which is reused. A zeroed buffer is ready to use. */
 typedef struct tt_batch_buffer {
     tt_batch batch;
     void **columns;
-    uint64_t *row_keys;
-    size_t capacity; /* in rows */
+    size_t *capacities; /* of the columns, in rows */
+    TT_ARRAY(uint64_t) row_keys;
     TT_ARRAY(tt_sequence) sequences;
-    TT_ARRAY(uint32_t) starts;
+    TT_ARRAY(uint32_t) starts; /* of all columns */
     TT_ARRAY(const uint32_t *) column_starts;
-    tt_arena keys; /* of utterances that have only a number */
+    tt_arena names; /* of sequences that have only a number */
 } tt_batch_buffer;
 
-/* Makes room for the rows, and points the batch at it. */
-TT_MUST_USE tutti_status tt_batch_buffer_resize(tt_batch_buffer *buffer, const tt_corpus *corpus,
-                                                size_t n_rows);
 void tt_batch_buffer_free(tt_batch_buffer *buffer, const tt_corpus *corpus);
 
-/* Fills every column of the batch. */
-void tt_pack(tt_batch_buffer *buffer, const tt_corpus *corpus, const tt_row_source *rows);
+/* Starts the batch afresh, and fills its columns. */
+TT_MUST_USE tutti_status tt_pack(tt_batch_buffer *buffer, const tt_chunks *chunks,
+                                 const tt_corpus *corpus, const tt_selection *selection);
+/* One of these completes it: as a batch of frames, or of sequences. Each piece is one of those. */
+TT_MUST_USE tutti_status tt_pack_row_keys(tt_batch_buffer *buffer, const tt_corpus *corpus,
+                                          const tt_selection *selection);
+TT_MUST_USE tutti_status tt_pack_sequences(tt_batch_buffer *buffer, const tt_corpus *corpus,
+                                           const tt_selection *selection);
 
 #endif

@@ -1,14 +1,13 @@
 #include "data/prefetch.h"
 
-void tt_prefetcher_init(tt_prefetcher *p, const tt_corpus *corpus, tt_order *order,
-                        tt_window *window) {
-    *p = (tt_prefetcher){.assembler = {corpus, order, window}, .thread = TT_THREAD_INIT};
+void tt_prefetcher_init(tt_prefetcher *p, tt_orders *orders, tt_window *window) {
+    *p = (tt_prefetcher){.assembler = {orders, window}, .thread = TT_THREAD_INIT};
 }
 
 void tt_prefetcher_free(tt_prefetcher *p) {
     tt_thread_stop(&p->thread);
     for (size_t i = 0; i < TT_RING_SIZE; i++)
-        tt_batch_buffer_free(&p->ring[i], p->assembler.corpus);
+        tt_batch_buffer_free(&p->ring[i], p->assembler.orders->corpus);
     tt_assembler_free(&p->assembler);
 }
 
@@ -33,12 +32,13 @@ static void *run(void *argument) {
     return NULL;
 }
 
-tutti_status tt_prefetcher_start(tt_prefetcher *p, const tt_read_plan *plan) {
+tutti_status tt_prefetcher_start(tt_prefetcher *p, const tt_chooser *chooser,
+                                 const tt_read_plan *plan, uint64_t *n_samples) {
     tt_thread_stop(&p->thread);
     p->n_made = p->n_taken = 0;
     p->has_ended = false;
     p->failure.status = TUTTI_OK;
-    tt_assembler_start(&p->assembler, plan);
+    TT_TRY(tt_assembler_start(&p->assembler, chooser, plan, n_samples));
     return tt_thread_start(&p->thread, run, p);
 }
 

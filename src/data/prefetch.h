@@ -17,12 +17,12 @@ typedef struct tt_prefetcher {
     tt_failure failure;
 } tt_prefetcher;
 
-void tt_prefetcher_init(tt_prefetcher *prefetcher, const tt_corpus *corpus, tt_order *order,
-                        tt_window *window);
+void tt_prefetcher_init(tt_prefetcher *prefetcher, tt_orders *orders, tt_window *window);
 void tt_prefetcher_free(tt_prefetcher *prefetcher);
 
 /* Abandons any earlier plan. */
-TT_MUST_USE tutti_status tt_prefetcher_start(tt_prefetcher *prefetcher, const tt_read_plan *plan);
+TT_MUST_USE tutti_status tt_prefetcher_start(tt_prefetcher *prefetcher, const tt_chooser *chooser,
+                                             const tt_read_plan *plan, uint64_t *n_samples);
 /* A failure comes in its turn, after the batches before it. */
 TT_MUST_USE tutti_status tt_prefetcher_next(tt_prefetcher *prefetcher, const tt_batch **batch);
 

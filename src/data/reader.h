@@ -17,7 +17,7 @@ typedef enum tt_read_order {
  * whole sequences as fit its size, and at least one. */
 typedef struct tt_packing {
     size_t n_sequences; /* so many whole sequences, whatever their lengths */
-    size_t truncation;  /* so many frames of each of max(1, size / truncation) slots */
+    size_t truncation;  /* so many frames of each slot; there are n_sequences, or size / this */
 } tt_packing;
 
 /* A stretch of the stream, to be cut into minibatches. A stretch of sequences is those that begin
@@ -58,7 +58,8 @@ typedef struct tt_screened {
 
 /* Shows `check` each sequence, reading only that one column, which must hold classes. Those that
  * it fails with TUTTI_ERR_DATA are left out from now on, with a warning, while `max_errors` lasts.
- * Beyond that this fails, naming the first few with their file and line, and counting the rest. */
+ * Beyond that this fails, giving the first few messages after their file and line, and counting the
+ * rest. It abandons any plan, empties the window, and may lower tt_reader_samples. */
 typedef tutti_status tt_screen(const tt_screened *sequence, void *user);
 TT_MUST_USE tutti_status tt_reader_screen(tutti_reader *reader, size_t column, tt_screen *check,
                                           void *user);

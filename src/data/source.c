@@ -6,6 +6,7 @@
 #include "data/formats/foreign.h"
 #include "data/formats/mlf.h"
 #include "data/formats/scp.h"
+#include "data/formats/tokens.h"
 
 const tt_format *tt_format_of(tutti_stream_format format) {
     static const tt_format *const formats[] = {
@@ -13,6 +14,8 @@ const tt_format *tt_format_of(tutti_stream_format format) {
         [TUTTI_STREAM_MLF] = &tt_mlf_format,
         [TUTTI_STREAM_CTF_DENSE] = &tt_ctf_format,
         [TUTTI_STREAM_CTF_SPARSE] = &tt_ctf_format,
+        [TUTTI_STREAM_MLF_TOKENS] = &tt_mlf_token_format,
+        [TUTTI_STREAM_TRANSCRIPT] = &tt_transcript_format,
     };
     return (size_t)format < TT_COUNT(formats) ? formats[format] : NULL;
 }
@@ -69,6 +72,7 @@ void tt_source_close(tt_source *source) {
     if (source->state) source->format->close(source);
     tt_source_end_joining(source);
     free(source->entries.items);
+    free(source->lengths.items);
     tt_arena_free(&source->arena);
 }
 

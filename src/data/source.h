@@ -67,10 +67,15 @@ typedef struct tt_source_request {
     tt_tolerance *tolerance;
 } tt_source_request;
 
+/* Whether an entry must be as long as the utterance's others. */
+typedef enum tt_timing { TT_TIMED, TT_TIMED_IN_FRAME_MODE, TT_UNTIMED } tt_timing;
+
 typedef struct tt_format {
     size_t state_size;
     bool shares_files; /* streams that name the same file are fields of one source */
     bool has_context;  /* its frames are in time order, and can be stacked */
+    bool holds_labels; /* in one or more files, named by a list of classes */
+    tt_timing timing;
     tutti_status (*open)(tt_source *source, const tt_source_request *request);
     /* Appends the frames of these entries to `fields`, and leaves no file open. */
     tutti_status (*read)(tt_source *source, const uint32_t *entries, size_t n_entries,
@@ -90,11 +95,11 @@ struct tt_source {
     tt_field *fields;
     size_t n_fields;
     TT_ARRAY(tt_entry) entries;
+    TT_ARRAY(uint32_t) lengths; /* for each entry, of each field; empty if all have `n_frames` */
     tt_table by_key, by_other_key, by_base_name; /* only while sources are being joined */
 
     uint32_t frame_period; /* in units of 100 ns; 0 if unknown */
     uint64_t text_bytes;   /* the size of a file that users measure in chunks of bytes, or 0 */
-    bool has_sequences;    /* the frames of an entry are not samples of their own */
 };
 
 /* NULL if there is no such format. */
@@ -124,6 +129,22 @@ tutti_status tt_error_at_line(const char *path, uint64_t line, tutti_status stat
 
 static inline size_t tt_field_cells(const tt_field *field) {
     return field->kind == TT_FIELD_DENSE ? field->dim : 1;
+}
+
+static inline uint32_t tt_source_length(const tt_source *source, size_t entry, size_t field) {
+    return source->lengths.count ? source->lengths.items[entry * source->n_fields + field]
+                                 : source->entries.items[entry].n_frames;
+}
+
+static inline tt_range tt_frame_nonzeros(const tt_frames *frames, size_t frame) {
+    const tt_cell *ends = frames->cells.items;
+    return (tt_range){frame ? ends[frame - 1].index : 0, ends[frame].index};
+}
+
+/* Of a field that holds classes. */
+static inline int32_t tt_frame_class(const tt_field *field, const tt_frames *frames, size_t frame) {
+    return (int32_t)(field->kind == TT_FIELD_SPARSE ? frames->nonzeros.items[frame].index
+                                                    : frames->cells.items[frame].index);
 }
 
 void tt_frames_free(tt_frames *frames);

@@ -57,18 +57,18 @@ static void keep_warning(const tutti_event *event, void *user) {
 }
 
 static tutti_status read_chunk(tt_window *window, uint32_t chunk, tt_frames *all_fields) {
+    const tt_corpus *corpus = window->corpus;
     size_t first = window->chunks->first_utterances.items[chunk];
-    size_t n_utterances = window->chunks->first_utterances.items[chunk + 1] - first;
-    for (size_t m = 0; m < window->corpus->n_members; m++) {
-        tt_member *member = &window->corpus->members[m];
-        tt_source *source = &member->source;
-        tt_frames *fields = all_fields + member->first_field;
-        size_t n_frames = member->repeats ? n_utterances : tt_chunk_frames(window->chunks, chunk);
-        for (size_t i = 0; i < source->n_fields; i++)
-            TT_TRY(TT_RESERVE(&fields[i].cells, n_frames * tt_field_cells(&source->fields[i])));
-        TT_TRY(source->format->read(source, member->entries + first, n_utterances, fields,
-                                    (tt_notifier){keep_warning, window}));
+    size_t end = window->chunks->first_utterances.items[chunk + 1];
+    for (size_t i = 0; i < corpus->n_columns; i++) {
+        const tt_column *column = &corpus->columns[i];
+        TT_TRY(TT_RESERVE(&all_fields[column->field_index].cells,
+                          tt_frames_between(column, first, end) * tt_field_cells(column->field)));
     }
+    for (tt_member *m = corpus->members; m < corpus->members + corpus->n_members; m++)
+        TT_TRY(m->source.format->read(&m->source, m->entries + first, end - first,
+                                      all_fields + m->first_field,
+                                      (tt_notifier){keep_warning, window}));
     return TUTTI_OK;
 }
 

@@ -1,3 +1,3 @@
-foreach(name ctf htk mlf order real writer)
+foreach(name ctf htk lengths mlf order real sequences writer)
     tutti_add_test(${name} fixtures.c)
 endforeach()

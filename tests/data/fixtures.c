@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/arena.h"
+#include "base/random.h"
 #include "base/text.h"
 
 static tt_arena arena;
@@ -124,7 +125,7 @@ tutti_status try_reader(tutti_reader_options options) {
 static void gather(const tutti_reader *reader, const tt_batch *batch, size_t at, rows *all) {
     size_t n_columns = 0;
     const tt_column_info *infos = tt_reader_columns(reader, &n_columns);
-    memcpy(all->keys + at, batch->row_keys, batch->n_rows * sizeof(uint64_t));
+    if (!batch->starts) memcpy(all->keys + at, batch->row_keys, batch->n_rows * sizeof(uint64_t));
     for (size_t c = 0; c < n_columns; c++) {
         size_t dim = infos[c].holds_classes ? 1 : infos[c].dim;
         if (!all->columns[c]) all->columns[c] = test_memory(all->count * dim, sizeof(float));
@@ -173,4 +174,46 @@ tutti_status try_pass(tutti_reader *reader) {
         TT_TRY(tt_reader_next(reader, &batch));
     while (batch->n_global_rows);
     return TUTTI_OK;
+}
+
+tutti_reader_options corpus_of_ids(uint64_t seed, size_t n_utterances, size_t longest) {
+    static tutti_stream_options stream;
+    tt_text script = {0};
+    size_t n = 0;
+    for (size_t u = 0; u < n_utterances; u++) {
+        size_t length = 1 + tt_random(seed, u) % longest;
+        tt_text_format(&script, "u%zu=ids.htk[%zu,%zu]\n", u, n, n + length - 1);
+        n += length;
+    }
+    float *ids = test_memory(n, sizeof *ids);
+    for (size_t i = 0; i < n; i++)
+        ids[i] = (float)i;
+    make_htk("ids.htk", (htk_spec){n, 1, ids});
+    stream = stream_from("ids", TUTTI_STREAM_HTK, tt_text_string(&script), 1);
+    tt_text_free(&script);
+    return (tutti_reader_options){&stream, 1, .shuffle = true, .seed = seed, .frame_mode = true};
+}
+
+uint64_t draw(uint64_t seed, uint64_t what, uint64_t most) {
+    return 1 + tt_random(~seed, what) % most;
+}
+
+tutti_reader *random_reader(uint64_t seed) {
+    static const uint64_t windows[] = {0, 1, 40, 300, 900, 2500};
+    tutti_reader_options options =
+        corpus_of_ids(seed, seed < 3 ? seed + 1 : draw(seed, 0, 1200), draw(seed, 1, 9));
+    options.window_samples = windows[seed % TT_COUNT(windows)];
+    options.shuffle = seed % 7 != 5;
+    return open_reader(options);
+}
+
+tt_read_counts cost_of(tutti_reader_options options, tt_read_plan plan) {
+    tutti_reader *reader = open_reader(options);
+    uint64_t n = 0;
+    assert_ok(tt_reader_start(reader, &plan, &n));
+    const tt_batch *batch = NULL;
+    do
+        assert_ok(tt_reader_next(reader, &batch));
+    while (batch->n_global_rows);
+    return tt_reader_counts(reader);
 }

@@ -43,6 +43,15 @@ rows read_pass(tutti_reader *reader);
 /* The failure that ends a pass, or TUTTI_OK. */
 tutti_status try_pass(tutti_reader *reader);
 
+/* Utterances u0, u1... whose frames hold their own ids; shuffled, and in frame mode. */
+tutti_reader_options corpus_of_ids(uint64_t seed, size_t n_utterances, size_t longest);
+/* From one utterance up, with windows from one frame to the whole, shuffled or not. */
+tutti_reader *random_reader(uint64_t seed);
+/* From 1 to `most`. */
+uint64_t draw(uint64_t seed, uint64_t what, uint64_t most);
+/* What a new reader spends on a plan. */
+tt_read_counts cost_of(tutti_reader_options options, tt_read_plan plan);
+
 #define assert_floats(found, ...)                                                                  \
     do {                                                                                           \
         const float wanted_[] = {__VA_ARGS__};                                                     \

@@ -64,17 +64,13 @@ static void skips_as_many_malformed_lines_as_allowed(void **state) {
     assert_contains(notices(), "x:3: stream 'y'");
 }
 
-static void trains_on_sequences_only_line_by_line(void **state) {
+static void ids_make_sequences_unless_they_are_skipped(void **state) {
     (void)state;
     tutti_reader_options options = corpus("4|x 1 2|y\n5|x 1 2|y\n5|x 3 4|y\n");
-    assert_fails(try_pass(open_reader(options)), TUTTI_ERR_UNSUPPORTED, "x:2: sequence 5 has 2");
-    options.frame_mode = true;
-    assert_ok(try_pass(open_reader(options)));
-    options.frame_mode = false;
+    tt_read_plan plan = {TT_TRAINING_ORDER, 0, 3, 1};
+    assert_int_equal(read_plan(open_reader(options), plan).n_batches, 2);
     options.skip_sequence_ids = true;
-    assert_ok(try_pass(open_reader(options)));
-    assert_fails(try_reader(corpus("5|x 1 2|y\n5|x 3 4\n")), TUTTI_ERR_UNSUPPORTED,
-                 "x:2: stream 'y' is shorter");
+    assert_int_equal(read_plan(open_reader(options), plan).n_batches, 3);
 }
 
 static void joins_to_htk_by_key(void **state) {
@@ -103,6 +99,9 @@ static void shuffles_one_chunk_as_cntk_does(void **state) {
     tutti_reader_options options = numbered(N);
     options.seed = 3;
     rows all = read_plan(open_reader(options), (tt_read_plan){TT_TRAINING_ORDER, 0, 150, 8, 0, 3});
+    rows sequences = read_plan(open_reader(options), (tt_read_plan){TT_TRAINING_ORDER, 0, 150, 1,
+                                                                    .needs_sequences = true});
+    assert_memory_equal(sequences.columns[0], all.columns[0], sizeof(float[150][2]));
     for (size_t pass = 0; pass < 3; pass++) {
         size_t ids[N];
         tt_twister twister;
@@ -142,7 +141,7 @@ int main(void) {
         data_test(reads_every_spelling),
         data_test(names_line_stream_and_cause),
         data_test(skips_as_many_malformed_lines_as_allowed),
-        data_test(trains_on_sequences_only_line_by_line),
+        data_test(ids_make_sequences_unless_they_are_skipped),
         data_test(joins_to_htk_by_key),
         data_test(shuffles_one_chunk_as_cntk_does),
         data_test(streams_a_file_of_many_chunks),

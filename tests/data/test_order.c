@@ -1,44 +1,9 @@
 /* Properties of the sample order, on corpora whose frames hold their own ids. */
 #include <stdlib.h>
 
-#include "base/random.h"
-#include "base/text.h"
 #include "data/fixtures.h"
 
 enum { N_SEEDS = 24 };
-
-static tutti_stream_options stream;
-
-static tutti_reader_options corpus(uint64_t seed, size_t n_utterances, size_t longest) {
-    tt_text script = {0};
-    size_t n = 0;
-    for (size_t u = 0; u < n_utterances; u++) {
-        size_t length = 1 + tt_random(seed, u) % longest;
-        tt_text_format(&script, "u%zu=ids.htk[%zu,%zu]\n", u, n, n + length - 1);
-        n += length;
-    }
-    float *ids = test_memory(n, sizeof *ids);
-    for (size_t i = 0; i < n; i++)
-        ids[i] = (float)i;
-    make_htk("ids.htk", (htk_spec){n, 1, ids});
-    stream = stream_from("ids", TUTTI_STREAM_HTK, tt_text_string(&script), 1);
-    tt_text_free(&script);
-    return (tutti_reader_options){&stream, 1, .shuffle = true, .seed = seed};
-}
-
-static uint64_t draw(uint64_t seed, uint64_t what, uint64_t most) {
-    return 1 + tt_random(~seed, what) % most;
-}
-
-/* From one utterance up, with windows from one frame to the whole, shuffled or not. */
-static tutti_reader *random_reader(uint64_t seed) {
-    static const uint64_t windows[] = {0, 1, 40, 300, 900, 2500};
-    tutti_reader_options options =
-        corpus(seed, seed < 3 ? seed + 1 : draw(seed, 0, 1200), draw(seed, 1, 9));
-    options.window_samples = windows[seed % TT_COUNT(windows)];
-    options.shuffle = seed % 7 != 5;
-    return open_reader(options);
-}
 
 static void assert_counts(const rows *all, size_t n_ids, size_t times) {
     size_t *counts = test_memory(n_ids, sizeof *counts);
@@ -130,7 +95,7 @@ static void a_plan_can_be_abandoned_anywhere(void **state) {
 
 static void only_training_drops_a_short_minibatch(void **state) {
     (void)state;
-    tutti_reader_options options = corpus(1, 25, 1);
+    tutti_reader_options options = corpus_of_ids(1, 25, 1);
     options.drop_last_partial = true;
     tutti_reader *reader = open_reader(options);
     assert_int_equal(read_plan(reader, (tt_read_plan){TT_TRAINING_ORDER, 0, 25, 10}).count, 20);
@@ -139,7 +104,7 @@ static void only_training_drops_a_short_minibatch(void **state) {
 
 static void keys_follow_the_pass_and_the_sample(void **state) {
     (void)state;
-    tutti_reader *reader = open_reader(corpus(1, 100, 1));
+    tutti_reader *reader = open_reader(corpus_of_ids(1, 100, 1));
     rows stored = read_plan(reader, (tt_read_plan){TT_STORAGE_ORDER, 0, 200, 7});
     rows shuffled = read_plan(reader, (tt_read_plan){TT_TRAINING_ORDER, 0, 200, 9});
     for (size_t i = 0; i < 200; i++) {
@@ -154,7 +119,7 @@ static void keys_follow_the_pass_and_the_sample(void **state) {
 static void a_full_shuffle_is_uniform(void **state) {
     (void)state;
     enum { N = 12, PASSES = 3000, DEGREES = (N - 1) * (N - 1) };
-    rows all = read_plan(open_reader(corpus(1, N, 1)),
+    rows all = read_plan(open_reader(corpus_of_ids(1, N, 1)),
                          (tt_read_plan){TT_TRAINING_ORDER, 0, (size_t)N * PASSES, 4096});
     double counts[N][N] = {{0}}, expected = (double)PASSES / N, chi_square = 0;
     for (size_t i = 0; i < all.count; i++)
@@ -168,7 +133,7 @@ enum { WINDOW = 8192 };
 
 /* About twenty windows. */
 static tutti_reader_options large_corpus(void) {
-    tutti_reader_options options = corpus(7, 20000, 15);
+    tutti_reader_options options = corpus_of_ids(7, 20000, 15);
     options.window_samples = WINDOW;
     return options;
 }
@@ -191,17 +156,6 @@ static void a_rolling_shuffle_mixes_the_corpus(void **state) {
             mean += ids[i] / 256.0;
         assert_close(mean / (double)n, 0.5, 0.2);
     }
-}
-
-static tt_read_counts cost_of(tutti_reader_options options, tt_read_plan plan) {
-    tutti_reader *reader = open_reader(options);
-    uint64_t n = 0;
-    assert_ok(tt_reader_start(reader, &plan, &n));
-    const tt_batch *batch = NULL;
-    do
-        assert_ok(tt_reader_next(reader, &batch));
-    while (batch->n_global_rows);
-    return tt_reader_counts(reader);
 }
 
 static void a_share_reads_and_holds_only_its_part(void **state) {
@@ -233,7 +187,7 @@ static void part_of_a_pass_in_storage_order_is_its_start(void **state) {
 
 static void data_that_fits_the_window_is_read_once(void **state) {
     (void)state;
-    tutti_reader *reader = open_reader(corpus(1, 300, 9));
+    tutti_reader *reader = open_reader(corpus_of_ids(1, 300, 9));
     uint64_t n = tt_reader_samples(reader);
     read_pass(reader);
     read_plan(reader, (tt_read_plan){TT_TRAINING_ORDER, 0, 3 * n, 64});

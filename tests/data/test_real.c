@@ -53,6 +53,28 @@ static void the_digits_have_all_their_frames(void **state) {
     assert_string_equal(notices(), "");
 }
 
+static void the_words_of_the_digits_are_their_transcripts(void **state) {
+    (void)state;
+    tutti_stream_options streams[] = {
+        stream_of("features", TUTTI_STREAM_HTK, shared_path("data/digits/htk/dev.scp"), 40),
+        stream_of("mlf", TUTTI_STREAM_MLF_TOKENS, shared_path("data/digits/htk/dev.mlf"), 20),
+        stream_of("text", TUTTI_STREAM_TRANSCRIPT, shared_path("data/digits/wav/dev/text"), 20)};
+    streams[1].state_list.path = shared_path("data/digits/kaldi/words.txt");
+    streams[2].state_list = streams[1].state_list;
+    tutti_reader *reader = open_reader((tutti_reader_options){streams, 3});
+    uint64_t n = tt_reader_samples(reader);
+    const tt_batch *batch = NULL;
+    assert_ok(tt_reader_start(reader, &(tt_read_plan){TT_STORAGE_ORDER, 0, n, n, 0, 1}, &n));
+    assert_ok(tt_reader_next(reader, &batch));
+    assert_int_equal(batch->n_sequences, 300);
+    for (size_t c = 1; c < 3; c++)
+        for (size_t i = 0; i < 300; i++) {
+            assert_int_equal(batch->starts[c][i + 1], i + 1);
+            assert_int_equal(((const int32_t *)batch->columns[c])[i],
+                             strchr(batch->sequences[i].name, '_')[1] - '0' + 1);
+        }
+}
+
 /* AN4's features are not at hand, so zeros stand in. */
 static void an4_matches_its_posteriors(void **state) {
     (void)state;
@@ -119,6 +141,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         data_test(the_digits_match_kaldis_reading),
         data_test(the_digits_have_all_their_frames),
+        data_test(the_words_of_the_digits_are_their_transcripts),
         data_test(an4_matches_its_posteriors),
         data_test(ctf_matches_cntks_reading),
     };

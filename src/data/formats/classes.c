@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/number.h"
 #include "base/spelling.h"
 #include "data/formats/text.h"
 
@@ -18,13 +19,45 @@ static tutti_status take_name(tt_line *line, void *user) {
     return TT_PUSH(&classes->names, name);
 }
 
+static tutti_status take_token(tt_line *line, void *user) {
+    const tt_classes *classes = user;
+    char *rest = line->text;
+    line->text = tt_next_word(&rest);
+    rest = tt_trim(rest);
+    uint64_t id = 0;
+    if (!*rest || (tt_parse_unsigned(rest, &id) && id == classes->names.count))
+        return take_name(line, user);
+    return TT_FAIL(TUTTI_ERR_DATA,
+                   "expected nothing after '%s', or its class %zu, but found '%.60s'; list one "
+                   "token on each line, in the order of their classes",
+                   line->text, classes->names.count, rest);
+}
+
 tutti_status tt_classes_read(tt_classes *classes, tutti_path state_list) {
     classes->path = tt_arena_string(&classes->arena, state_list.path);
     if (!classes->path) return TT_NO_MEMORY();
-    TT_TRY(tt_each_line(state_list, take_name, classes));
+    TT_TRY(tt_each_line(state_list, classes->are_tokens ? take_token : take_name, classes));
     if (classes->names.count > 0) return TUTTI_OK;
     return tt_error_at(state_list.origin,
                        TT_FAIL(TUTTI_ERR_DATA, "%s names no classes", state_list.path));
+}
+
+tutti_status tt_classes_read_tokens(tt_classes *classes, const tutti_stream_options *stream,
+                                    tt_field *field) {
+    *field = (tt_field){.kind = TT_FIELD_CLASS, .dim = stream->dim};
+    if (!stream->state_list.path)
+        return tt_error_at(stream->files[0].origin,
+                           TT_FAIL(TUTTI_ERR_USAGE,
+                                   "stream '%s' needs a list of its tokens "
+                                   "(labelMappingFile)",
+                                   stream->name));
+    classes->are_tokens = true;
+    TT_TRY(tt_classes_read(classes, stream->state_list));
+    if (classes->names.count <= stream->dim) return TUTTI_OK;
+    return tt_error_at(stream->dim_origin,
+                       TT_FAIL(TUTTI_ERR_DATA,
+                               "%s lists %zu tokens, but stream '%s' has dimension %zu",
+                               classes->path, classes->names.count, stream->name, stream->dim));
 }
 
 tutti_status tt_classes_find(const tt_classes *classes, const char *name, uint32_t *id) {
@@ -33,9 +66,15 @@ tutti_status tt_classes_find(const tt_classes *classes, const char *name, uint32
     tt_suggestion suggestion = {.word = name};
     for (size_t i = 0; i < classes->names.count; i++)
         tt_suggestion_offer(&suggestion, classes->names.items[i]);
-    return TT_FAIL(TUTTI_ERR_DATA,
-                   "unknown state '%s': it is not in %s, whose nearest name is '%s'", name,
-                   classes->path, suggestion.nearest);
+    return TT_FAIL(TUTTI_ERR_DATA, "unknown %s '%s': it is not in %s, whose nearest name is '%s'",
+                   classes->are_tokens ? "token" : "state", name, classes->path,
+                   suggestion.nearest);
+}
+
+tutti_status tt_classes_append(const tt_classes *classes, const char *name, tt_frames *frames) {
+    tt_cell cell;
+    TT_TRY(tt_classes_find(classes, name, &cell.index));
+    return TT_PUSH(&frames->cells, cell);
 }
 
 typedef struct target_reader {
@@ -82,4 +121,12 @@ void tt_classes_free(tt_classes *classes) {
     tt_table_free(&classes->by_name);
     free(classes->names.items);
     tt_arena_free(&classes->arena);
+}
+
+void tt_classes_close(tt_source *source) {
+    tt_classes_free(source->state);
+}
+
+const char *tt_classes_file(const tt_source *source, size_t index) {
+    return index == 0 ? ((const tt_classes *)source->state)->path : NULL;
 }

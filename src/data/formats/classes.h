@@ -1,4 +1,5 @@
-/* State lists, which name the classes, and target lists, which give each a row of targets. */
+/* State and token lists, which name the classes, and target lists, which give each a row of
+ * targets. */
 #ifndef TUTTI_DATA_FORMATS_CLASSES_H
 #define TUTTI_DATA_FORMATS_CLASSES_H
 
@@ -7,6 +8,7 @@
 typedef struct tt_classes {
     tt_arena arena;
     bool allows_repeats; /* set it before reading */
+    bool are_tokens;
     const char *path;
     TT_ARRAY(const char *) names;
     tt_table by_name;
@@ -18,9 +20,19 @@ TT_MUST_USE tutti_status tt_classes_read(tt_classes *classes, tutti_path state_l
 /* A line "name 0110..." for each class. */
 TT_MUST_USE tutti_status tt_classes_read_targets(tt_classes *classes, tutti_path target_list,
                                                  size_t dim);
+/* A stream's token list, whose lines may also be Kaldi's "name class". Describes its field. */
+TT_MUST_USE tutti_status tt_classes_read_tokens(tt_classes *classes,
+                                                const tutti_stream_options *stream,
+                                                tt_field *field);
 void tt_classes_free(tt_classes *classes);
+
+/* The `close` and `further_file` of a format whose state starts with its classes. */
+void tt_classes_close(tt_source *source);
+const char *tt_classes_file(const tt_source *source, size_t index);
 
 /* Fails, with the nearest name, if there is no such class. */
 TT_MUST_USE tutti_status tt_classes_find(const tt_classes *classes, const char *name, uint32_t *id);
+TT_MUST_USE tutti_status tt_classes_append(const tt_classes *classes, const char *name,
+                                           tt_frames *frames);
 
 #endif

@@ -1,5 +1,5 @@
 /* Opening parses every line, so that a fault shows before training and the count of samples is
- * exact. The index keeps only where each sequence starts. */
+ * exact. The index keeps only where each sequence starts, and how long its streams are. */
 #include "data/formats/ctf.h"
 
 #include <math.h>
@@ -12,7 +12,7 @@ typedef struct stream {
     const char *name;           /* in the file */
     size_t n_cells, n_nonzeros; /* in its frames before the current line */
     bool is_on_line;
-    bool is_in_sequence; /* while indexing */
+    uint32_t length; /* in the current sequence, so far */
 } stream;
 
 typedef struct ctf {
@@ -83,19 +83,18 @@ static tutti_status take_samples(const tt_source *source, tt_ctf_line *line, tt_
         streams[i].is_on_line = false;
     }
     tutti_status status = take_fields(source, line, fields, at_fault);
-    for (size_t i = 0; i < source->n_fields && status != TUTTI_OK; i++) {
+    for (size_t i = 0; i < source->n_fields; i++) {
+        streams[i].length += status == TUTTI_OK && streams[i].is_on_line;
+        if (status == TUTTI_OK) continue;
         fields[i].cells.count = streams[i].n_cells;
         fields[i].nonzeros.count = streams[i].n_nonzeros;
     }
     return status;
 }
 
-/* The first stream that the last line lacked, or NULL. */
-static const stream *absent_stream(const tt_source *source) {
-    const ctf *c = source->state;
+static void reset_lengths(const tt_source *source) {
     for (size_t i = 0; i < source->n_fields; i++)
-        if (!c->streams[i].is_on_line) return &c->streams[i];
-    return NULL;
+        ((ctf *)source->state)->streams[i].length = 0;
 }
 
 typedef struct indexer {
@@ -103,49 +102,53 @@ typedef struct indexer {
     const tt_source_request *request;
     tt_frames *scratch;
     tt_ctf_sequences sequences;
-    const stream *absent; /* the first that a line of this sequence lacks */
-    uint64_t absent_line;
 } indexer;
 
+/* Lines that alternate between streams are likelier a fault than a way to write them. */
+static tutti_status check_line_count(const indexer *x, tt_entry *entry) {
+    const stream *streams = ((ctf *)x->source->state)->streams;
+    for (size_t i = 0; i < x->source->n_fields; i++)
+        if (streams[i].length == entry->n_frames || x->request->streams[i]->is_counted)
+            return TUTTI_OK;
+    tutti_status status =
+        TT_BAD_LINE(x->source->lists[0].path, entry->line,
+                    "sequence %s has %" PRIu32 " lines, but no stream is on all of them; put the "
+                    "streams side by side, or say which is counted (definesMBSize)",
+                    tt_text_string(&x->sequences.key), entry->n_frames);
+    entry->n_frames = 0;
+    return tt_tolerate(x->request->tolerance, status);
+}
+
 static tutti_status end_sequence(const indexer *x) {
-    if (!x->absent) return TUTTI_OK;
-    const char *path = x->source->lists[0].path;
-    if (!x->absent->is_in_sequence)
-        return TT_BAD_LINE(path, x->absent_line,
-                           "expected a field '|%s', but this sequence has none; names are "
-                           "case-sensitive, and an alias gives a stream another",
-                           x->absent->name);
-    return tt_error_at_line(path, x->absent_line,
-                            TT_FAIL(TUTTI_ERR_UNSUPPORTED,
-                                    "stream '%s' is shorter than the others in sequence %s; "
-                                    "streams of different lengths are not supported yet",
-                                    x->absent->name, tt_text_string(&x->sequences.key)));
+    tt_source *source = x->source;
+    if (source->entries.count == 0) return TUTTI_OK;
+    const stream *streams = ((ctf *)source->state)->streams;
+    tt_entry *entry = &source->entries.items[source->entries.count - 1];
+    for (size_t i = 0; i < source->n_fields; i++) {
+        if (streams[i].length == 0 && entry->n_frames > 0)
+            return TT_BAD_LINE(source->lists[0].path, entry->line,
+                               "expected a field '|%s', but this sequence has none; names are "
+                               "case-sensitive, and an alias gives a stream another",
+                               streams[i].name);
+        TT_TRY(TT_PUSH(&source->lengths, streams[i].length));
+    }
+    return check_line_count(x, entry);
 }
 
 static tutti_status begin_sequence(indexer *x, const tt_line *text, const tt_ctf_line *line) {
     TT_TRY(end_sequence(x));
     TT_TRY(tt_ctf_begin_sequence(&x->sequences, line));
-    for (size_t i = 0; i < x->source->n_fields; i++)
-        ((ctf *)x->source->state)->streams[i].is_in_sequence = false;
+    reset_lengths(x->source);
     bool needs_key = x->request->is_joined || !x->sequences.ignores_ids;
     const char *key = needs_key ? tt_text_string(&x->sequences.key) : NULL;
     return tt_source_add(x->source, (tt_entry){key, text->number, text->offset});
 }
 
-static tutti_status count_sample(indexer *x, uint64_t line) {
+static tutti_status count_line(indexer *x, uint64_t line) {
     tt_source *source = x->source;
-    stream *streams = ((ctf *)source->state)->streams;
-    for (size_t i = 0; i < source->n_fields; i++) {
-        streams[i].is_in_sequence |= streams[i].is_on_line;
+    for (size_t i = 0; i < source->n_fields; i++)
         x->scratch[i].cells.count = x->scratch[i].nonzeros.count = 0;
-    }
-    if (!x->absent) {
-        x->absent = absent_stream(source);
-        x->absent_line = line;
-    }
-    uint32_t n_frames = ++source->entries.items[source->entries.count - 1].n_frames;
-    if (n_frames > 1 && !x->request->options->frame_mode) source->has_sequences = true;
-    if (n_frames < INT32_MAX) return TUTTI_OK;
+    if (++source->entries.items[source->entries.count - 1].n_frames < INT32_MAX) return TUTTI_OK;
     return TT_BAD_LINE(source->lists[0].path, line, "the sequence has %d lines or more", INT32_MAX);
 }
 
@@ -159,7 +162,7 @@ static tutti_status index_line(indexer *x, const tt_line *text) {
         if (tt_ctf_starts_sequence(&x->sequences, &line)) TT_TRY(begin_sequence(x, text, &line));
         status = take_samples(source, &line, x->scratch, &at_fault);
     }
-    if (status == TUTTI_OK) return count_sample(x, text->number);
+    if (status == TUTTI_OK) return count_line(x, text->number);
     tt_error_at_line(source->lists[0].path, text->number, status);
     /* When a file fails from its start, the setting is likelier at fault than the data. */
     if (at_fault != SIZE_MAX && x->sequences.count == 1)
@@ -208,19 +211,28 @@ static tutti_status open_source(tt_source *source, const tt_source_request *requ
     return status;
 }
 
+static tutti_status check_unchanged(const tt_source *source, const tt_entry *entry) {
+    const stream *streams = ((ctf *)source->state)->streams;
+    for (size_t i = 0; i < source->n_fields; i++)
+        if (streams[i].length !=
+            tt_source_length(source, (size_t)(entry - source->entries.items), i))
+            return tt_fail_changed(source, entry);
+    return TUTTI_OK;
+}
+
 /* Malformed lines were counted and reported when the file was indexed. */
-static tutti_status read_entry(const tt_source *source, const tt_entry *entry, tt_rereader *text,
+static tutti_status read_entry(tt_source *source, const tt_entry *entry, tt_rereader *text,
                                tt_frames *fields) {
     const ctf *c = source->state;
-    TT_TRY(tt_reread(text, source, entry));
+    reset_lengths(source);
     for (uint32_t n_read = 0; text->line.text;) {
         tt_ctf_line line = tt_ctf_split(text->line.text);
         size_t at_fault = 0;
         tutti_status status = tt_ctf_check_start(&line, c->allows_words);
         if (status == TUTTI_OK) status = take_samples(source, &line, fields, &at_fault);
         if (status != TUTTI_OK && status != TUTTI_ERR_DATA) return status;
-        if (status == TUTTI_OK && absent_stream(source)) break;
-        if (status == TUTTI_OK && ++n_read == entry->n_frames) return TUTTI_OK;
+        if (status == TUTTI_OK && ++n_read == entry->n_frames)
+            return check_unchanged(source, entry);
         TT_TRY(tt_next_filled_line(text->lines, &text->line));
         if (entry + 1 < source->entries.items + source->entries.count &&
             text->line.offset >= entry[1].offset)
@@ -232,12 +244,7 @@ static tutti_status read_entry(const tt_source *source, const tt_entry *entry, t
 static tutti_status read_source(tt_source *source, const uint32_t *entries, size_t n_entries,
                                 tt_frames *fields, tt_notifier notifier) {
     (void)notifier;
-    tt_rereader text = {0};
-    tutti_status status = TUTTI_OK;
-    for (size_t i = 0; i < n_entries && status == TUTTI_OK; i++)
-        status = read_entry(source, &source->entries.items[entries[i]], &text, fields);
-    tt_lines_close(text.lines);
-    return status;
+    return tt_reread_each(source, entries, n_entries, read_entry, fields);
 }
 
 static void close_source(tt_source *source) {
@@ -248,6 +255,7 @@ static void close_source(tt_source *source) {
 
 const tt_format tt_ctf_format = {.state_size = sizeof(ctf),
                                  .shares_files = true,
+                                 .timing = TT_TIMED_IN_FRAME_MODE,
                                  .open = open_source,
                                  .read = read_source,
                                  .close = close_source};

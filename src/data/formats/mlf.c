@@ -12,9 +12,10 @@
 enum { SHORTEST_PERIOD = 10000 };
 
 typedef struct labels {
-    tt_classes classes; /* without names if there is no state list */
+    tt_classes classes; /* first, for tt_classes_close; without names if there is no state list */
     size_t n_classes;
     uint32_t period;
+    tt_mlf_entry parsed;
 } labels;
 
 typedef struct indexer {
@@ -88,8 +89,7 @@ static tutti_status index_entry(tt_mlf_entry *parsed, void *user) {
     const labels *l = x->source->state;
     TT_TRY(find_classes(l, parsed, x->request->streams[0]->dim_origin));
     if (!x->knows_period) learn_period(x, parsed);
-    tt_entry entry = {tt_mlf_key(parsed), parsed->line, parsed->offset, x->file,
-                      .other_key = tt_text_string(&parsed->other_key)};
+    tt_entry entry = tt_mlf_index_entry(parsed, x->file);
     tutti_status status = tt_mlf_count_frames(parsed, l->period, &entry.n_frames);
     TT_TRY(tt_tolerate(x->request->tolerance, status));
     TT_TRY(tt_source_add(x->source, entry));
@@ -121,7 +121,7 @@ static tutti_status open_source(tt_source *source, const tt_source_request *requ
     indexer x = {source, request, .knows_period = l->period == TT_MLF_USUAL_PERIOD};
     tutti_status status = TUTTI_OK;
     for (; x.file < source->n_lists && status == TUTTI_OK; x.file++)
-        status = tt_mlf_each_entry(source->lists[x.file], index_entry, &x);
+        status = tt_mlf_each_entry(source->lists[x.file], &l->parsed, index_entry, &x);
     tt_table_free(&x.keys);
     return status;
 }
@@ -134,11 +134,11 @@ static tutti_status append_ids(const tt_mlf_entry *entry, size_t n_frames, tt_fr
     return TUTTI_OK;
 }
 
-static tutti_status read_entry(const tt_source *source, const tt_entry *entry, tt_rereader *text,
-                               tt_mlf_entry *parsed, tt_frames *frames) {
-    const labels *l = source->state;
+static tutti_status read_entry(tt_source *source, const tt_entry *entry, tt_rereader *text,
+                               tt_frames *frames) {
+    labels *l = source->state;
+    tt_mlf_entry *parsed = &l->parsed;
     uint32_t n_frames = 0;
-    TT_TRY(tt_reread(text, source, entry));
     tutti_status status = tt_mlf_read_entry(text->lines, text->path, &text->line, parsed);
     if (status == TUTTI_OK) status = find_classes(l, parsed, NULL);
     if (status == TUTTI_OK) status = tt_mlf_count_frames(parsed, l->period, &n_frames);
@@ -150,31 +150,20 @@ static tutti_status read_entry(const tt_source *source, const tt_entry *entry, t
 static tutti_status read_source(tt_source *source, const uint32_t *entries, size_t n_entries,
                                 tt_frames *frames, tt_notifier notifier) {
     (void)notifier;
-    tt_rereader text = {0};
-    tt_mlf_entry parsed = {0};
-    tutti_status status = TUTTI_OK;
-    for (size_t i = 0; i < n_entries && status == TUTTI_OK; i++)
-        status = read_entry(source, &source->entries.items[entries[i]], &text, &parsed, frames);
-    tt_mlf_entry_free(&parsed);
-    tt_lines_close(text.lines);
-    return status;
+    return tt_reread_each(source, entries, n_entries, read_entry, frames);
 }
 
 static void close_source(tt_source *source) {
-    labels *l = source->state;
-    tt_classes_free(&l->classes);
-}
-
-static const char *further_file(const tt_source *source, size_t index) {
-    const labels *l = source->state;
-    return index == 0 ? l->classes.path : NULL;
+    tt_mlf_entry_free(&((labels *)source->state)->parsed);
+    tt_classes_close(source);
 }
 
 const tt_format tt_mlf_format = {.state_size = sizeof(labels),
+                                 .holds_labels = true,
                                  .open = open_source,
                                  .read = read_source,
                                  .close = close_source,
-                                 .further_file = further_file};
+                                 .further_file = tt_classes_file};
 
 typedef struct walk {
     const tt_visitor *visitor;
@@ -208,7 +197,9 @@ static tutti_status visit_entry(tt_mlf_entry *entry, void *user) {
 
 tutti_status tt_mlf_walk(const char *path, const tt_visitor *visitor) {
     walk w = {.visitor = visitor};
-    tutti_status status = tt_mlf_each_entry((tutti_path){path}, visit_entry, &w);
+    tt_mlf_entry entry = {0};
+    tutti_status status = tt_mlf_each_entry((tutti_path){path}, &entry, visit_entry, &w);
+    tt_mlf_entry_free(&entry);
     tt_frames_free(&w.ids);
     free(w.names.items);
     return status;

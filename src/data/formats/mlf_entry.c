@@ -32,8 +32,6 @@ static tutti_status parse_name(char *name, tt_mlf_entry *entry) {
 }
 
 static tutti_status parse_segment(tt_line *line, tt_mlf_entry *entry) {
-    if (strcmp(line->text, "///") == 0)
-        return TT_FAIL(TUTTI_ERR_UNSUPPORTED, "alternative transcriptions (///) are not supported");
     char *cursor = line->text, *words[5];
     for (size_t i = 0; i < TT_COUNT(words); i++)
         words[i] = tt_next_word(&cursor);
@@ -42,7 +40,7 @@ static tutti_status parse_segment(tt_line *line, tt_mlf_entry *entry) {
         !tt_parse_decimal(words[1], &segment.end) || segment.start < 0)
         return TT_FAIL(TUTTI_ERR_DATA,
                        "expected 'start end state' in the labels of '%s', with times from 0; "
-                       "labels must be aligned in time",
+                       "labels must be aligned in time, unless they are read as tokens",
                        tt_mlf_key(entry));
     if (segment.end < segment.start)
         return TT_FAIL(TUTTI_ERR_DATA, "a segment of '%s' ends at %s, before its start at %s",
@@ -53,6 +51,12 @@ static tutti_status parse_segment(tt_line *line, tt_mlf_entry *entry) {
     tt_text_append(&entry->words, words[2], strlen(words[2]) + 1);
     TT_TRY(tt_text_status(&entry->words));
     return TT_PUSH(&entry->segments, segment);
+}
+
+static tutti_status parse_labels(tt_line *line, tt_mlf_entry *entry) {
+    if (strcmp(line->text, "///") == 0)
+        return TT_FAIL(TUTTI_ERR_UNSUPPORTED, "alternative transcriptions (///) are not supported");
+    return entry->take_line ? entry->take_line(line, entry->user) : parse_segment(line, entry);
 }
 
 tutti_status tt_mlf_read_entry(tt_lines *lines, const char *path, tt_line *line,
@@ -71,7 +75,7 @@ tutti_status tt_mlf_read_entry(tt_lines *lines, const char *path, tt_line *line,
                                tt_mlf_key(entry), entry->line,
                                line->text ? "" : "; the file may be truncated");
         if (strcmp(line->text, ".") == 0) return TUTTI_OK;
-        TT_TRY(tt_error_at_line(path, line->number, parse_segment(line, entry)));
+        TT_TRY(tt_error_at_line(path, line->number, parse_labels(line, entry)));
     }
 }
 
@@ -99,12 +103,11 @@ static tutti_status take_entries(tt_lines *lines, tutti_path file, tt_mlf_entry 
     return TUTTI_OK;
 }
 
-tutti_status tt_mlf_each_entry(tutti_path file, tt_mlf_taker *take, void *user) {
+tutti_status tt_mlf_each_entry(tutti_path file, tt_mlf_entry *entry, tt_mlf_taker *take,
+                               void *user) {
     tt_lines *lines = NULL;
     TT_TRY(tt_error_at(file.origin, tt_lines_open(file.path, &lines)));
-    tt_mlf_entry entry = {0};
-    tutti_status status = take_entries(lines, file, &entry, take, user);
-    tt_mlf_entry_free(&entry);
+    tutti_status status = take_entries(lines, file, entry, take, user);
     tt_lines_close(lines);
     return status;
 }

@@ -23,6 +23,10 @@ typedef struct tt_mlf_entry {
     tt_text words;         /* the key, then the states' names, each with its terminator */
     tt_text other_key;
     TT_ARRAY(tt_mlf_segment) segments;
+
+    tt_line_taker
+        *take_line; /* unless NULL, it gets the lines of labels, and there are no segments */
+    void *user;
 } tt_mlf_entry;
 
 static inline const char *tt_mlf_key(const tt_mlf_entry *entry) {
@@ -33,13 +37,20 @@ static inline const char *tt_mlf_state(const tt_mlf_entry *entry, const tt_mlf_s
     return entry->words.bytes + segment->name;
 }
 
+/* For the index, still without a length. */
+static inline tt_entry tt_mlf_index_entry(const tt_mlf_entry *entry, uint32_t file) {
+    return (tt_entry){tt_mlf_key(entry), entry->line, entry->offset, file,
+                      .other_key = tt_text_string(&entry->other_key)};
+}
+
 /* Reads the entry whose name is on `*line`, and leaves that at its closing dot. */
 TT_MUST_USE tutti_status tt_mlf_read_entry(tt_lines *lines, const char *path, tt_line *line,
                                            tt_mlf_entry *entry);
 void tt_mlf_entry_free(tt_mlf_entry *entry);
 
 typedef tutti_status tt_mlf_taker(tt_mlf_entry *entry, void *user);
-TT_MUST_USE tutti_status tt_mlf_each_entry(tutti_path file, tt_mlf_taker *take, void *user);
+TT_MUST_USE tutti_status tt_mlf_each_entry(tutti_path file, tt_mlf_entry *entry, tt_mlf_taker *take,
+                                           void *user);
 
 /* Turns times into frames that are `period` apart. Fails on a gap or an overlap. */
 TT_MUST_USE tutti_status tt_mlf_count_frames(tt_mlf_entry *entry, uint32_t period,

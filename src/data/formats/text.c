@@ -34,7 +34,7 @@ tutti_status tt_fail_changed(const tt_source *source, const tt_entry *entry) {
                        "the file has changed since the reader opened it");
 }
 
-tutti_status tt_reread(tt_rereader *rereader, const tt_source *source, const tt_entry *entry) {
+static tutti_status reread(tt_rereader *rereader, const tt_source *source, const tt_entry *entry) {
     const char *path = tt_source_list(source, entry);
     tt_line *line = &rereader->line;
     if (rereader->path != path) {
@@ -48,6 +48,19 @@ tutti_status tt_reread(tt_rereader *rereader, const tt_source *source, const tt_
         TT_TRY(tt_next_filled_line(rereader->lines, line));
     while (line->text && line->offset < entry->offset);
     return line->text && line->offset == entry->offset ? TUTTI_OK : tt_fail_changed(source, entry);
+}
+
+tutti_status tt_reread_each(tt_source *source, const uint32_t *entries, size_t n_entries,
+                            tt_entry_reader *read, tt_frames *fields) {
+    tt_rereader text = {0};
+    tutti_status status = TUTTI_OK;
+    for (size_t i = 0; i < n_entries && status == TUTTI_OK; i++) {
+        const tt_entry *entry = &source->entries.items[entries[i]];
+        status = reread(&text, source, entry);
+        if (status == TUTTI_OK) status = read(source, entry, &text, fields);
+    }
+    tt_lines_close(text.lines);
+    return status;
 }
 
 /* Up to 15 digits and their power of ten are both exact, so one division rounds correctly. That

@@ -13,16 +13,18 @@ TT_MUST_USE tutti_status tt_next_filled_line(tt_lines *lines, tt_line *line);
 typedef tutti_status tt_line_taker(tt_line *line, void *user);
 TT_MUST_USE tutti_status tt_each_line(tutti_path file, tt_line_taker *take, void *user);
 
-/* Reads the entries of text files a second time. A zeroed rereader is ready to use. */
+/* Reads the entries of text files a second time. */
 typedef struct tt_rereader {
     const char *path;
     tt_lines *lines;
     tt_line line; /* the last one read; keep it up to date */
 } tt_rereader;
 
-/* Reads the entry's first line, which lies at its `offset`. */
-TT_MUST_USE tutti_status tt_reread(tt_rereader *rereader, const tt_source *source,
-                                   const tt_entry *entry);
+/* Calls `read` on each entry, at its first line, which lies at its `offset`. */
+typedef tutti_status tt_entry_reader(tt_source *source, const tt_entry *entry, tt_rereader *text,
+                                     tt_frames *fields);
+TT_MUST_USE tutti_status tt_reread_each(tt_source *source, const uint32_t *entries,
+                                        size_t n_entries, tt_entry_reader *read, tt_frames *fields);
 /* The failure for an entry that is no longer what it was when its source was opened. */
 tutti_status tt_fail_changed(const tt_source *source, const tt_entry *entry);
 

@@ -1,0 +1,39 @@
+/* A chooser says what goes into each minibatch of a plan, and which part is this worker's. It
+ * consults the index alone, so any minibatch can be found without reading data, and nothing but
+ * the choice of that part depends on the shares. */
+#ifndef TUTTI_DATA_CHOOSERS_CHOOSER_H
+#define TUTTI_DATA_CHOOSERS_CHOOSER_H
+
+#include "data/order.h"
+#include "data/pack.h"
+#include "data/sequence_order.h"
+#include "data/window.h"
+
+/* What outlasts a plan. */
+typedef struct tt_orders {
+    const tt_corpus *corpus;
+    const tt_chunks *chunks;
+    bool drops_last_partial;
+    tt_order of_frames;
+    tt_sequence_order of_sequences;
+} tt_orders;
+
+/* Chunks are wanted one segment of each lane ahead, and that edge moves on in so many steps. */
+enum { TT_LOOK_AHEAD_STEPS = 4 };
+
+typedef struct tt_chooser {
+    size_t state_size; /* the state is zeroed at first */
+    bool gives_sequences;
+    tutti_status (*start)(void *state, tt_orders *orders, const tt_read_plan *plan,
+                          uint64_t *n_samples);
+    /* Fills an empty selection, and leaves it so after the plan's end. */
+    tutti_status (*choose)(void *state, tt_selection *selection);
+    /* Tells the window what later minibatches will need, soonest first. Returns after how many
+     * samples, the last selection included, to ask again. */
+    uint64_t (*foresee)(void *state, tt_window *window);
+    void (*release)(void *state); /* also after a failed start */
+} tt_chooser;
+
+extern const tt_chooser tt_frame_chooser, tt_whole_chooser, tt_slot_chooser;
+
+#endif

@@ -1,0 +1,133 @@
+/* A line of labels is `[start [end]] name [score] [name [score]]...`. Its names belong to levels 1,
+ * 2 and so on, such as state, phone and word, and a higher one is given only where it begins. */
+#include "data/formats/classes.h"
+#include "data/formats/mlf_entry.h"
+#include "data/formats/tokens.h"
+
+typedef struct transcripts {
+    tt_classes classes; /* first, for tt_classes_close */
+    size_t level;
+    tt_mlf_entry entry;
+    tt_frames *tokens; /* where the entry's go */
+} transcripts;
+
+typedef struct indexer {
+    tt_source *source;
+    uint32_t file;
+} indexer;
+
+static bool is_number(const char *word) {
+    return tt_parse_decimal(word, &(double){0});
+}
+
+/* The first name. A number that ends the line is one too. */
+static const char *skip_times(char **text) {
+    const char *word = tt_next_word(text);
+    for (int i = 0; i < 2 && is_number(word); i++) {
+        const char *next = tt_next_word(text);
+        if (!next) break;
+        word = next;
+    }
+    return word;
+}
+
+/* A number after a name is its score, unless the token list has it. */
+static const char *next_name(const transcripts *t, char **text) {
+    const char *word = tt_next_word(text);
+    bool is_score =
+        word && is_number(word) && tt_table_find(&t->classes.by_name, word) == TT_ABSENT;
+    return is_score ? tt_next_word(text) : word;
+}
+
+static tutti_status count_levels(tt_line *line, void *user) {
+    transcripts *t = user;
+    size_t n_levels = 0;
+    for (const char *name = skip_times(&line->text); name; name = next_name(t, &line->text))
+        n_levels++;
+    t->level = tt_max(t->level, n_levels);
+    return TUTTI_OK;
+}
+
+static tutti_status take_token(tt_line *line, void *user) {
+    transcripts *t = user;
+    const char *name = skip_times(&line->text);
+    for (size_t level = 1; name && level < t->level; level++)
+        name = next_name(t, &line->text);
+    return name ? tt_classes_append(&t->classes, name, t->tokens) : TUTTI_OK;
+}
+
+static tutti_status pass_over(tt_mlf_entry *entry, void *user) {
+    (void)entry, (void)user;
+    return TUTTI_OK;
+}
+
+/* All files decide together, since an utterance of silence alone has no word. */
+static tutti_status find_level(tt_source *source, const tutti_stream_options *stream) {
+    transcripts *t = source->state;
+    t->entry = (tt_mlf_entry){.take_line = count_levels, .user = t};
+    for (size_t i = 0; i < source->n_lists; i++)
+        TT_TRY(tt_mlf_each_entry(source->lists[i], &t->entry, pass_over, NULL));
+    if (stream->token_level > t->level)
+        return tt_error_at(source->lists[0].origin,
+                           TT_FAIL(TUTTI_ERR_DATA,
+                                   "stream '%s' takes the names of level %zu, but no line of %s "
+                                   "has more than %zu",
+                                   stream->name, stream->token_level, source->lists[0].path,
+                                   t->level));
+    if (stream->token_level) t->level = stream->token_level;
+    t->entry.take_line = take_token;
+    return TUTTI_OK;
+}
+
+static tutti_status index_entry(tt_mlf_entry *parsed, void *user) {
+    const indexer *x = user;
+    const transcripts *t = x->source->state;
+    tt_entry entry = tt_mlf_index_entry(parsed, x->file);
+    entry.n_frames = (uint32_t)t->tokens->cells.count;
+    t->tokens->cells.count = 0;
+    return tt_source_add(x->source, entry);
+}
+
+static tutti_status open_source(tt_source *source, const tt_source_request *request) {
+    transcripts *t = source->state;
+    TT_TRY(tt_classes_read_tokens(&t->classes, request->streams[0], source->fields));
+    TT_TRY(find_level(source, request->streams[0]));
+    tt_frames tokens = {0};
+    t->tokens = &tokens;
+    tutti_status status = TUTTI_OK;
+    for (indexer x = {source}; x.file < source->n_lists && status == TUTTI_OK; x.file++)
+        status = tt_mlf_each_entry(source->lists[x.file], &t->entry, index_entry, &x);
+    t->tokens = NULL;
+    tt_frames_free(&tokens);
+    return status;
+}
+
+static tutti_status read_entry(tt_source *source, const tt_entry *entry, tt_rereader *text,
+                               tt_frames *tokens) {
+    transcripts *t = source->state;
+    size_t end = tokens->cells.count + entry->n_frames;
+    t->tokens = tokens;
+    tutti_status status = tt_mlf_read_entry(text->lines, text->path, &text->line, &t->entry);
+    if (status == TUTTI_ERR_MEMORY) return status;
+    return status == TUTTI_OK && tokens->cells.count == end ? TUTTI_OK
+                                                            : tt_fail_changed(source, entry);
+}
+
+static tutti_status read_source(tt_source *source, const uint32_t *entries, size_t n_entries,
+                                tt_frames *tokens, tt_notifier notifier) {
+    (void)notifier;
+    return tt_reread_each(source, entries, n_entries, read_entry, tokens);
+}
+
+static void close_source(tt_source *source) {
+    tt_mlf_entry_free(&((transcripts *)source->state)->entry);
+    tt_classes_close(source);
+}
+
+const tt_format tt_mlf_token_format = {.state_size = sizeof(transcripts),
+                                       .holds_labels = true,
+                                       .timing = TT_UNTIMED,
+                                       .open = open_source,
+                                       .read = read_source,
+                                       .close = close_source,
+                                       .further_file = tt_classes_file};
