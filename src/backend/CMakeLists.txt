@@ -1,13 +1,13 @@
 target_sources(libtutti PRIVATE
-    device.c host.c instruction.c program.c
-    reference/reference.c reference/run.c reference/update.c
+    device.c host.c instruction.c moves.c program.c
+    reference/reference.c reference/elements.c reference/moves.c reference/update.c
     codec.c orthonormal.c reference/codec.c
     cpu/cpu.c cpu/select.c)
 
 # Compiles cpu/kernels/ into the object library tutti_kernels_NAME, for vectors of LANES floats and
 # tiles of ROWS x VECTORS registers. Further arguments are the compiler's flags for that set.
 function(tutti_add_kernels name lanes rows vectors)
-    set(sources blend.c pack.c product.c reduce.c set.c steps.c update.c)
+    set(sources blend.c moves.c pack.c product.c reduce.c set.c steps.c update.c)
     list(APPEND sources bf16.c columns.c quanta.c)
     list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/src/backend/cpu/kernels/)
     add_library(tutti_kernels_${name} OBJECT ${sources})

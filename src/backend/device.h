@@ -24,8 +24,9 @@ typedef struct tt_backend {
     void (*upload)(const tt_device *device, tt_view to, const void *from, tt_type type);
     void (*download)(const tt_device *device, tt_view from, void *to, tt_type type);
 
-    /* Makes room for its own needs, so that `run` cannot fail on up to so many samples. */
-    tutti_status (*reserve)(tt_device *device, size_t n_rows);
+    /* Makes room for its own needs, so that `run` cannot fail on these in this frame. */
+    tutti_status (*reserve)(tt_device *device, const tt_instr *instrs, size_t count,
+                            const tt_frame *frame);
     void (*run)(tt_device *device, const tt_instr *instrs, size_t count, const tt_frame *frame);
     void (*update)(tt_device *device, const tt_update *update);
     void (*blend)(tt_device *device, const tt_blend *blend);

@@ -1,61 +1,11 @@
-/* The instruction set. Every back end runs these few instructions, and knows nothing of graphs.
+/* The instruction set. Every back end runs these instructions, and knows nothing of graphs.
  *
- * All work on single elements is a chain of *steps*. A product or a map passes each element that it
- * computes through its chain, which is how bias, activation, dropout and their derivatives fuse. */
+ * No instruction writes to memory that it reads. Classes are held as real numbers. A row of a
+ * result never depends on another sequence's rows, or on the number of threads. */
 #ifndef TUTTI_BACKEND_INSTRUCTION_H
 #define TUTTI_BACKEND_INSTRUCTION_H
 
-#include "base/error.h"
-#include "base/slices.h"
-
-typedef enum tt_space {
-    TT_NOWHERE,    /* no operand */
-    TT_UNPLACED,   /* a temporary before memory is planned; `offset` is its number */
-    TT_WORK_ROWS,  /* temporaries per sample; `offset` counts once for each row of capacity */
-    TT_WORK_FIXED, /* other temporaries */
-    TT_VALUES,     /* a model's parameters and statistics */
-    TT_GRADIENTS,  /* laid out as the parameters are */
-    TT_SPACE_COUNT
-} tt_space;
-
-/* A row-major matrix. As the source of a map or a step, a single row or column is repeated. */
-typedef struct tt_operand {
-    tt_space space;
-    size_t offset; /* in elements, as is the stride */
-    size_t rows;   /* 0 means one for each sample */
-    size_t cols, stride;
-} tt_operand;
-
-/* v is the element, x the step's operand at the same place, and c its constant. */
-typedef enum tt_step_kind {
-    TT_ADD,          /* v + x */
-    TT_SUBTRACT,     /* v - x */
-    TT_MULTIPLY,     /* v x */
-    TT_SCALE,        /* v c */
-    TT_SHIFT,        /* v + c */
-    TT_ADD_ONE_HOT,  /* v + c in column x, else v */
-    TT_DIFFERS,      /* 1 if v != x, else 0 */
-    TT_SQUARE,       /* v v */
-    TT_EXP,          /* e^v */
-    TT_LOG_OR,       /* ln v if v > 0, else c */
-    TT_DIVIDE_OR_0,  /* v / x if x > 0, else 0 */
-    TT_SOFTPLUS,     /* ln(1 + e^v) */
-    TT_SIGMOID,      /* 1 / (1 + e^-v) */
-    TT_TANH,         /* tanh v */
-    TT_RELU,         /* max(v, 0) */
-    TT_SIGMOID_GRAD, /* v x (1 - x) */
-    TT_TANH_GRAD,    /* v (1 - x x) */
-    TT_RELU_GRAD,    /* v if x > 0, else 0 */
-    TT_DROPOUT,      /* 0 or v / (1 - rate), by the mask that c names (dropout.h) */
-    TT_STORE,        /* v, which is also written to x */
-    TT_STEP_COUNT
-} tt_step_kind;
-
-typedef struct tt_step {
-    tt_step_kind kind;
-    tt_operand x;
-    double constant;
-} tt_step;
+#include "backend/step.h"
 
 typedef enum tt_opcode {
     TT_MAP,             /* out = steps(a), or steps(0) without an a */
@@ -65,46 +15,82 @@ typedef enum tt_opcode {
     TT_ROW_LOG_SUM_EXP, /* out[i][0] = ln of the sum over j of e^a[i][j] */
     TT_ROW_ARGMAX,      /* out[i][0] = the first j with the largest a[i][j] */
     TT_ROW_PICK,        /* out[i][0] = a[i][b[i][0]] */
-    TT_OPCODE_COUNT
+
+    /* moves.h */
+    TT_JOIN,
+    TT_GATHER_COLUMNS,
+    TT_GATHER_FRAMES,
+    TT_SCATTER_FRAMES,
+    TT_STORE_STEP,
+    TT_RECALL,
+    TT_REMEMBER,
+    TT_POSITIONS,
+
+    /* fused.h */
+    TT_LOOKUP,
+    TT_LOOKUP_GRAD,
+    TT_STANDARDIZE,
+    TT_STANDARDIZE_GRAD,
+    TT_LSTM,
+    TT_LSTM_GRAD,
+    TT_GRU,
+    TT_GRU_GRAD,
+    TT_ATTENTION,
+    TT_ATTENTION_GRAD,
+    TT_CTC,
+    TT_EDIT_DISTANCE,
+
+    /* Whoever runs a program carries these out, so no back end sees them. */
+    TT_SCAN,  /* runs the next `scan.length` instructions once for each step in time */
+    TT_AGREE, /* out = the sum of the fixed value a over all workers */
+    TT_LEAD,  /* out = a on one worker and 0 on the others, so that a later sum gives a */
+    TT_OPCODE_COUNT,
+    TT_DEVICE_OPCODES = TT_SCAN
 } tt_opcode;
 
-enum { TT_MAX_STEPS = 8 };
+enum { TT_MAX_STEPS = 8, TT_MORE_INPUTS = 8, TT_MORE_OUTPUTS = 4 };
 
-/* No instruction writes to memory that it reads. Classes are held as real numbers. */
+/* Which frames of a sequence its row at time t takes: t stride + first + k dilation, for each
+ * k < count. They count from the sequence's first frame or, with `from_end`, from its last. */
+typedef struct tt_taps {
+    int32_t count, first, dilation, stride;
+    bool from_end;
+} tt_taps;
+
+/* Columns move in runs. Run j of the result is the sum of the runs sources[starts[j]] up to
+ * sources[starts[j + 1]], in that order; 0 if there are none. */
+typedef struct tt_column_map {
+    size_t run;
+    const uint32_t *starts, *sources;
+} tt_column_map;
+
 typedef struct tt_instr {
     tt_opcode opcode;
     tt_operand out, a, b;
     bool transpose_a, transpose_b;
     size_t n_steps;
     tt_step steps[TT_MAX_STEPS];
+    tt_operand in[TT_MORE_INPUTS], also[TT_MORE_OUTPUTS]; /* what it reads and writes besides */
+    union {
+        tt_taps taps;
+        tt_column_map columns;
+        double epsilon;
+        struct {
+            bool backwards;   /* from a sequence's last frame to its first */
+            bool reset_after; /* of a GRU */
+        } cell;
+        struct {
+            size_t heads;
+            bool causal;
+        } attention;
+        int64_t blank; /* a class; -1 for none */
+        struct {
+            size_t length;
+            tt_axis axis;
+            bool backwards;
+        } scan;
+    };
 } tt_instr;
-
-/* What instructions need at run time, beside themselves. */
-typedef struct tt_frame {
-    void *base[TT_SPACE_COUNT];
-    size_t element_size;
-    size_t n_rows, row_capacity;
-    tt_slices slices; /* if there are any, sums over the samples follow their tree */
-    const uint64_t *row_keys;
-    double dropout_rate;
-    uint64_t seed;
-} tt_frame;
-
-/* An operand at its address. A view owns nothing. */
-typedef struct tt_view {
-    void *data;
-    size_t rows, cols;
-    size_t stride; /* 0 for a fixed single row, so that indexing repeats it */
-} tt_view;
-
-static inline tt_view tt_resolve(const tt_frame *frame, tt_operand operand) {
-    if (operand.space == TT_NOWHERE) return (tt_view){0};
-    size_t offset = operand.offset * (operand.space == TT_WORK_ROWS ? frame->row_capacity : 1);
-    return (tt_view){.data = (char *)frame->base[operand.space] + offset * frame->element_size,
-                     .rows = operand.rows ? operand.rows : frame->n_rows,
-                     .cols = operand.cols,
-                     .stride = operand.rows == 1 ? 0 : operand.stride};
-}
 
 /* An instruction on flat memory, for accumulating and averaging: out = a x + b y. `out` may be x or
  * y. A term with the factor 0 is left out, so its pointer may be NULL. */
@@ -117,21 +103,18 @@ typedef struct tt_blend {
     const void *y;
 } tt_blend;
 
+/* These are the only instructions in which sequences meet. They follow tt_cuts_of(a). */
 static inline bool tt_sums_samples(const tt_instr *instr) {
-    return (instr->opcode == TT_COLUMN_SUM || instr->transpose_a) && instr->a.rows == 0;
+    bool sums_rows =
+        instr->opcode == TT_COLUMN_SUM || instr->opcode == TT_LOOKUP_GRAD || instr->transpose_a;
+    return sums_rows && instr->a.axis != TT_FIXED;
 }
 
-/* The slices that an instruction's sum follows. */
-static inline tt_slices tt_slices_of(const tt_instr *instr, const tt_frame *frame) {
-    return tt_sums_samples(instr) ? frame->slices : (tt_slices){0};
-}
-
-typedef struct tt_step_info {
+typedef struct tt_opcode_info {
     const char *name;
-    bool has_operand, has_constant;
-} tt_step_info;
+    bool spans_time; /* it needs whole sequences, not single frames */
+} tt_opcode_info;
 
-extern const tt_step_info tt_step_table[TT_STEP_COUNT];
-extern const char *const tt_opcode_names[TT_OPCODE_COUNT];
+extern const tt_opcode_info tt_opcode_table[TT_OPCODE_COUNT];
 
 #endif

@@ -23,12 +23,11 @@ tt_slices tt_slices_share(size_t n_global_rows, size_t count, size_t worker, siz
 }
 
 /* The bits of a slice's number say how many finished subtrees it completes. */
-double tt_slices_sum(tt_slices slices, size_t n_rows, tt_row_adder *sum_in_order,
-                     const void *user) {
+double tt_slices_sum(tt_cuts cuts, tt_row_adder *sum_in_order, const void *user) {
     double subtrees[TT_MOST_SLICE_LEVELS + 1] = {0};
     size_t top = 0;
-    for (size_t slice = 0; slice < tt_slices_own(slices); slice++) {
-        double sum = sum_in_order(user, tt_slice_rows(slices, slice, n_rows));
+    for (size_t slice = 0; slice < cuts.count; slice++) {
+        double sum = sum_in_order(user, tt_cut_rows(cuts, slice));
         for (size_t bits = slice; bits & 1; bits >>= 1)
             sum += subtrees[--top];
         subtrees[top++] = sum;

@@ -50,8 +50,24 @@ static inline size_t tt_slices_own(tt_slices s) {
     return tt_max(1, s.mine.end - s.mine.begin);
 }
 
+/* This worker's slices of some rows, wherever they were cut. */
+typedef struct tt_cuts {
+    size_t count;           /* a power of two */
+    const uint32_t *starts; /* of each slice, and then the end */
+    size_t unit;            /* the rows in one of what `starts` counts */
+} tt_cuts;
+
+static inline tt_cuts tt_uncut(size_t n_rows) {
+    static const uint32_t whole[] = {0, 1};
+    return (tt_cuts){1, whole, n_rows};
+}
+
+static inline tt_range tt_cut_rows(tt_cuts cuts, size_t slice) {
+    return (tt_range){cuts.starts[slice] * cuts.unit, cuts.starts[slice + 1] * cuts.unit};
+}
+
 /* Adds up this worker's rows in the tree. `sum_in_order` gives the sum of one slice. */
 typedef double tt_row_adder(const void *user, tt_range rows);
-double tt_slices_sum(tt_slices slices, size_t n_rows, tt_row_adder *sum_in_order, const void *user);
+double tt_slices_sum(tt_cuts cuts, tt_row_adder *sum_in_order, const void *user);
 
 #endif

@@ -3,12 +3,15 @@
 tutti_add_kernels(wide 16 8 3 -Wno-psabi)
 
 # Without cmocka, so that a cross build needs nothing but a compiler.
-add_executable(test_backend_kernels test_kernels.c comparison.c $<TARGET_OBJECTS:tutti_kernels_wide>)
-target_link_libraries(test_backend_kernels PRIVATE libtutti)
-add_test(NAME backend/kernels COMMAND test_backend_kernels)
-set_tests_properties(backend/kernels PROPERTIES TIMEOUT 600)
+add_library(backend_harness STATIC comparison.c sets.c $<TARGET_OBJECTS:tutti_kernels_wide>)
+target_link_libraries(backend_harness PUBLIC libtutti)
 
-add_executable(test_backend_codecs test_codecs.c comparison.c $<TARGET_OBJECTS:tutti_kernels_wide>)
-target_link_libraries(test_backend_codecs PRIVATE libtutti)
-add_test(NAME backend/codecs COMMAND test_backend_codecs)
-set_tests_properties(backend/codecs PROPERTIES TIMEOUT 600)
+foreach(name
+        kernels
+        moves
+        codecs)
+    add_executable(test_backend_${name} test_${name}.c)
+    target_link_libraries(test_backend_${name} PRIVATE backend_harness)
+    add_test(NAME backend/${name} COMMAND test_backend_${name})
+    set_tests_properties(backend/${name} PROPERTIES TIMEOUT 600)
+endforeach()

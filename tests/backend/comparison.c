@@ -16,10 +16,26 @@ static void must(tutti_status status) {
     abort();
 }
 
-tt_operand case_operand(test_case *test, size_t rows, size_t cols, double scale) {
+void case_sequences(test_case *test, size_t count, const uint32_t *lengths, const uint32_t *other) {
+    test->n_sequences = count;
+    for (size_t i = 0; i < count; i++) {
+        test->starts[0][i + 1] = test->starts[0][i] + lengths[i];
+        test->starts[1][i + 1] = test->starts[1][i] + (other ? other : lengths)[i];
+    }
+    test->n_rows = test->starts[0][count];
+}
+
+/* The most that the axis has. */
+static size_t rows_along(const test_case *test, tt_axis axis) {
+    if (axis == TT_FIXED) return 1;
+    if (axis == TT_TIME) return test->n_rows;
+    return axis == OTHER_TIME ? test->starts[1][test->n_sequences] : test->n_sequences;
+}
+
+static tt_operand reserve(test_case *test, tt_axis axis, size_t rows, size_t cols, double scale) {
     size_t gap = tt_random(test->seed, test->memory.count) % 3;
-    tt_operand operand = {TT_VALUES, test->memory.count, rows, cols, cols + gap};
-    size_t count = (rows ? rows : test->n_rows) * operand.stride + 1;
+    tt_operand operand = {TT_VALUES, axis, test->memory.count, rows, cols, cols + gap};
+    size_t count = rows * rows_along(test, axis) * operand.stride + 1;
     for (size_t i = 0; i < count; i++) {
         double unit = tt_random_unit(test->seed, test->memory.count);
         must(TT_PUSH(&test->memory, (float)(scale * (2 * unit - 1))));
@@ -27,25 +43,64 @@ tt_operand case_operand(test_case *test, size_t rows, size_t cols, double scale)
     return operand;
 }
 
-tt_operand case_classes(test_case *test, size_t count) {
-    tt_operand operand = case_operand(test, 0, 1, 1);
+tt_operand case_along(test_case *test, tt_axis axis, size_t cols, double scale) {
+    return reserve(test, axis, 1, cols, scale);
+}
+
+tt_operand case_operand(test_case *test, size_t rows, size_t cols, double scale) {
+    return reserve(test, rows ? TT_FIXED : TT_TIME, tt_max(rows, 1), cols, scale);
+}
+
+tt_operand case_classes(test_case *test, tt_axis axis, size_t count) {
+    tt_operand operand = case_along(test, axis, 1, 1);
     for (size_t i = operand.offset; i < test->memory.count; i++)
         test->memory.items[i] = (double)(tt_random(test->seed, i) % count);
     return operand;
 }
 
+/* At most `longest` frames of each sequence. */
+static void lay_out(tt_frame *frame, tt_axis axis, const uint32_t *starts, uint32_t longest) {
+    static tt_place places[OTHER_TIME + 1][MAX_CASE_ROWS];
+    tt_rows *rows = &frame->axes[axis];
+    *rows = (tt_rows){.starts = starts, .places = places[axis]};
+    for (uint32_t i = 0; i < frame->n_sequences; i++)
+        for (uint32_t time = 0; time < starts[i + 1] - starts[i] && time < longest; time++)
+            places[axis][rows->count++] = (tt_place){i, time};
+}
+
+static void lay_out_sequences(const test_case *test, tt_frame *frame) {
+    static uint32_t one_each[MAX_CASE_SEQUENCES + 1];
+    static tt_origin origins[MAX_CASE_SEQUENCES];
+    for (uint32_t i = 0; i < test->n_sequences; i++) {
+        one_each[i + 1] = i + 1;
+        origins[i] = (tt_origin){i % 2 ? 0 : 3 * i + 1, i / 2};
+    }
+    frame->n_sequences = test->n_sequences;
+    frame->origins = origins;
+    frame->axes[TT_SLOTS].count = test->n_sequences;
+    lay_out(frame, TT_SEQUENCES, one_each, 1);
+    lay_out(frame, TT_STEP, test->starts[0], 1);
+    lay_out(frame, TT_TIME, test->starts[0], UINT32_MAX);
+    lay_out(frame, OTHER_TIME, test->starts[1], UINT32_MAX);
+}
+
 void run_instruction(const test_case *test, tt_device *device, void *memory) {
-    static uint64_t row_keys[MAX_CASE_ROWS];
+    static uint64_t keys[MAX_CASE_ROWS];
+    static uint32_t cuts[(1 << TT_MOST_SLICE_LEVELS) + 1];
     for (size_t row = 0; row < test->n_rows; row++)
-        row_keys[row] = tt_random(test->seed, row);
+        keys[row] = tt_random(test->seed, row);
+    for (size_t i = 0; i < test->n_slices; i++)
+        cuts[i + 1] = (uint32_t)tt_share(test->n_rows, i, test->n_slices).end;
     tt_frame frame = {.base[TT_VALUES] = memory,
                       .element_size = tt_type_size(device->type),
-                      .n_rows = test->n_rows,
-                      .slices = test->slices,
-                      .row_keys = row_keys,
+                      .n_slices = test->n_slices,
                       .dropout_rate = 0.25,
                       .seed = test->seed};
-    must(device->backend->reserve(device, test->n_rows));
+    lay_out_sequences(test, &frame);
+    frame.axes[TT_TIME].count = test->n_rows;
+    frame.axes[TT_TIME].keys = keys;
+    frame.axes[TT_TIME].cuts = test->n_slices ? cuts : NULL;
+    must(device->backend->reserve(device, &test->instr, 1, &frame));
     device->backend->run(device, &test->instr, 1, &frame);
 }
 

@@ -6,24 +6,36 @@
 #include "backend/device.h"
 #include "base/array.h"
 
-enum { MAX_CASE_ROWS = 60000 };
+enum { MAX_CASE_ROWS = 60000, MAX_CASE_SEQUENCES = 70 };
+
+/* The second time axis, for targets, keys or strided frames. */
+#define OTHER_TIME ((tt_axis)(TT_TIME + 1))
 
 typedef struct test_case {
     char name[96];
     uint64_t seed;
-    size_t n_rows;
-    tt_slices slices;
-    TT_ARRAY(double) memory; /* all operands lie in it, in the space TT_VALUES */
-    double tolerance;        /* relative to the larger of 1 and the expected value */
+    size_t n_rows;   /* along TT_TIME */
+    size_t n_slices; /* of about equal rows; 0 for none */
+    size_t n_sequences;
+    uint32_t starts[2][MAX_CASE_SEQUENCES + 1]; /* along the two time axes */
+    TT_ARRAY(double) memory;                    /* all operands lie in it, in the space TT_VALUES */
+    double tolerance; /* relative to the larger of 1 and the expected value */
     void (*run)(const struct test_case *test, tt_device *device, void *memory);
     tt_instr instr;
     tt_update update;
 } test_case;
 
-/* Reserves an operand with values between -scale and scale, and gaps after its rows. */
+/* Gives the case sequences, before it gets operands. `other` may be NULL for the same lengths.
+ * Sequence i is in slot i / 2, and the even ones go on from frame 3 i + 1. TT_STEP is at frame 0.
+ */
+void case_sequences(test_case *test, size_t count, const uint32_t *lengths, const uint32_t *other);
+
+/* Reserve an operand with values between -scale and scale, and gaps after its rows. The first has
+ * so many fixed rows, or with 0 a row for each of TT_TIME. */
 tt_operand case_operand(test_case *test, size_t rows, size_t cols, double scale);
+tt_operand case_along(test_case *test, tt_axis axis, size_t cols, double scale);
 /* One column of classes below `count`. */
-tt_operand case_classes(test_case *test, size_t count);
+tt_operand case_classes(test_case *test, tt_axis axis, size_t count);
 
 /* A `run` that executes `instr`. */
 void run_instruction(const test_case *test, tt_device *device, void *memory);

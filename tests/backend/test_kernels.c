@@ -2,32 +2,15 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "backend/cpu/cpu.h"
 #include "base/random.h"
-#include "comparison.h"
-
-extern const tt_kernels tt_kernels_wide;
-
-static tt_device *devices[3]; /* one set, on 1, 2 and 3 threads */
-
-static test_case new_case(const char *what, size_t rows, size_t cols, double tolerance) {
-    static uint64_t seed;
-    test_case test = {
-        .seed = ++seed, .n_rows = rows, .tolerance = tolerance, .run = run_instruction};
-    snprintf(test.name, sizeof test.name, "%s, %zu x %zu", what, rows, cols);
-    return test;
-}
-
-static void check(test_case *test) {
-    compare(test, devices, TT_COUNT(devices));
-}
+#include "sets.h"
 
 /* The operand is by turns a matrix, a repeated row and a repeated column. */
 static tt_step new_step(test_case *test, tt_step_kind kind, size_t cols) {
     tt_step step = {.kind = kind, .constant = 3};
     uint64_t form = kind == TT_STORE ? 0 : test->seed % 3;
     if (kind == TT_ADD_ONE_HOT)
-        step.x = case_classes(test, cols);
+        step.x = case_classes(test, TT_TIME, cols);
     else if (tt_step_table[kind].has_operand)
         step.x = case_operand(test, form == 1, form == 2 ? 1 : cols, 1);
     return step;
@@ -70,14 +53,14 @@ static void check_map_sources(void) {
 }
 
 static void check_reduction(tt_opcode opcode, size_t rows, size_t cols) {
-    test_case test = new_case(tt_opcode_names[opcode], rows, cols, 1e-4);
+    test_case test = new_case(tt_opcode_table[opcode].name, rows, cols, 1e-4);
     bool of_columns = opcode == TT_COLUMN_SUM;
     test.instr = (tt_instr){.opcode = opcode};
     test.instr.a = case_operand(&test, 0, cols, opcode == TT_ROW_LOG_SUM_EXP && rows % 2 ? 200 : 2);
     if (opcode == TT_ROW_ARGMAX) /* with ties */
         for (size_t i = 0; i < test.memory.count; i++)
             test.memory.items[i] = round(8 * test.memory.items[i]);
-    if (opcode == TT_ROW_PICK) test.instr.b = case_classes(&test, cols);
+    if (opcode == TT_ROW_PICK) test.instr.b = case_classes(&test, TT_TIME, cols);
     test.instr.out = case_operand(&test, of_columns, of_columns ? cols : 1, 1);
     check(&test);
 }
@@ -117,7 +100,7 @@ static void check_products(void) {
 
 static void check_sliced_sum(tt_opcode opcode, size_t n_rows, size_t n_slices, size_t m, size_t n) {
     test_case test = new_case("sliced sum", n_rows, n, 1e-4 + 1e-7 * (double)n_rows);
-    test.slices = tt_slices_share(n_rows, n_slices, 0, 1);
+    test.n_slices = n_slices;
     bool is_product = opcode == TT_PRODUCT;
     test.instr = (tt_instr){opcode, .transpose_a = is_product};
     test.instr.a = case_operand(&test, 0, is_product ? m : n, 1);
@@ -211,13 +194,14 @@ static void check_update(tt_update_rule rule, size_t count, unsigned options) {
 }
 
 static void check_everything(void) {
-    const tt_step_kind functions[] = {TT_EXP, TT_LOG_OR, TT_SOFTPLUS, TT_SIGMOID, TT_TANH, TT_RELU};
+    const tt_step_kind functions[] = {TT_EXP,  TT_LOG_OR, TT_SOFTPLUS, TT_SIGMOID, TT_TANH,
+                                      TT_RELU, TT_ELU,    TT_GELU,     TT_SWISH};
     for (tt_step_kind kind = 0; kind < TT_STEP_COUNT; kind++)
         check_step(kind);
     for (size_t i = 0; i < TT_COUNT(functions); i++)
         check_extreme_values(functions[i]);
     check_map_sources();
-    for (tt_opcode opcode = TT_COLUMN_SUM; opcode < TT_OPCODE_COUNT; opcode++) {
+    for (tt_opcode opcode = TT_COLUMN_SUM; opcode <= TT_ROW_PICK; opcode++) {
         for (size_t cols = 1; cols <= 70; cols++)
             check_reduction(opcode, cols % 5, cols);
         check_reduction(opcode, 41, 1001);
@@ -232,18 +216,6 @@ static void check_everything(void) {
             check_update(rule, options % 9 == 8 ? 20011 : options + 1, options);
 }
 
-static bool check_set(const tt_kernels *kernels) {
-    printf("kernels: %s\n", kernels->name);
-    for (size_t i = 0; i < TT_COUNT(devices); i++)
-        if (tt_cpu_open(kernels, (int)i + 1, &devices[i]) != TUTTI_OK) return false;
-    check_everything();
-    for (size_t i = 0; i < TT_COUNT(devices); i++)
-        tt_device_close(devices[i]);
-    return true;
-}
-
 int main(void) {
-    for (size_t i = 0; tt_kernels_available(i); i++)
-        if (!check_set(tt_kernels_available(i))) return 1;
-    return check_set(&tt_kernels_wide) ? comparison_verdict() : 1;
+    return check_on_every_set(check_everything);
 }

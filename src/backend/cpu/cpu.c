@@ -7,9 +7,9 @@
 #include "base/array.h"
 #include "base/denormals.h"
 
-/* Work is counted in elements of a map, which cost about as much as this many multiply-adds of a
- * product. Less work than the minimum takes less time than waking the other threads. */
-enum { MULTIPLY_ADDS_PER_ELEMENT = 16, LEAST_WORK_FOR_A_TEAM = 16 * 1024 };
+/* In elements of a map. Less work takes less time than waking the other threads. */
+enum { LEAST_WORK_FOR_A_TEAM = 16 * 1024 };
+enum { SCRATCH_ALIGNMENT = 16 }; /* floats in a cache line */
 
 typedef struct cpu_device {
     tt_device device;
@@ -48,18 +48,19 @@ typedef struct instr_task {
 
 static void run_instr(const cpu_device *cpu, const void *task, tt_team team) {
     const instr_task *t = task;
-    cpu->kernels->run[t->instr->opcode](t->instr, t->frame, team);
+    cpu->kernels->instructions[t->instr->opcode].run(t->instr, t->frame, team);
 }
 
-static size_t work_of(const tt_instr *instr, const tt_frame *frame) {
+static size_t work_of(const tt_device *device, const tt_instr *instr, const tt_frame *frame) {
+    tt_kernel_cost *work = ((const cpu_device *)device)->kernels->instructions[instr->opcode].work;
+    if (work) return work(instr, frame);
     tt_view out = tt_resolve(frame, instr->out), a = tt_resolve(frame, instr->a);
-    if (instr->opcode != TT_PRODUCT) return tt_max(out.rows * out.cols, a.rows * a.cols);
-    return a.rows * a.cols * out.cols / MULTIPLY_ADDS_PER_ELEMENT;
+    return tt_max(out.rows * out.cols, a.rows * a.cols);
 }
 
 static void run(tt_device *device, const tt_instr *instrs, size_t count, const tt_frame *frame) {
     for (const tt_instr *instr = instrs; instr < instrs + count; instr++)
-        run_on_team(device, run_instr, &(instr_task){instr, frame}, work_of(instr, frame));
+        run_on_team(device, run_instr, &(instr_task){instr, frame}, work_of(device, instr, frame));
 }
 
 /* A long sum is cut into parts by its length alone, so that any team adds in the same order. */
@@ -124,16 +125,27 @@ static double sum_of_squares(tt_device *device, const void *values, size_t count
     return sum_on_team(device, squares_of_part, values, count);
 }
 
-static tutti_status reserve(tt_device *device, size_t n_rows) {
-    cpu_device *cpu = (cpu_device *)device;
-    size_t floats = cpu->kernels->scratch_floats(n_rows);
+static tutti_status grow_scratch(cpu_device *cpu, size_t floats) {
     if (floats <= cpu->scratch_floats) return TUTTI_OK;
-    float *larger = tt_host_alloc(device, (size_t)device->threads * floats);
+    floats = tt_round_up(cpu->scratch ? floats + floats / 4 : floats, SCRATCH_ALIGNMENT);
+    float *larger = tt_host_alloc(&cpu->device, (size_t)cpu->device.threads * floats);
     if (!larger) return TT_NO_MEMORY();
     free(cpu->scratch);
     cpu->scratch = larger;
     cpu->scratch_floats = floats;
     return TUTTI_OK;
+}
+
+static tutti_status reserve(tt_device *device, const tt_instr *instrs, size_t count,
+                            const tt_frame *frame) {
+    cpu_device *cpu = (cpu_device *)device;
+    size_t floats = 0;
+    for (const tt_instr *instr = instrs; instr < instrs + count; instr++) {
+        if (instr->opcode >= TT_DEVICE_OPCODES) continue;
+        tt_kernel_cost *need = cpu->kernels->instructions[instr->opcode].scratch_floats;
+        if (need) floats = tt_max(floats, need(instr, frame));
+    }
+    return grow_scratch(cpu, floats);
 }
 
 static void run_encode(const cpu_device *cpu, const void *task, tt_team team) {
@@ -182,7 +194,7 @@ tutti_status tt_cpu_open(const tt_kernels *kernels, int threads, tt_device **dev
     cpu_device *cpu = malloc(sizeof *cpu);
     if (!cpu) return TT_NO_MEMORY();
     *cpu = (cpu_device){{&backend, kernels->name, TT_FLOAT, threads}, kernels};
-    if (reserve(&cpu->device, 0) != TUTTI_OK) {
+    if (grow_scratch(cpu, kernels->least_scratch_floats) != TUTTI_OK) {
         free(cpu);
         return TT_NO_MEMORY();
     }

@@ -16,13 +16,23 @@ typedef struct tt_team {
 } tt_team;
 
 typedef void tt_kernel(const tt_instr *instr, const tt_frame *frame, tt_team team);
+typedef size_t tt_kernel_cost(const tt_instr *instr, const tt_frame *frame);
 typedef void tt_encoder(const tt_encode *encode, tt_team team);
 typedef void tt_decoder(const tt_decode *decode, tt_team team);
 
+typedef struct tt_kernel_info {
+    tt_kernel *run;
+    tt_kernel_cost *scratch_floats; /* that each thread needs; NULL for none */
+    tt_kernel_cost *work; /* in elements of a map; NULL for those of `out` or `a`, if more */
+} tt_kernel_info;
+
+/* An element of a map costs about as much as this many multiply-adds of a product. */
+enum { TT_MULTIPLY_ADDS_PER_ELEMENT = 16 };
+
 typedef struct tt_kernels {
     const char *name;
-    size_t (*scratch_floats)(size_t n_rows); /* that a thread needs, for up to so many samples */
-    tt_kernel *run[TT_OPCODE_COUNT];
+    size_t least_scratch_floats; /* which serve any product of fixed values */
+    tt_kernel_info instructions[TT_DEVICE_OPCODES];
     void (*update)(const tt_update *update, tt_team team);
     double (*sum_of_multipliers)(const tt_update *update, tt_range part); /* writes nothing */
     void (*blend)(const tt_blend *blend, tt_team team);

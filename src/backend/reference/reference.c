@@ -3,14 +3,66 @@
 #include <stdlib.h>
 
 #include "backend/host.h"
+#include "backend/moves.h"
+#include "backend/reference/instructions.h"
+
+typedef struct reference_device {
+    tt_device device;
+    TT_ARRAY(double) scratch;
+} reference_device;
+
+static const struct {
+    tt_reference_instr *run;
+    tt_reference_need *need; /* NULL if it needs no scratch */
+    tt_host_move *move;      /* instead of `run` */
+} instructions[TT_DEVICE_OPCODES] = {
+    [TT_MAP] = {tt_reference_elements},
+    [TT_PRODUCT] = {tt_reference_elements},
+    [TT_COLUMN_SUM] = {tt_reference_elements},
+    [TT_ROW_SUM] = {tt_reference_elements},
+    [TT_ROW_LOG_SUM_EXP] = {tt_reference_elements},
+    [TT_ROW_ARGMAX] = {tt_reference_elements},
+    [TT_ROW_PICK] = {tt_reference_elements},
+    [TT_JOIN] = {.move = tt_host_join},
+    [TT_GATHER_COLUMNS] = {tt_reference_gather_columns},
+    [TT_GATHER_FRAMES] = {.move = tt_host_gather_frames},
+    [TT_SCATTER_FRAMES] = {tt_reference_scatter_frames},
+    [TT_STORE_STEP] = {.move = tt_host_store_step},
+    [TT_RECALL] = {.move = tt_host_recall},
+    [TT_REMEMBER] = {.move = tt_host_remember},
+    [TT_POSITIONS] = {tt_reference_positions},
+};
 
 static void close_reference(tt_device *device) {
+    free(((reference_device *)device)->scratch.items);
     free(device);
 }
 
-static tutti_status reserve_nothing(tt_device *device, size_t n_rows) {
-    (void)device, (void)n_rows;
+static tutti_status reserve(tt_device *device, const tt_instr *instrs, size_t count,
+                            const tt_frame *frame) {
+    reference_device *self = (reference_device *)device;
+    for (const tt_instr *instr = instrs; instr < instrs + count; instr++)
+        if (instr->opcode < TT_DEVICE_OPCODES && instructions[instr->opcode].need)
+            TT_TRY(TT_RESERVE(&self->scratch, instructions[instr->opcode].need(instr, frame)));
     return TUTTI_OK;
+}
+
+static void run(tt_device *device, const tt_instr *instrs, size_t count, const tt_frame *frame) {
+    double *scratch = ((reference_device *)device)->scratch.items;
+    for (const tt_instr *instr = instrs; instr < instrs + count; instr++) {
+        if (instructions[instr->opcode].move)
+            instructions[instr->opcode].move(instr, frame, 0, 1);
+        else
+            instructions[instr->opcode].run(instr, frame, scratch);
+    }
+}
+
+static void blend(tt_device *device, const tt_blend *task) {
+    (void)device;
+    const double *x = task->x, *y = task->y;
+    for (size_t i = 0; i < task->count; i++)
+        ((double *)task->out)[i] =
+            (task->a == 0 ? 0 : task->a * x[i]) + (task->b == 0 ? 0 : task->b * y[i]);
 }
 
 static const tt_backend backend = {
@@ -19,10 +71,10 @@ static const tt_backend backend = {
     .release = free,
     .upload = tt_host_upload,
     .download = tt_host_download,
-    .reserve = reserve_nothing,
-    .run = tt_reference_run,
+    .reserve = reserve,
+    .run = run,
     .update = tt_reference_update,
-    .blend = tt_reference_blend,
+    .blend = blend,
     .sum_of_squares = tt_reference_sum_of_squares,
     .encode = tt_reference_encode,
     .decode = tt_reference_decode,
@@ -30,7 +82,7 @@ static const tt_backend backend = {
 };
 
 tutti_status tt_reference_open(tt_device **device) {
-    *device = malloc(sizeof **device);
+    *device = calloc(1, sizeof(reference_device));
     if (!*device) return TT_NO_MEMORY();
     **device = (tt_device){&backend, "reference", TT_DOUBLE, .threads = 1};
     return TUTTI_OK;

@@ -65,9 +65,10 @@ static const factors *factors_of(const tt_codec *codec, size_t tensor) {
     return f->u.data && self->steps >= self->uncompressed_steps ? f : NULL;
 }
 
+/* Each matrix is a space of its own. */
 static tt_operand place(tt_frame *frame, tt_space space, tt_view view) {
-    frame->base[space] = view.data;
-    return (tt_operand){space, 0, view.rows, view.cols, view.stride};
+    *(space == TT_WORK ? &frame->axes[TT_FIXED].work : &frame->base[space]) = view.data;
+    return (tt_operand){space, TT_FIXED, 0, view.rows, view.cols, view.stride};
 }
 
 typedef enum transposed { NEITHER, LEFT, RIGHT } transposed;
@@ -75,7 +76,7 @@ typedef enum transposed { NEITHER, LEFT, RIGHT } transposed;
 static void multiply(tt_device *device, tt_view out, tt_view a, tt_view b, transposed which) {
     tt_frame frame = {.element_size = tt_type_size(device->type)};
     tt_instr product = {TT_PRODUCT, .transpose_a = which == LEFT, .transpose_b = which == RIGHT};
-    product.out = place(&frame, TT_WORK_FIXED, out);
+    product.out = place(&frame, TT_WORK, out);
     product.a = place(&frame, TT_VALUES, a);
     product.b = place(&frame, TT_GRADIENTS, b);
     device->backend->run(device, &product, 1, &frame);

@@ -57,4 +57,19 @@ INLINE vec vec_softplus(vec x) {
     return at_least(x, splat(0)) + vec_log(1 + vec_exp(-magnitude(x)));
 }
 
+/* P(N(0, 1) < x), to 1e-7, by formula 7.1.26 of Abramowitz and Stegun. */
+INLINE vec vec_normal_below(vec x) {
+    vec t = 1 / multiply_add(magnitude(x), splat(0.231641888F), splat(1));
+    vec tail = POLYNOMIAL(t, 0.5307027145F, -0.7265760135F, 0.7107068705F, -0.142248368F,
+                          0.127414796F, 0) *
+               vec_exp(x * x * -0.5F);
+    return choose(x > 0, 1 - tail, tail);
+}
+
+/* For |x| <= pi / 2. */
+INLINE vec vec_sin(vec x) {
+    return x * POLYNOMIAL(x * x, -1.0F / 39916800, 1.0F / 362880, -1.0F / 5040, 1.0F / 120,
+                          -1.0F / 6, 1);
+}
+
 #endif

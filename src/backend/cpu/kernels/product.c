@@ -123,10 +123,10 @@ static size_t best_row_cuts(const product *p, size_t threads) {
 /* The tree of slices is added up in a tile's registers, so a sliced product takes its whole depth
  * at once, in blocks that are narrower to match. */
 static void choose_blocks(product *p, tt_team team) {
-    tt_slices slices = tt_slices_of(p->instr, p->frame);
-    p->n_slices = tt_slices_own(slices);
+    tt_cuts cuts = p->instr->transpose_a ? tt_cuts_of(p->frame, p->instr->a) : tt_uncut(p->depth);
+    p->n_slices = cuts.count;
     for (size_t i = 0; i < p->n_slices; i++)
-        p->slice_depths[i] = (uint32_t)length_of(tt_slice_rows(slices, i, p->depth));
+        p->slice_depths[i] = (uint32_t)length_of(tt_cut_rows(cuts, i));
     p->block_depth = p->n_slices > 1 ? tt_max(p->depth, BLOCK_DEPTH) : BLOCK_DEPTH;
     size_t cols = (size_t)BLOCK_DEPTH * BLOCK_COLS / p->block_depth;
     p->block_cols = tt_max(1, cols / TILE_COLS) * TILE_COLS;
@@ -134,6 +134,16 @@ static void choose_blocks(product *p, tt_team team) {
     p->block_rows = rows / TILE_ROWS * TILE_ROWS;
     p->packed_right = team.scratch;
     p->packed_left = team.scratch + p->block_depth * p->block_cols;
+}
+
+/* A sliced product packs at least one tile's factors at their whole depth. */
+size_t ISA(product_scratch)(const tt_instr *instr, const tt_frame *frame) {
+    bool is_sliced = tt_sums_samples(instr) && frame->n_slices > 1;
+    return is_sliced ? tt_resolve(frame, instr->a).rows * (TILE_COLS + TILE_ROWS) : 0;
+}
+
+size_t ISA(product_work)(const tt_instr *instr, const tt_frame *frame) {
+    return ISA(a_elements)(instr, frame) * instr->out.cols / TT_MULTIPLY_ADDS_PER_ELEMENT;
 }
 
 void ISA(product)(const tt_instr *instr, const tt_frame *frame, tt_team team) {

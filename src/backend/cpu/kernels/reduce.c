@@ -6,20 +6,12 @@
 
 enum { SUMMED_COLS = 512 }; /* at a time, so that the sums of all subtrees stay in the cache */
 
-static void add_to(float *sums, const float *values, size_t count) {
-    size_t i = 0;
-    for (; i + LANES <= count; i += LANES)
-        store(sums + i, load(sums + i) + load(values + i));
-    for (; i < count; i++)
-        sums[i] += values[i];
-}
-
 /* As tt_slices_sum, for many columns at once. */
-static void sum_columns(tt_view a, tt_slices slices, size_t first, size_t count, float *out) {
+static void sum_columns(tt_view a, tt_cuts cuts, size_t first, size_t count, float *out) {
     float subtrees[TT_MOST_SLICE_LEVELS + 1][SUMMED_COLS];
     size_t top = 0;
-    for (size_t slice = 0; slice < tt_slices_own(slices); slice++, top++) {
-        tt_range rows = tt_slice_rows(slices, slice, a.rows);
+    for (size_t slice = 0; slice < cuts.count; slice++, top++) {
+        tt_range rows = tt_cut_rows(cuts, slice);
         memset(subtrees[top], 0, count * sizeof *out);
         for (size_t row = rows.begin; row < rows.end; row++)
             add_to(subtrees[top], row_of(a, row) + first, count);
@@ -33,7 +25,7 @@ void ISA(column_sum)(const tt_instr *instr, const tt_frame *frame, tt_team team)
     tt_view a = tt_resolve(frame, instr->a);
     tt_range cols = share_in_units(a.cols, LINE_FLOATS, team.index, team.size);
     for (size_t col = cols.begin; col < cols.end; col += SUMMED_COLS)
-        sum_columns(a, tt_slices_of(instr, frame), col, tt_min(SUMMED_COLS, cols.end - col),
+        sum_columns(a, tt_cuts_of(frame, instr->a), col, tt_min(SUMMED_COLS, cols.end - col),
                     tt_resolve(frame, instr->out).data);
 }
 

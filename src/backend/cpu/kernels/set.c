@@ -3,24 +3,26 @@
 #define QUOTE_(name) #name
 #define QUOTE(name) QUOTE_(name)
 
-/* A sliced product packs at least one tile's factors at their whole depth. */
-static size_t scratch_floats(size_t n_rows) {
-    size_t blocked = (size_t)(BLOCK_COLS + BLOCK_ROWS) * BLOCK_DEPTH;
-    return tt_max(blocked, tt_round_up(n_rows * (TILE_COLS + TILE_ROWS), LINE_FLOATS));
-}
-
 const tt_kernels ISA(kernels) = {
     .name = QUOTE(TT_ISA),
-    .scratch_floats = scratch_floats,
-    .run =
+    .least_scratch_floats = BLOCKED_SCRATCH_FLOATS,
+    .instructions =
         {
-            [TT_MAP] = ISA(map),
-            [TT_PRODUCT] = ISA(product),
-            [TT_COLUMN_SUM] = ISA(column_sum),
-            [TT_ROW_SUM] = ISA(row_reduce),
-            [TT_ROW_LOG_SUM_EXP] = ISA(row_reduce),
-            [TT_ROW_ARGMAX] = ISA(row_reduce),
-            [TT_ROW_PICK] = ISA(row_reduce),
+            [TT_MAP] = {ISA(map)},
+            [TT_PRODUCT] = {ISA(product), ISA(product_scratch), ISA(product_work)},
+            [TT_COLUMN_SUM] = {ISA(column_sum)},
+            [TT_ROW_SUM] = {ISA(row_reduce)},
+            [TT_ROW_LOG_SUM_EXP] = {ISA(row_reduce)},
+            [TT_ROW_ARGMAX] = {ISA(row_reduce)},
+            [TT_ROW_PICK] = {ISA(row_reduce)},
+            [TT_JOIN] = {ISA(copy)},
+            [TT_GATHER_COLUMNS] = {ISA(gather_columns)},
+            [TT_GATHER_FRAMES] = {ISA(copy), .work = ISA(out_elements)},
+            [TT_SCATTER_FRAMES] = {ISA(scatter_frames), .work = ISA(scatter_work)},
+            [TT_STORE_STEP] = {ISA(copy), .work = ISA(a_elements)},
+            [TT_RECALL] = {ISA(copy)},
+            [TT_REMEMBER] = {ISA(copy)},
+            [TT_POSITIONS] = {ISA(positions), ISA(positions_scratch)},
         },
     .update = ISA(update),
     .sum_of_multipliers = ISA(sum_of_multipliers),

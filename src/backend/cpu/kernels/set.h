@@ -22,6 +22,7 @@ enum {
     BLOCK_DEPTH = 512,
     BLOCK_COLS = (128 + TILE_COLS - 1) / TILE_COLS * TILE_COLS,
     BLOCK_ROWS = (2048 + TILE_ROWS - 1) / TILE_ROWS * TILE_ROWS,
+    BLOCKED_SCRATCH_FLOATS = (BLOCK_COLS + BLOCK_ROWS) * BLOCK_DEPTH,
     LINE_FLOATS = 16 /* in a cache line */
 };
 
@@ -39,7 +40,18 @@ INLINE tt_range share_in_units(size_t count, size_t unit, size_t index, size_t p
     return (tt_range){tt_min(units.begin * unit, count), tt_min(units.end * unit, count)};
 }
 
+INLINE void add_to(float *sums, const float *values, size_t count) {
+    size_t i = 0;
+    for (; i + LANES <= count; i += LANES)
+        store(sums + i, load(sums + i) + load(values + i));
+    for (; i < count; i++)
+        sums[i] += values[i];
+}
+
 tt_kernel ISA(map), ISA(product), ISA(column_sum), ISA(row_reduce);
+tt_kernel_cost ISA(product_scratch), ISA(product_work);
+tt_kernel ISA(copy), ISA(gather_columns), ISA(scatter_frames), ISA(positions);
+tt_kernel_cost ISA(out_elements), ISA(a_elements), ISA(scatter_work), ISA(positions_scratch);
 void ISA(update)(const tt_update *update, tt_team team);
 double ISA(sum_of_multipliers)(const tt_update *update, tt_range part);
 void ISA(blend)(const tt_blend *blend, tt_team team);

@@ -2,7 +2,7 @@
  * small enough to stay in the first-level cache, so a chain reads and writes memory once. */
 #include "backend/cpu/kernels/functions.h"
 #include "backend/cpu/kernels/set.h"
-#include "backend/dropout.h"
+#include "backend/draws.h"
 
 enum { STRIP_FLOATS = 2048 };
 
@@ -11,14 +11,34 @@ typedef struct row_step {
     float *x;
     bool x_repeats; /* it is one value for the whole row */
     vec constant;
-    uint64_t dropout_key;
+    uint64_t draw_key;
     uint32_t dropout_threshold;
 } row_step;
 
 INLINE vec drop(const row_step *step, size_t col, vec v) {
     uvec draw = (uvec)count_from(col);
-    TT_DROPOUT_DRAW(draw, step->dropout_key);
+    TT_DRAW(draw, step->draw_key);
     return choose(draw >= step->dropout_threshold, v * step->constant, splat(0));
+}
+
+INLINE vec unit_draw(const row_step *step, uvec draw) {
+    TT_DRAW(draw, step->draw_key);
+    return (to_float((ivec)(draw >> TT_UNIT_SHIFT)) + 0.5F) * TT_UNIT_SCALE;
+}
+
+INLINE vec normal(const row_step *step, size_t col) {
+    uvec number = 2 * (uvec)count_from(col);
+    return square_root(-2 * vec_log(unit_draw(step, number))) *
+           vec_sin(3.14159265F * (unit_draw(step, number + 1) - 0.5F));
+}
+
+INLINE vec gelu_slope(vec x) {
+    return multiply_add(x * 0.39894228F, vec_exp(x * x * -0.5F), vec_normal_below(x));
+}
+
+INLINE vec swish_slope(vec x) {
+    vec sigmoid = vec_sigmoid(x);
+    return sigmoid * multiply_add(x, 1 - sigmoid, splat(1));
 }
 
 INLINE vec compute(tt_step_kind kind, const row_step *step, size_t col, vec v, vec x) {
@@ -27,11 +47,15 @@ INLINE vec compute(tt_step_kind kind, const row_step *step, size_t col, vec v, v
     case TT_ADD: return v + x;
     case TT_SUBTRACT: return v - x;
     case TT_MULTIPLY: return v * x;
+    case TT_DIVIDE: return v / x;
+    case TT_LARGER: return at_least(v, x);
+    case TT_SMALLER: return at_most(v, x);
     case TT_SCALE: return v * c;
     case TT_SHIFT: return v + c;
     case TT_ADD_ONE_HOT: return choose(x == to_float(count_from(col)), v + c, v);
     case TT_DIFFERS: return choose(v != x, splat(1), splat(0));
     case TT_SQUARE: return v * v;
+    case TT_SQRT: return square_root(v);
     case TT_EXP: return vec_exp(v);
     case TT_LOG_OR: return choose(v <= 0, c, vec_log(v));
     case TT_DIVIDE_OR_0: return choose(x > 0, v / x, splat(0));
@@ -39,9 +63,18 @@ INLINE vec compute(tt_step_kind kind, const row_step *step, size_t col, vec v, v
     case TT_SIGMOID: return vec_sigmoid(v);
     case TT_TANH: return vec_tanh(v);
     case TT_RELU: return at_least(v, splat(0));
+    case TT_LEAKY: return choose(v > 0, v, v * c);
+    case TT_ELU: return choose(v > 0, v, vec_exp(v) - 1);
+    case TT_GELU: return v * vec_normal_below(v);
+    case TT_SWISH: return v * vec_sigmoid(v);
     case TT_SIGMOID_GRAD: return v * x * (1 - x);
     case TT_TANH_GRAD: return v * multiply_add(-x, x, splat(1));
     case TT_RELU_GRAD: return choose(x > 0, v, splat(0));
+    case TT_LEAKY_GRAD: return choose(x > 0, v, v * c);
+    case TT_ELU_GRAD: return choose(x > 0, v, v * (x + 1));
+    case TT_GELU_GRAD: return v * gelu_slope(x);
+    case TT_SWISH_GRAD: return v * swish_slope(x);
+    case TT_ADD_NORMAL: return v + normal(step, col);
     case TT_DROPOUT: return drop(step, col, v);
     case TT_STORE:
     case TT_STEP_COUNT: break;
@@ -70,22 +103,35 @@ static void dispatch(tt_step_kind kind, const row_step *step, float *row, tt_ran
         LOOP_FOR(TT_ADD);
         LOOP_FOR(TT_SUBTRACT);
         LOOP_FOR(TT_MULTIPLY);
+        LOOP_FOR(TT_DIVIDE);
+        LOOP_FOR(TT_DIVIDE_OR_0);
+        LOOP_FOR(TT_LARGER);
+        LOOP_FOR(TT_SMALLER);
+        LOOP_FOR(TT_DIFFERS);
         LOOP_FOR(TT_SCALE);
         LOOP_FOR(TT_SHIFT);
         LOOP_FOR(TT_ADD_ONE_HOT);
-        LOOP_FOR(TT_DIFFERS);
         LOOP_FOR(TT_SQUARE);
+        LOOP_FOR(TT_SQRT);
         LOOP_FOR(TT_EXP);
         LOOP_FOR(TT_LOG_OR);
-        LOOP_FOR(TT_DIVIDE_OR_0);
         LOOP_FOR(TT_SOFTPLUS);
         LOOP_FOR(TT_SIGMOID);
         LOOP_FOR(TT_TANH);
         LOOP_FOR(TT_RELU);
+        LOOP_FOR(TT_LEAKY);
+        LOOP_FOR(TT_ELU);
+        LOOP_FOR(TT_GELU);
+        LOOP_FOR(TT_SWISH);
         LOOP_FOR(TT_SIGMOID_GRAD);
         LOOP_FOR(TT_TANH_GRAD);
         LOOP_FOR(TT_RELU_GRAD);
+        LOOP_FOR(TT_LEAKY_GRAD);
+        LOOP_FOR(TT_ELU_GRAD);
+        LOOP_FOR(TT_GELU_GRAD);
+        LOOP_FOR(TT_SWISH_GRAD);
         LOOP_FOR(TT_DROPOUT);
+        LOOP_FOR(TT_ADD_NORMAL);
     case TT_STORE:
         memcpy(step->x + cols.begin, row + cols.begin, length_of(cols) * sizeof *row);
         break;
@@ -93,9 +139,9 @@ static void dispatch(tt_step_kind kind, const row_step *step, float *row, tt_ran
     }
 }
 
-static void apply_step(const tt_step *step, const tt_frame *frame, tt_view out, tt_range rows,
-                       tt_range cols) {
-    bool drops = step->kind == TT_DROPOUT;
+static void apply_step(const tt_step *step, const tt_frame *frame, tt_axis axis, tt_view out,
+                       tt_range rows, tt_range cols) {
+    bool drops = step->kind == TT_DROPOUT, draws = drops || step->kind == TT_ADD_NORMAL;
     if (drops && frame->dropout_rate == 0) return;
     float nothing = 0;
     tt_view x = step->x.space ? tt_resolve(frame, step->x) : (tt_view){&nothing, 1, 1, 0};
@@ -106,7 +152,7 @@ static void apply_step(const tt_step *step, const tt_frame *frame, tt_view out, 
     };
     for (size_t row = rows.begin; row < rows.end; row++) {
         bound.x = row_of(x, row);
-        if (drops) bound.dropout_key = tt_dropout_row_key(frame, step, row);
+        if (draws) bound.draw_key = tt_draw_key(frame, step, axis, row);
         dispatch(step->kind, &bound, row_of(out, row), cols);
     }
 }
@@ -114,7 +160,7 @@ static void apply_step(const tt_step *step, const tt_frame *frame, tt_view out, 
 void ISA(apply_steps)(const tt_instr *instr, const tt_frame *frame, tt_range rows, tt_range cols) {
     tt_view out = tt_resolve(frame, instr->out);
     for (size_t i = 0; i < instr->n_steps; i++)
-        apply_step(&instr->steps[i], frame, out, rows, cols);
+        apply_step(&instr->steps[i], frame, instr->out.axis, out, rows, cols);
 }
 
 static void start_row(float *out, tt_view a, size_t row, tt_range cols) {

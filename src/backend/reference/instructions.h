@@ -1,0 +1,18 @@
+/* The reference's instructions: the plainest code that meets each definition. */
+#ifndef TUTTI_BACKEND_REFERENCE_INSTRUCTIONS_H
+#define TUTTI_BACKEND_REFERENCE_INSTRUCTIONS_H
+
+#include "backend/instruction.h"
+
+/* `scratch` has as many values as the instruction's tt_reference_need asked for. */
+typedef void tt_reference_instr(const tt_instr *instr, const tt_frame *frame, double *scratch);
+typedef size_t tt_reference_need(const tt_instr *instr, const tt_frame *frame);
+
+tt_reference_instr tt_reference_elements; /* maps, products and reductions */
+tt_reference_instr tt_reference_gather_columns, tt_reference_scatter_frames, tt_reference_positions;
+
+static inline double *at(tt_view view, size_t row, size_t col) {
+    return (double *)view.data + row * view.stride + (view.cols == 1 ? 0 : col);
+}
+
+#endif

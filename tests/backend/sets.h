@@ -1,0 +1,15 @@
+/* Runs a file's cases on every kernel set that this CPU has, each on 1, 2 and 3 threads. */
+#ifndef TUTTI_TESTS_SETS_H
+#define TUTTI_TESTS_SETS_H
+
+#include "comparison.h"
+
+/* A case for `run_instruction`, with a seed of its own. */
+test_case new_case(const char *what, size_t rows, size_t cols, double tolerance);
+/* Compares and frees it. */
+void check(test_case *test);
+
+/* Returns the exit status. */
+int check_on_every_set(void (*check_everything)(void));
+
+#endif
