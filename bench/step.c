@@ -95,7 +95,7 @@ static double step(const benchmark *b, tutti_trainer *trainer, size_t rows) {
     const void *columns[] = {b->features + mine.begin * b->sizes[0], b->labels + mine.begin};
     must(tt_trainer_step(trainer,
                          &(tt_batch){mine.end - mine.begin, rows, columns, .slices = slices}));
-    return trainer->totals.values[1] / trainer->totals.values[0];
+    return tt_score_mean(trainer->totals.scores[0]);
 }
 
 static double gain_of_one_step(const benchmark *b, tutti_precision precision) {

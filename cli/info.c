@@ -35,6 +35,7 @@ static void print_quoted(const char *text) {
 static void print_inputs(const tutti_graph *graph, const tutti_node_info *node,
                          void (*print)(const char *)) {
     for (size_t i = 0; i < node->n_inputs; i++) {
+        if (node->inputs[i] == TUTTI_NO_NODE) continue;
         if (i) printf(", ");
         print(tutti_graph_describe(graph, node->inputs[i]).name);
     }
@@ -56,9 +57,17 @@ static void print_json_node(const tutti_graph *graph, const tutti_node_info *nod
     printf(", \"op\": ");
     print_quoted(node->op);
     if (node->rows)
-        printf(", \"shape\": [%zu, %zu]", node->rows, node->dim);
+        printf(", \"shape\": [%zu", node->rows);
     else
-        printf(", \"shape\": [null, %zu]", node->dim);
+        printf(", \"shape\": [null");
+    for (size_t i = 0; i < node->rank; i++)
+        printf(", %zu", node->sizes[i]);
+    putchar(']');
+    if (node->axis) {
+        printf(", \"axis\": ");
+        print_quoted(node->axis);
+        printf(", \"stride\": %zu", node->stride);
+    }
     printf(", \"inputs\": [");
     print_inputs(graph, node, print_quoted);
     printf("], \"roles\": [");

@@ -1,8 +1,12 @@
 /* A network, as nodes that are added one by one and never change.
  *
- * A node's value is either *per sample* (a row of `dim` values for each sample of a minibatch) or
- * *fixed* (a matrix, such as a parameter). No graph knows the size of a minibatch. Shapes are
- * checked when a node is added. Names are unique, whatever their case; NULL makes one up. */
+ * A node's value is either *per sample* or *fixed* (a matrix, such as a parameter). Samples lie
+ * along an *axis*: the frames of each sequence, or one sample for the whole of it. A sample has up
+ * to five dimensions, the last of which runs fastest. No graph knows the size of a minibatch or the
+ * length of a sequence.
+ *
+ * Shapes are checked when a node is added, and a call that fails adds nothing. Names are unique,
+ * whatever their case; NULL makes one up. */
 #ifndef TUTTI_GRAPH_H
 #define TUTTI_GRAPH_H
 
@@ -11,6 +15,11 @@
 typedef struct tutti_graph tutti_graph;
 typedef int32_t tutti_node; /* nodes are numbered from 0, in the order of their adding */
 #define TUTTI_NO_NODE (-1)
+
+enum { TUTTI_MAX_RANK = 5 };
+
+#define TUTTI_TIME "time"         /* the axis of frames that inputs have by default */
+#define TUTTI_SEQUENCE "sequence" /* the axis with one sample for each sequence */
 
 typedef enum tutti_init_kind {
     TUTTI_INIT_CONSTANT, /* every value is `scale` */
@@ -36,8 +45,19 @@ typedef struct tutti_node_info {
     size_t dim;     /* values in a row */
     unsigned roles; /* a set of tutti_role */
     size_t n_inputs;
-    const tutti_node *inputs;
+    const tutti_node *inputs; /* TUTTI_NO_NODE for one that was left out */
+    size_t rank;
+    const size_t *sizes; /* of a row's dimensions, whose product is `dim` */
+    const char *axis;    /* NULL for a fixed value */
+    size_t stride;       /* it has a sample for every so many frames of that axis */
 } tutti_node_info;
+
+/* A number or a list of them: {"stride", 1, {2}} or {"shape", 2, {40, 3}}. */
+typedef struct tutti_setting {
+    const char *name;
+    size_t count;
+    double values[TUTTI_MAX_RANK];
+} tutti_setting;
 
 TUTTI_API TUTTI_MUST_USE tutti_status tutti_graph_create(tutti_graph **graph);
 TUTTI_API void tutti_graph_destroy(tutti_graph *graph);
@@ -45,27 +65,33 @@ TUTTI_API void tutti_graph_destroy(tutti_graph *graph);
 /* A value per sample, fed by the reader's stream of the same name. */
 TUTTI_API TUTTI_MUST_USE tutti_status tutti_graph_input(tutti_graph *graph, const char *name,
                                                         size_t dim, tutti_node *node);
+/* The same along another axis. Inputs share an axis if, and only if, their lengths always agree:
+ * audio may lie along TUTTI_TIME, its transcript along "text", its speaker along TUTTI_SEQUENCE. */
+TUTTI_API TUTTI_MUST_USE tutti_status tutti_graph_input_along(tutti_graph *graph, const char *name,
+                                                              size_t dim, const char *axis,
+                                                              tutti_node *node);
 
 /* A trainable matrix. Weights are outputs x inputs; a bias is one row. */
 TUTTI_API TUTTI_MUST_USE tutti_status tutti_graph_parameter(tutti_graph *graph, const char *name,
                                                             size_t rows, size_t dim,
                                                             tutti_init init, tutti_node *node);
 
-/* Applies an op to `n_inputs` nodes.
- *
- *   times(W, x)                       x W^T
- *   plus, minus, multiply (a, b)      by element; a fixed row is repeated for every sample
- *   sigmoid, tanh, relu, softmax (x)
- *   dropout(x)                        in training, drops values and scales the rest; else x
- *   mean, inverse_deviation (input)   over the training data, measured once before training
- *   log_prior(p)                      ln p, but so large where p = 0 that the class never wins
- *   cross_entropy_with_softmax(z, y)  -sum y ln softmax(z)
- *   squared_error(z, y)               sum (z - y)^2
- *   logistic(z, y)                    -sum y ln sigmoid(z) + (1 - y) ln(1 - sigmoid(z))
- *   classification_error(z, y)        1 where the largest of z and of y differ in place, else 0 */
+/* Applies an op, such as "times", "relu" or "ctc", to `n_inputs` nodes. docs/networks.md lists the
+ * ops with their inputs and settings. An optional input may be TUTTI_NO_NODE, or left off the end.
+ */
 TUTTI_API TUTTI_MUST_USE tutti_status tutti_graph_apply(tutti_graph *graph, const char *op,
                                                         const char *name, const tutti_node *inputs,
                                                         size_t n_inputs, tutti_node *node);
+TUTTI_API TUTTI_MUST_USE tutti_status tutti_graph_apply_with(
+    tutti_graph *graph, const char *op, const char *name, const tutti_node *inputs, size_t n_inputs,
+    const tutti_setting *settings, size_t n_settings, tutti_node *node);
+
+/* Closes a loop: the node that the op "placeholder" made stands for `node` from now on. The loop
+ * must pass through "past_value" or "future_value", and otherwise work frame by frame:
+ *
+ *     h = placeholder(x);  y = tanh(plus(x, times(H, past_value(h))));  bind(h, y) */
+TUTTI_API TUTTI_MUST_USE tutti_status tutti_graph_bind(tutti_graph *graph, tutti_node placeholder,
+                                                       tutti_node node);
 
 TUTTI_API TUTTI_MUST_USE tutti_status tutti_graph_mark(tutti_graph *graph, tutti_node node,
                                                        tutti_role role);

@@ -17,21 +17,28 @@ typedef struct tutti_adaptation {
 } tutti_adaptation;
 
 typedef struct tutti_trainer_options {
-    const char *loss;                      /* a node's name; by default the graph's first loss */
-    const char *metric;                    /* by default the graph's first metric, if it has one */
+    const char *loss;            /* a node's name; by default the graph's first loss */
+    const char *metric;          /* by default the graph's first metric, if it has one */
+    const char *const *reported; /* further losses and metrics, which are only reported */
+    size_t n_reported;
     const tutti_learner_options *learners; /* a parameter has one at most, or else is frozen */
     size_t n_learners;
     tutti_schedule minibatch_size; /* samples, over all workers; 256 by default */
-    tutti_schedule dropout;        /* the share of values that dropout nodes drop */
-    uint64_t seed;                 /* of dropout and noise */
+    /* Unless 0, a minibatch is so many whole sequences, and its size only scales the rates. */
+    tutti_schedule minibatch_sequences;
+    /* Unless 0, gradients go back through at most so many frames, while the state carries on. A
+     * minibatch is then so many frames of each of minibatch_size / truncation sequences. */
+    tutti_schedule truncation;
+    tutti_schedule dropout; /* the share of values that dropout nodes drop */
+    uint64_t seed;          /* of dropout and noise */
     uint32_t warm_epochs; /* at the start, in which each worker trains on all the data by itself */
 
     /* The same bits on any number of workers and threads, given one build and one kernel set. It
      * needs uncompressed gradient exchange, and whole minibatches. */
     bool reproducible;
 
-    /* These save memory: a worker runs its share in at least so many parts, of at most this size.
-     */
+    /* These save memory: a worker runs its share in at least so many parts, of at most this size
+     * where the lengths of its sequences allow. */
     uint32_t sub_minibatches;
     uint64_t max_samples_at_once;
 

@@ -11,21 +11,38 @@ void tutti_graph_destroy(tutti_graph *graph) {
 }
 
 tutti_status tutti_graph_input(tutti_graph *graph, const char *name, size_t dim, tutti_node *node) {
-    TT_REQUIRE(graph && node);
-    return tt_graph_add(graph, (tt_node){&tt_op_input, name, .shape = {0, dim}}, node);
+    return tutti_graph_input_along(graph, name, dim, TUTTI_TIME, node);
+}
+
+tutti_status tutti_graph_input_along(tutti_graph *graph, const char *name, size_t dim,
+                                     const char *axis, tutti_node *node) {
+    TT_REQUIRE(graph && axis && node);
+    return tt_graph_input(graph, name, dim, axis, node);
 }
 
 tutti_status tutti_graph_parameter(tutti_graph *graph, const char *name, size_t rows, size_t dim,
                                    tutti_init init, tutti_node *node) {
     TT_REQUIRE(graph && node);
-    tt_node parameter = {&tt_op_parameter, name, .shape = {rows, dim}, .init = init};
-    return tt_graph_add(graph, parameter, node);
+    return tt_graph_parameter(graph, name, rows, dim, init, node);
 }
 
 tutti_status tutti_graph_apply(tutti_graph *graph, const char *op, const char *name,
                                const tutti_node *inputs, size_t n_inputs, tutti_node *node) {
-    TT_REQUIRE(graph && op && inputs && n_inputs && node);
-    return tt_graph_apply(graph, op, name, inputs, n_inputs, node);
+    return tutti_graph_apply_with(graph, op, name, inputs, n_inputs, NULL, 0, node);
+}
+
+tutti_status tutti_graph_apply_with(tutti_graph *graph, const char *op, const char *name,
+                                    const tutti_node *inputs, size_t n_inputs,
+                                    const tutti_setting *settings, size_t n_settings,
+                                    tutti_node *node) {
+    TT_REQUIRE(graph && op && (inputs || !n_inputs) && (settings || !n_settings) && node);
+    return tt_graph_apply(graph, op, name, (tt_inputs){inputs, n_inputs},
+                          (tt_settings){settings, n_settings}, node);
+}
+
+tutti_status tutti_graph_bind(tutti_graph *graph, tutti_node placeholder, tutti_node node) {
+    TT_REQUIRE(graph);
+    return tt_graph_bind(graph, placeholder, node);
 }
 
 tutti_status tutti_graph_mark(tutti_graph *graph, tutti_node node, tutti_role role) {
@@ -49,6 +66,10 @@ tutti_node_info tutti_graph_describe(const tutti_graph *graph, tutti_node node) 
                              .rows = found->shape.rows,
                              .dim = found->shape.dim,
                              .roles = found->roles,
-                             .n_inputs = found->op->n_inputs,
-                             .inputs = found->inputs};
+                             .n_inputs = found->n_inputs,
+                             .inputs = found->inputs,
+                             .rank = found->shape.rank,
+                             .sizes = found->shape.sizes,
+                             .axis = found->shape.along.name,
+                             .stride = found->shape.along.stride};
 }

@@ -65,6 +65,7 @@ const tt_opcode_info tt_opcode_table[TT_OPCODE_COUNT] = {
     [TT_CTC] = {"ctc", .spans_time = true},
     [TT_EDIT_DISTANCE] = {"edit_distance", .spans_time = true},
     [TT_SCAN] = {"scan", .spans_time = true},
+    [TT_END_SCAN] = {"end_scan"},
     [TT_AGREE] = {"agree"},
     [TT_LEAD] = {"lead"},
 };

@@ -41,7 +41,8 @@ typedef enum tt_opcode {
     TT_EDIT_DISTANCE,
 
     /* Whoever runs a program carries these out, so no back end sees them. */
-    TT_SCAN,  /* runs the next `scan.length` instructions once for each step in time */
+    TT_SCAN, /* runs the instructions up to its end once for each step in time */
+    TT_END_SCAN,
     TT_AGREE, /* out = the sum of the fixed value a over all workers */
     TT_LEAD,  /* out = a on one worker and 0 on the others, so that a later sum gives a */
     TT_OPCODE_COUNT,
@@ -85,7 +86,6 @@ typedef struct tt_instr {
         } attention;
         int64_t blank; /* a class; -1 for none */
         struct {
-            size_t length;
             tt_axis axis;
             bool backwards;
         } scan;

@@ -87,7 +87,6 @@ void tt_program_format(const tt_program *program, tt_text *text) {
         for (size_t k = 0; k < TT_MORE_OUTPUTS; k++)
             format_operand(text, instr->also[k], false);
         tt_text_format(text, " = %s", tt_opcode_table[instr->opcode].name);
-        if (instr->opcode == TT_SCAN) tt_text_format(text, " of %zu", instr->scan.length);
         format_operand(text, instr->a, instr->transpose_a);
         format_operand(text, instr->b, instr->transpose_b);
         for (size_t k = 0; k < TT_MORE_INPUTS; k++)

@@ -7,10 +7,19 @@
 #include "base/array.h"
 #include "base/text.h"
 
+/* A time axis has a row for every `stride` frames of its root, which an input lies along. */
+typedef struct tt_axis_rule {
+    tt_axis root;
+    size_t stride;
+} tt_axis_rule;
+
 typedef struct tt_program {
     TT_ARRAY(tt_instr) instrs;
-    TT_ARRAY(tt_operand) inputs; /* TT_NOWHERE for one that nothing reads */
-    TT_ARRAY(tt_operand) outputs;
+    /* One that nothing reads is TT_NOWHERE, but keeps its axis if its lengths are needed. */
+    TT_ARRAY(tt_operand) inputs;
+    TT_ARRAY(tt_operand) outputs; /* in pairs: a value, then its samples' weights or TT_NOWHERE */
+    tt_axis_rule axes[TT_MAX_AXES];
+    size_t n_axes;
     size_t work[TT_MAX_AXES]; /* the elements of each axis's temporaries, for one of its rows */
     tt_arena arena;           /* of the column maps */
 } tt_program;

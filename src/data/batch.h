@@ -47,6 +47,25 @@ static inline size_t tt_column_row_bytes(const tt_column_info *column) {
     return (column->n_nonzeros ? 2 * column->n_nonzeros : column->dim) * sizeof(float);
 }
 
+/* A row in any of the three forms is so many of these, which add up to it. */
+typedef struct tt_column_entry {
+    size_t index;
+    float value;
+} tt_column_entry;
+
+static inline size_t tt_column_entries(const tt_column_info *column) {
+    if (column->holds_classes) return 1;
+    return column->n_nonzeros ? column->n_nonzeros : column->dim;
+}
+
+static inline tt_column_entry tt_column_at(const tt_column_info *column, const void *rows,
+                                           size_t row, size_t entry) {
+    if (column->holds_classes) return (tt_column_entry){(size_t)((const int32_t *)rows)[row], 1};
+    size_t n = column->n_nonzeros;
+    const float *values = (const float *)rows + row * (n ? 2 * n : column->dim);
+    return (tt_column_entry){n ? (size_t)values[entry] : entry, values[n + entry]};
+}
+
 static inline size_t tt_column_rows(const tt_batch *batch, size_t column) {
     return batch->starts ? batch->starts[column][batch->n_sequences] : batch->n_rows;
 }

@@ -1,25 +1,21 @@
-/* A graph in, a flat program out: forward, backward, pruning, fusion and the memory plan. */
+/* A graph in, a flat program out: forward, backward, and then the passes of passes.h. */
 #ifndef TUTTI_GRAPH_COMPILE_H
 #define TUTTI_GRAPH_COMPILE_H
 
-#include "backend/program.h"
+#include "graph/emit.h"
 #include "graph/layout.h"
 
 typedef struct tt_goal {
     const tutti_node *outputs; /* these become the program's outputs, in order */
     size_t n_outputs;
-    bool training;      /* also compute the gradient of outputs[0], summed over the samples */
+    tt_mode mode;
     const bool *frozen; /* by node: parameters that need no gradient; may be NULL */
 } tt_goal;
 
-/* `fed_classes[node]` says that an input gets one class for each sample, not a dense row. The
- * program's inputs are indexed by node too. The caller frees the program, also after a failure. */
+/* Unless it is 0, `sparse_cols[node]` says that an input is fed as a sparse operand with so many
+ * columns (backend/fused.h). The program's inputs are indexed by node too. The caller frees the
+ * program, also after a failure. */
 TT_MUST_USE tutti_status tt_compile(const tutti_graph *graph, const tt_layout *layout, tt_goal goal,
-                                    const bool *fed_classes, tt_program *program);
-
-/* The passes, in their order. Each expects temporaries that are written once and numbered. */
-TT_MUST_USE tutti_status tt_prune(tt_program *program, size_t n_temporaries);
-TT_MUST_USE tutti_status tt_fuse(tt_program *program, size_t n_temporaries);
-TT_MUST_USE tutti_status tt_plan_memory(tt_program *program, size_t n_temporaries);
+                                    const size_t *sparse_cols, tt_program *program);
 
 #endif

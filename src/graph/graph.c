@@ -1,23 +1,31 @@
 #include "graph/graph.h"
 
-#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 
 #include "graph/op.h"
-
-/* Back ends hold a class or a column number in a float, which is exact up to here. */
-enum { LARGEST_DIM = 1 << 24 };
 
 tutti_status tt_graph_create(tutti_graph **graph) {
     *graph = calloc(1, sizeof **graph);
     return *graph ? TUTTI_OK : TT_NO_MEMORY();
 }
 
+static tutti_status copy_nodes(const tutti_graph *graph, tutti_graph *copy) {
+    for (tutti_node i = 0, added = 0; i < tt_graph_size(graph); i++) {
+        tt_node node = *tt_graph_node(graph, i);
+        if (node.op->kind == TT_OP_PLACEHOLDER) node.n_inputs = TT_BOUND_TO;
+        TT_TRY(tt_graph_add(copy, node, &added));
+    }
+    for (tutti_node i = 0; i < tt_graph_size(graph); i++)
+        if (tt_bound_to(tt_graph_node(graph, i)) != TUTTI_NO_NODE)
+            TT_TRY(tt_graph_bind(copy, i, tt_bound_to(tt_graph_node(graph, i))));
+    return TUTTI_OK;
+}
+
 tutti_status tt_graph_copy(const tutti_graph *graph, tutti_graph **copy) {
     tutti_status status = tt_graph_create(copy);
-    for (tutti_node i = 0, added = 0; i < tt_graph_size(graph) && status == TUTTI_OK; i++)
-        status = tt_graph_add(*copy, *tt_graph_node(graph, i), &added);
+    if (status == TUTTI_OK) status = copy_nodes(graph, *copy);
     if (status != TUTTI_OK) {
         tt_graph_destroy(*copy);
         *copy = NULL;
@@ -89,31 +97,47 @@ static tutti_status give_name(tutti_graph *graph, tt_node *node) {
     return TUTTI_OK;
 }
 
-static tutti_status check_source(const tt_node *node) {
-    tt_shape shape = node->shape;
-    bool is_parameter = node->op->kind == TT_OP_PARAMETER;
-    if (shape.dim == 0 || shape.dim > LARGEST_DIM || shape.rows > LARGEST_DIM ||
-        is_parameter != (shape.rows > 0))
-        return TT_FAIL(TUTTI_ERR_USAGE, "%s '%s' is %s, but each size must be from 1 to %d",
-                       node->op->name, node->name, tt_shape_text(shape).text, LARGEST_DIM);
-    if ((unsigned)node->init.kind > TUTTI_INIT_NORMAL || !isfinite(node->init.scale))
-        return TT_FAIL(TUTTI_ERR_USAGE, "parameter '%s' has no valid initialiser", node->name);
+tutti_status tt_graph_rename(tutti_graph *graph, tutti_node node, const char *name) {
+    tt_node renamed = {tt_graph_node(graph, node)->op, name};
+    TT_TRY(give_name(graph, &renamed));
+    graph->nodes.items[node].name = renamed.name;
     return TUTTI_OK;
 }
 
+static tutti_status check_input_count(const tt_op *op, size_t count) {
+    if (count >= op->n_inputs && count <= op->n_inputs + op->n_optional) return TUTTI_OK;
+    if (op->n_optional == 0)
+        return TT_FAIL(TUTTI_ERR_USAGE, "the op '%s' takes %zu inputs, not %zu", op->name,
+                       op->n_inputs, count);
+    return TT_FAIL(TUTTI_ERR_USAGE, "the op '%s' takes from %zu to %zu inputs, not %zu", op->name,
+                   op->n_inputs, op->n_inputs + op->n_optional, count);
+}
+
 static tutti_status infer_shape(const tutti_graph *graph, tt_node *node) {
-    if (node->op->n_inputs == 0) return check_source(node);
-    const tt_node *inputs[TT_MAX_INPUTS];
-    for (size_t i = 0; i < node->op->n_inputs; i++) {
+    const tt_node *inputs[TT_MAX_INPUTS] = {0};
+    TT_TRY(check_input_count(node->op, node->n_inputs));
+    for (size_t i = 0; i < TT_MAX_INPUTS; i++) {
+        if (i >= node->n_inputs) node->inputs[i] = TUTTI_NO_NODE;
+        if (i >= node->op->n_inputs && node->inputs[i] == TUTTI_NO_NODE) continue;
         TT_TRY(tt_graph_check_node(graph, node->inputs[i]));
         inputs[i] = tt_graph_node(graph, node->inputs[i]);
     }
-    return node->op->infer_shape(node, inputs);
+    TT_TRY(node->op->infer_shape(node, inputs));
+    tt_shape shape = node->shape;
+    if (shape.dim > 0 && shape.dim <= TT_LARGEST_DIM && shape.rows <= TT_LARGEST_DIM &&
+        shape.along.stride <= TT_LARGEST_DIM)
+        return TUTTI_OK;
+    return tt_node_fails(node, "it is %s, but a sample must have from 1 to %d values",
+                         tt_shape_text(shape).text, TT_LARGEST_DIM);
 }
 
 tutti_status tt_graph_add(tutti_graph *graph, tt_node node, tutti_node *added) {
     *added = TUTTI_NO_NODE;
     TT_TRY(give_name(graph, &node));
+    if (node.op->kind == TT_OP_INPUT && node.shape.along.name) {
+        node.shape.along.name = tt_arena_string(&graph->arena, node.shape.along.name);
+        if (!node.shape.along.name) return TT_NO_MEMORY();
+    }
     TT_TRY(infer_shape(graph, &node));
     TT_TRY(check_roles(&node, node.roles));
     TT_TRY(TT_PUSH(&graph->nodes, node));
@@ -121,14 +145,39 @@ tutti_status tt_graph_add(tutti_graph *graph, tt_node node, tutti_node *added) {
     return TUTTI_OK;
 }
 
-tutti_status tt_graph_apply(tutti_graph *graph, const char *op, const char *name,
-                            const tutti_node *inputs, size_t n_inputs, tutti_node *added) {
-    tt_node node = {.name = name};
-    TT_TRY(tt_op_find(op, &node.op));
-    if (n_inputs != node.op->n_inputs)
-        return TT_FAIL(TUTTI_ERR_USAGE, "the op '%s' takes %zu inputs, not %zu", op,
-                       node.op->n_inputs, n_inputs);
-    for (size_t i = 0; i < n_inputs; i++)
-        node.inputs[i] = inputs[i];
+tutti_status tt_graph_input(tutti_graph *graph, const char *name, size_t dim, const char *axis,
+                            tutti_node *added) {
+    tt_node node = {.name = name, .shape = {0, dim, .along = {axis, 1}}};
+    TT_TRY(tt_op_find("input", &node.op));
     return tt_graph_add(graph, node, added);
+}
+
+tutti_status tt_graph_parameter(tutti_graph *graph, const char *name, size_t rows, size_t dim,
+                                tutti_init init, tutti_node *added) {
+    tt_node node = {.name = name, .shape = {rows, dim}, .init = init};
+    TT_TRY(tt_op_find("parameter", &node.op));
+    return tt_graph_add(graph, node, added);
+}
+
+tutti_status tt_graph_apply(tutti_graph *graph, const char *op, const char *name, tt_inputs inputs,
+                            tt_settings settings, tutti_node *added) {
+    tt_node node = {.name = name, .n_inputs = inputs.count};
+    *added = TUTTI_NO_NODE;
+    TT_TRY(tt_op_find(op, &node.op));
+    TT_TRY(check_input_count(node.op, inputs.count));
+    for (size_t i = 0; i < inputs.count; i++)
+        node.inputs[i] = inputs.items[i];
+    TT_TRY(tt_take_settings(&node, settings));
+    return tt_graph_add(graph, node, added);
+}
+
+bool tt_same_node(const tt_node *a, const tt_node *b) {
+    for (size_t i = 0; i < TT_MAX_SETTINGS; i++)
+        if (a->settings[i].count != b->settings[i].count ||
+            memcmp(a->settings[i].values, b->settings[i].values,
+                   a->settings[i].count * sizeof(double)) != 0)
+            return false;
+    return a->op == b->op && strcmp(a->name, b->name) == 0 && a->shape.rows == b->shape.rows &&
+           a->shape.dim == b->shape.dim && tt_same_timeline(a->shape.along, b->shape.along) &&
+           memcmp(a->inputs, b->inputs, sizeof a->inputs) == 0;
 }

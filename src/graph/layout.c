@@ -6,21 +6,32 @@
 
 enum { ALIGNMENT = 16 }; /* elements: a cache line of floats */
 
+/* An unused node is its own. */
+static tutti_node first_consumer(const tutti_graph *graph, tutti_node number) {
+    for (tutti_node later = number + 1; later < tt_graph_size(graph); later++) {
+        const tt_node *node = tt_graph_node(graph, later);
+        for (size_t i = 0; i < node->n_inputs; i++)
+            if (node->inputs[i] == number) return later;
+    }
+    return number;
+}
+
 static tutti_status append(const tutti_graph *graph, tutti_node number, tt_layout *layout) {
     const tt_node *node = tt_graph_node(graph, number);
-    tt_tensor tensor = {number, node->name, node->shape, layout->elements, tt_node_elements(node)};
+    tt_tensor tensor = {number,
+                        node->name,
+                        node->shape,
+                        layout->elements,
+                        tt_node_elements(node),
+                        first_consumer(graph, number)};
     layout->elements += tt_round_up(tensor.count, ALIGNMENT);
     return TT_PUSH(&layout->tensors, tensor);
 }
 
-/* Backward is done with a node when it has passed this one. An unused node is its own. */
-static tutti_node first_consumer(const tutti_graph *graph, tutti_node number) {
-    for (tutti_node later = number + 1; later < tt_graph_size(graph); later++) {
-        const tt_node *node = tt_graph_node(graph, later);
-        for (size_t i = 0; i < node->op->n_inputs; i++)
-            if (node->inputs[i] == number) return later;
-    }
-    return number;
+static tutti_status append_all(const tutti_graph *graph, tt_op_kind kind, tt_layout *layout) {
+    for (tutti_node i = 0; i < tt_graph_size(graph); i++)
+        if (tt_graph_node(graph, i)->op->kind == kind) TT_TRY(append(graph, i, layout));
+    return TUTTI_OK;
 }
 
 typedef struct finish {
@@ -52,9 +63,9 @@ tutti_status tt_layout_build(const tutti_graph *graph, tt_layout *layout) {
     TT_TRY(append_parameters(graph, layout));
     layout->n_parameters = layout->tensors.count;
     layout->parameter_elements = layout->elements;
-    for (tutti_node i = 0; i < tt_graph_size(graph); i++)
-        if (tt_graph_node(graph, i)->op->kind == TT_OP_STATISTIC) TT_TRY(append(graph, i, layout));
-    return TUTTI_OK;
+    TT_TRY(append_all(graph, TT_OP_STATISTIC, layout));
+    layout->n_measured = layout->tensors.count - layout->n_parameters;
+    return append_all(graph, TT_OP_RUNNING, layout);
 }
 
 void tt_layout_free(tt_layout *layout) {

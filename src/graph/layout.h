@@ -1,6 +1,6 @@
 /* Where a graph's stored values lie in one flat buffer. The parameters come first, in the order in
  * which backward finishes their gradients, so that the front of the gradient buffer can travel
- * while the rest is still being computed. The statistics follow. */
+ * while the rest is still being computed. The measured statistics follow, then the running ones. */
 #ifndef TUTTI_GRAPH_LAYOUT_H
 #define TUTTI_GRAPH_LAYOUT_H
 
@@ -10,13 +10,14 @@ typedef struct tt_tensor {
     tutti_node node;
     const char *name;
     tt_shape shape;
-    size_t offset, count; /* in elements; there may be zeros after it, for alignment */
+    size_t offset, count;      /* in elements; there may be zeros after it, for alignment */
+    tutti_node first_consumer; /* backward is done with it after this node */
 } tt_tensor;
 
 typedef struct tt_layout {
     TT_ARRAY(tt_tensor) tensors;
-    size_t n_parameters;       /* of the tensors */
-    size_t parameter_elements; /* the length of the gradient buffer */
+    size_t n_parameters, n_measured; /* of the tensors */
+    size_t parameter_elements;       /* the length of the gradient buffer */
     size_t elements;
 } tt_layout;
 

@@ -1,54 +1,86 @@
 #include "graph/op.h"
 
-#include <stdio.h>
+#include <math.h>
 #include <string.h>
 
 #include "base/spelling.h"
 
-extern const tt_op tt_op_mean, tt_op_inverse_deviation;
-extern const tt_op tt_op_times, tt_op_plus, tt_op_minus, tt_op_multiply;
-extern const tt_op tt_op_sigmoid, tt_op_tanh, tt_op_relu, tt_op_softmax, tt_op_dropout,
-    tt_op_log_prior;
-extern const tt_op tt_op_squared_error, tt_op_logistic, tt_op_classification_error;
+/* One for each file of ops/, and each ends with a row of zeros. */
+extern const tt_op tt_source_ops[], tt_product_ops[], tt_arithmetic_ops[], tt_activation_ops[],
+    tt_reduction_ops[], tt_shape_ops[], tt_normalization_ops[], tt_time_ops[], tt_cell_ops[],
+    tt_attention_ops[], tt_score_ops[], tt_sequence_score_ops[];
 
-const tt_op *const tt_ops[] = {
-    /* ops/sources.c */
-    &tt_op_input, &tt_op_parameter, &tt_op_mean, &tt_op_inverse_deviation,
-    /* ops/arithmetic.c */
-    &tt_op_times, &tt_op_plus, &tt_op_minus, &tt_op_multiply,
-    /* ops/activations.c */
-    &tt_op_sigmoid, &tt_op_tanh, &tt_op_relu, &tt_op_softmax, &tt_op_dropout, &tt_op_log_prior,
-    /* ops/scores.c */
-    &tt_op_cross_entropy_with_softmax, &tt_op_squared_error, &tt_op_logistic,
-    &tt_op_classification_error, NULL};
+static const tt_op *const families[] = {
+    tt_source_ops,    tt_product_ops,   tt_arithmetic_ops,    tt_activation_ops,
+    tt_reduction_ops, tt_shape_ops,     tt_normalization_ops, tt_time_ops,
+    tt_cell_ops,      tt_attention_ops, tt_score_ops,         tt_sequence_score_ops};
+
+const tt_op *tt_op_at(size_t index) {
+    for (size_t i = 0; i < TT_COUNT(families); i++)
+        for (const tt_op *op = families[i]; op->name; op++)
+            if (index-- == 0) return op;
+    return NULL;
+}
 
 tutti_status tt_op_find(const char *name, const tt_op **op) {
-    tt_suggestion suggestion = {.word = name};
-    for (size_t i = 0; (*op = tt_ops[i]) != NULL; i++) {
+    for (size_t i = 0; (*op = tt_op_at(i)) != NULL; i++)
         if (strcmp((*op)->name, name) == 0) return TUTTI_OK;
-        tt_suggestion_offer(&suggestion, (*op)->name);
-    }
+    tt_suggestion suggestion = {.word = name};
+    for (size_t i = 0; tt_op_at(i); i++)
+        tt_suggestion_offer(&suggestion, tt_op_at(i)->name);
     return TT_FAIL(TUTTI_ERR_USAGE, "there is no op '%s'; the nearest is '%s'", name,
                    suggestion.nearest);
 }
 
-tt_shape_words tt_shape_text(tt_shape shape) {
-    tt_shape_words words;
-    if (shape.rows)
-        snprintf(words.text, sizeof words.text, "%zu x %zu", shape.rows, shape.dim);
-    else
-        snprintf(words.text, sizeof words.text, "samples x %zu", shape.dim);
-    return words;
+static tutti_status find_rule(const tt_op *op, const char *name, size_t *index) {
+    tt_suggestion suggestion = {.word = name};
+    for (*index = 0; *index < TT_MAX_SETTINGS && op->settings[*index].name; ++*index) {
+        if (strcmp(op->settings[*index].name, name) == 0) return TUTTI_OK;
+        tt_suggestion_offer(&suggestion, op->settings[*index].name);
+    }
+    if (!suggestion.nearest)
+        return TT_FAIL(TUTTI_ERR_USAGE, "the op '%s' takes no settings, but got '%s'", op->name,
+                       name);
+    return TT_FAIL(TUTTI_ERR_USAGE, "the op '%s' has no setting '%s'; the nearest is '%s'",
+                   op->name, name, suggestion.nearest);
 }
 
-tutti_status tt_shape_like_input(tt_node *node, const tt_node *const *inputs) {
-    node->shape = inputs[0]->shape;
+static tutti_status check_values(const tt_op *op, const tt_setting_rule *rule,
+                                 const tutti_setting *given) {
+    size_t most = rule->kind == TT_WHOLE_LIST ? TUTTI_MAX_RANK : 1;
+    if (given->count < 1 || given->count > most)
+        return TT_FAIL(TUTTI_ERR_USAGE, "'%s' of the op '%s' has %zu values, but takes %s",
+                       rule->name, op->name, given->count, most > 1 ? "from one to five" : "one");
+    for (const double *value = given->values; value < given->values + given->count; value++)
+        if (!(*value >= rule->least && *value <= rule->most) ||
+            (rule->kind != TT_REAL && *value != floor(*value)))
+            return TT_FAIL(TUTTI_ERR_USAGE,
+                           "'%s' of the op '%s' is %.9g, but must be a %snumber from %.9g to %.9g",
+                           rule->name, op->name, *value, rule->kind == TT_REAL ? "" : "whole ",
+                           rule->least, rule->most);
     return TUTTI_OK;
 }
 
-tutti_status tt_shapes_mismatch(const tt_node *node, const tt_node *const *inputs,
-                                const char *rule) {
-    return TT_FAIL(TUTTI_ERR_USAGE, "node '%s' (%s): '%s' is %s and '%s' is %s, but %s", node->name,
-                   node->op->name, inputs[0]->name, tt_shape_text(inputs[0]->shape).text,
-                   inputs[1]->name, tt_shape_text(inputs[1]->shape).text, rule);
+tutti_status tt_take_settings(tt_node *node, tt_settings settings) {
+    const tt_setting_rule *rules = node->op->settings;
+    for (size_t i = 0; i < TT_MAX_SETTINGS && rules[i].name; i++)
+        node->settings[i] =
+            (tutti_setting){rules[i].name, rules[i].kind != TT_WHOLE_LIST, {rules[i].fallback}};
+    for (size_t i = 0, index = 0; i < settings.count; i++) {
+        const tutti_setting *given = &settings.items[i];
+        TT_TRY(find_rule(node->op, given->name ? given->name : "", &index));
+        TT_TRY(check_values(node->op, &rules[index], given));
+        node->settings[index] = *given;
+        node->settings[index].name = rules[index].name;
+    }
+    return TUTTI_OK;
+}
+
+void tt_refuse(tt_emitter *e, const tt_site *site, const char *why) {
+    if (e->status == TUTTI_OK) e->status = tt_node_fails(site->node, "%s", why);
+}
+
+void tt_need_whole_sequences(tt_emitter *e, const tt_site *site) {
+    if (e->mode.truncated)
+        tt_refuse(e, site, "it needs whole sequences, so the training cannot be truncated");
 }

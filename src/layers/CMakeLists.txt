@@ -1,1 +1,1 @@
-target_sources(libtutti PRIVATE dense.c statistics.c)
+target_sources(libtutti PRIVATE attention.c builder.c convolution.c dense.c recurrent.c statistics.c)

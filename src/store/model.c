@@ -20,7 +20,7 @@ static tutti_status build(tutti_model *model, const tutti_graph *graph,
     TT_TRY(tt_device_open(type, options->threads ? options->threads : 1, &model->device));
     TT_TRY(tt_device_alloc(model->device, model->layout.elements, "the model", &model->values));
     model->stored_type = model->device->type;
-    model->history.has_statistics = model->layout.tensors.count == model->layout.n_parameters;
+    model->history.has_statistics = model->layout.n_measured == 0;
     for (size_t i = 0; i < model->layout.tensors.count; i++)
         TT_TRY(tt_state_add(&model->tensors, NULL,
                             tt_model_array(model, &model->layout.tensors.items[i], model->values)));

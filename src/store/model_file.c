@@ -125,17 +125,11 @@ tutti_status tt_model_load(const char *path, const tutti_model_options *options,
     return status;
 }
 
-static bool same_node(const tt_node *a, const tt_node *b) {
-    return a->op == b->op && strcmp(a->name, b->name) == 0 && a->shape.rows == b->shape.rows &&
-           a->shape.dim == b->shape.dim &&
-           memcmp(a->inputs, b->inputs, a->op->n_inputs * sizeof *a->inputs) == 0;
-}
-
 static tutti_status check_same_network(const char *path, const tutti_graph *saved,
                                        const tutti_graph *wanted) {
     for (tutti_node i = 0; i < tt_graph_size(saved) && i < tt_graph_size(wanted); i++) {
         const tt_node *there = tt_graph_node(saved, i), *here = tt_graph_node(wanted, i);
-        if (same_node(there, here)) continue;
+        if (tt_same_node(there, here)) continue;
         return TT_FAIL(TUTTI_ERR_USAGE,
                        "%s holds another network: it has '%s' (%s, %s) where this one has '%s' "
                        "(%s, %s)",

@@ -45,7 +45,7 @@ tutti_status tt_model_initialize(tutti_model *model, uint64_t seed) {
     uint64_t n_random = 0;
     for (tutti_node i = 0; i < tt_graph_size(model->graph); i++) {
         const tt_node *node = tt_graph_node(model->graph, i);
-        if (node->op->kind != TT_OP_PARAMETER) continue;
+        if (node->op->kind != TT_OP_PARAMETER && node->op->kind != TT_OP_RUNNING) continue;
         n_random += node->init.kind != TUTTI_INIT_CONSTANT;
         /* Scrambling keeps 0 at 0, and keeps the streams of other seeds apart. */
         TT_TRY(fill(model, tt_layout_find(&model->layout, i), tt_scramble(seed) + n_random));

@@ -88,11 +88,12 @@ static void tell_user(tt_block_sync *blocks, block_limit limit) {
 bool tt_blocks_add(tt_block_sync *blocks, tt_step_counts counts) {
     block_limit limit = present_limit(blocks);
     tell_user(blocks, limit);
-    if (blocks->base.method->is_asynchronous) counts.global = counts.local * blocks->workers;
+    if (blocks->base.method->is_asynchronous)
+        counts.global.samples = counts.local.samples * blocks->workers;
     tt_block_fill *fill = &blocks->fill;
-    fill->local += counts.local;
-    fill->global += counts.global;
-    fill->steps += counts.global > 0;
+    fill->local += counts.local.samples;
+    fill->global += counts.global.samples;
+    fill->steps += counts.global.samples > 0;
     return fill->global >= limit.samples || fill->steps >= limit.steps;
 }
 

@@ -14,7 +14,7 @@ tutti_status tt_buffered_open(tt_buffered *b, tt_sync_scope *scope, tt_states *s
         TT_TRY(tt_state_add(&states->shared, "buffered",
                             tt_model_array(model, &scope->tensors[i], b->held)));
     return tt_state_add(&states->shared, scope->name,
-                        TT_HOST_ARRAY("buffered_samples", &b->n_samples, TT_DOUBLE));
+                        TT_HOST_ARRAY("buffered_amount", &b->amount, TT_DOUBLE));
 }
 
 void tt_buffered_close(tt_buffered *b) {
@@ -45,10 +45,11 @@ static void swap_tensor(const tt_buffered *b, const tt_tensor *tensor) {
     }
 }
 
-tutti_status tt_buffered_swap(tt_buffered *b, tt_codec *codec, double n_new, double *n_samples) {
+tutti_status tt_buffered_swap(tt_buffered *b, tt_codec *codec, tt_amount fresh,
+                              tt_amount *covered) {
     TT_TRY(tt_codec_finish(codec));
-    *n_samples = b->n_samples;
-    b->n_samples = n_new;
+    *covered = b->amount;
+    b->amount = fresh;
     for (size_t i = 0; i < b->scope.n_tensors; i++) {
         swap_tensor(b, &b->scope.tensors[i]);
         TT_TRY(tt_codec_send_next(codec));
@@ -56,10 +57,10 @@ tutti_status tt_buffered_swap(tt_buffered *b, tt_codec *codec, double n_new, dou
     return TUTTI_OK;
 }
 
-tutti_status tt_buffered_drain(tt_buffered *b, tt_codec *codec, double *n_samples) {
+tutti_status tt_buffered_drain(tt_buffered *b, tt_codec *codec, tt_amount *covered) {
     TT_TRY(tt_codec_finish(codec));
-    *n_samples = b->n_samples;
-    b->n_samples = 0;
+    *covered = b->amount;
+    b->amount = (tt_amount){0};
     for (size_t i = 0; i < b->scope.n_tensors; i++) {
         tt_view held = tt_codec_row(codec, i);
         copy(codec->device,

@@ -8,7 +8,7 @@
 typedef struct tt_buffered {
     tt_sync_scope scope; /* the learner's */
     void *held;          /* the last step's gradients, on which the codec works */
-    double n_samples;    /* that they cover; 0 if none are held */
+    tt_amount amount;    /* that they cover; 0 if none are held */
     void *spare;
 } tt_buffered;
 
@@ -20,11 +20,11 @@ void tt_buffered_close(tt_buffered *buffered);
 
 /* Backward has finished this tensor, which is a moment to move the last step's exchange along. */
 TT_MUST_USE tutti_status tt_buffered_advance(tt_codec *codec, size_t tensor);
-/* Gives the learner the last step's gradients, and sends off those over `n_new` samples. */
-TT_MUST_USE tutti_status tt_buffered_swap(tt_buffered *buffered, tt_codec *codec, double n_new,
-                                          double *n_samples);
+/* Gives the learner the last step's gradients, and sends off those that cover `fresh`. */
+TT_MUST_USE tutti_status tt_buffered_swap(tt_buffered *buffered, tt_codec *codec, tt_amount fresh,
+                                          tt_amount *covered);
 /* Gives the learner the last step's gradients, and holds none. */
 TT_MUST_USE tutti_status tt_buffered_drain(tt_buffered *buffered, tt_codec *codec,
-                                           double *n_samples);
+                                           tt_amount *covered);
 
 #endif

@@ -119,11 +119,11 @@ static tutti_status gradient_ready(tt_sync *sync, size_t tensor) {
     return tensor < RELAY_LAG ? TUTTI_OK : tt_codec_relay(self->codec, tensor + 1 - RELAY_LAG);
 }
 
-static tutti_status finish_gradients(tt_sync *sync, tt_step_counts counts, double *n_samples) {
+static tutti_status finish_gradients(tt_sync *sync, tt_step_counts counts, tt_amount *covered) {
     gradient_sync *self = (gradient_sync *)sync;
     if (self->options.buffered)
-        return tt_buffered_swap(&self->buffered, self->codec, counts.global, n_samples);
-    *n_samples = counts.global;
+        return tt_buffered_swap(&self->buffered, self->codec, counts.global, covered);
+    *covered = counts.global;
     return tt_codec_finish(self->codec);
 }
 
@@ -131,10 +131,10 @@ static tutti_status pause_gradients(tt_sync *sync) {
     return tt_codec_finish(((gradient_sync *)sync)->codec);
 }
 
-static tutti_status drain_gradients(tt_sync *sync, double *n_samples) {
+static tutti_status drain_gradients(tt_sync *sync, tt_amount *covered) {
     gradient_sync *self = (gradient_sync *)sync;
-    *n_samples = 0;
-    return self->options.buffered ? tt_buffered_drain(&self->buffered, self->codec, n_samples)
+    *covered = (tt_amount){0};
+    return self->options.buffered ? tt_buffered_drain(&self->buffered, self->codec, covered)
                                   : TUTTI_OK;
 }
 

@@ -25,9 +25,15 @@ typedef struct tt_sync {
     tt_sync_scope scope;
 } tt_sync;
 
-/* The samples of a step. `global` is 0 under an asynchronous method, which cannot know it yet. */
+/* What some gradients are sums over. */
+typedef struct tt_amount {
+    double samples; /* as minibatch sizes, blocks and time constants count them */
+    double weight;  /* of the loss, which may have other samples, or weigh them */
+} tt_amount;
+
+/* Of a step. `global` is 0 under an asynchronous method, which cannot know it yet. */
 typedef struct tt_step_counts {
-    double local, global;
+    tt_amount local, global;
 } tt_step_counts;
 
 /* The hooks are in the order of their calls, and any may be NULL. Every worker makes the same
@@ -50,9 +56,9 @@ typedef struct tt_sync_method {
 
     /* During backward, for each tensor in turn: this worker's gradient of it is complete. */
     tutti_status (*gradient_ready)(tt_sync *sync, size_t tensor);
-    /* After backward. Leaves the gradients for the learner, and says how many samples they cover:
+    /* After backward. Leaves the gradients for the learner, and says what they cover:
      * at first `counts.local`, and 0 for no update. */
-    tutti_status (*finish_gradients)(tt_sync *sync, tt_step_counts counts, double *n_samples);
+    tutti_status (*finish_gradients)(tt_sync *sync, tt_step_counts counts, tt_amount *covered);
     /* After the learner's update. May ask for the learner's state to be cleared. */
     tutti_status (*after_update)(tt_sync *sync, tt_step_counts counts, bool *reset_learner);
 
@@ -60,7 +66,7 @@ typedef struct tt_sync_method {
      * run must go on afterwards as if it had not been called. */
     tutti_status (*pause)(tt_sync *sync);
     /* After an epoch's last step: as finish_gradients, for what it has still held back. */
-    tutti_status (*drain_gradients)(tt_sync *sync, double *n_samples);
+    tutti_status (*drain_gradients)(tt_sync *sync, tt_amount *covered);
     /* Then leaves the agreed model, the same bits on every worker, and nothing in flight. */
     tutti_status (*end_epoch)(tt_sync *sync, bool *reset_learner);
 

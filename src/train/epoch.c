@@ -19,10 +19,17 @@ tt_meter tt_epoch_meter(const tutti_trainer *t, const tutti_fit_options *options
                                  .n_epochs = options->epochs}};
 }
 
+bool tt_epoch_needs_sequences(const tutti_trainer *t) {
+    return t->runner.feeds.need_sequences || t->teacher.runner.feeds.need_sequences ||
+           t->mode.truncated || tt_trainer_packing(t).n_sequences > 0;
+}
+
 static tutti_status start_reading(const tutti_trainer *t, tutti_reader *reader, tt_read_plan plan,
                                   uint64_t *n_samples) {
     plan.n_slices = t->options.reproducible ? tt_slice_count(plan.minibatch_size) : 0;
     plan.n_shares = 1;
+    plan.packing = tt_trainer_packing(t);
+    plan.needs_sequences = tt_epoch_needs_sequences(t);
     TT_TRY(tt_trainer_is_warming(t) ? tt_reader_start(reader, &plan, n_samples)
                                     : tt_job_read_share(t->job, reader, plan, n_samples));
     if (*n_samples > 0) return TUTTI_OK;

@@ -13,6 +13,8 @@ typedef struct tt_epoch_settings {
 /* The schedules' own, for the present epoch. */
 tt_epoch_settings tt_epoch_scheduled(tutti_trainer *trainer);
 uint64_t tt_epoch_size(const tutti_fit_options *options);
+/* Whether single frames will not do, for the network or for the options. */
+bool tt_epoch_needs_sequences(const tutti_trainer *trainer);
 
 /* A meter of the trainer's scores, for the present epoch. */
 tt_meter tt_epoch_meter(const tutti_trainer *trainer, const tutti_fit_options *options,

@@ -8,6 +8,7 @@ tutti_status tt_check_statistics(const tutti_model *model) {
 }
 
 tutti_status tt_score(tt_runner *runner, tutti_reader *reader, tt_read_plan plan, tt_meter *meter) {
+    plan.needs_sequences = runner->feeds.need_sequences;
     TT_TRY(tt_job_read_share(meter->job, reader, plan, &meter->common.samples_due));
     tt_meter_start(meter);
     for (;;) {
@@ -15,9 +16,10 @@ tutti_status tt_score(tt_runner *runner, tutti_reader *reader, tt_read_plan plan
         TT_TRY(tt_meter_next(meter, reader, &batch));
         if (!batch) return TUTTI_OK;
         TT_TRY(tt_runner_run(runner, batch));
-        tt_totals totals = {0};
-        tt_runner_totals(runner, totals.values);
-        TT_TRY(tt_comm_sum(meter->job->comm, TT_FOR_EVALUATION, totals.values, 1 + meter->n_nodes));
+        tt_totals totals = {(double)batch->n_rows};
+        tt_runner_add_scores(runner, &totals);
+        TT_TRY(tt_comm_sum(meter->job->comm, TT_FOR_EVALUATION, (double *)&totals,
+                           tt_totals_length(meter->n_nodes)));
         tt_meter_add(meter, &totals, 0);
     }
 }
@@ -50,6 +52,13 @@ static tutti_status choose_nodes(const tutti_graph *graph, const tutti_evaluate_
     return list->count ? TUTTI_OK : TT_FAIL(TUTTI_ERR_USAGE, "the model has no loss and no metric");
 }
 
+static tt_read_plan plan_pass(const tutti_reader *reader, const tutti_evaluate_options *options) {
+    uint64_t size = options->minibatch_size ? options->minibatch_size : DEFAULT_MINIBATCH;
+    return (tt_read_plan){
+        TT_STORAGE_ORDER, .n_samples = tt_within_one_pass(reader, options->max_samples),
+        .minibatch_size = size, .n_slices = options->reproducible ? tt_slice_count(size) : 0};
+}
+
 tutti_status tt_evaluate(tutti_model *model, tutti_job *job, tutti_reader *reader,
                          const tutti_evaluate_options *options, double *means) {
     node_list list = {0};
@@ -63,14 +72,11 @@ tutti_status tt_evaluate(tutti_model *model, tutti_job *job, tutti_reader *reade
                       options->progress_every,
                       options->progress_first,
                       .common.message = "evaluating"};
-    tt_read_plan plan = {
-        TT_STORAGE_ORDER, .n_samples = tt_within_one_pass(reader, options->max_samples),
-        .minibatch_size = options->minibatch_size ? options->minibatch_size : DEFAULT_MINIBATCH};
-    plan.n_slices = options->reproducible ? tt_slice_count(plan.minibatch_size) : 0;
     tt_runner runner;
     tutti_status status =
         tt_runner_open(&runner, model, (tt_goal){list.nodes, list.count}, tt_columns_of(reader));
-    if (status == TUTTI_OK) status = tt_score(&runner, reader, plan, &meter);
+    if (status == TUTTI_OK) status = tt_feeds_screen(&runner.feeds, reader);
+    if (status == TUTTI_OK) status = tt_score(&runner, reader, plan_pass(reader, options), &meter);
     tt_runner_close(&runner);
     TT_TRY(status);
 

@@ -8,7 +8,7 @@
 #include "train/run_files.h"
 #include "train/statistics.h"
 
-/* The mean loss and metric. */
+/* The means of the first two scores: the loss and the metric. */
 typedef struct figures {
     double means[2];
 } figures;
@@ -24,7 +24,7 @@ typedef struct fitting {
 } fitting;
 
 static figures report(const fitting *f, const tt_meter *meter, tutti_event_kind kind) {
-    tutti_score scores[2] = {{0}};
+    tutti_score scores[TT_MAX_SCORES] = {{0}};
     tutti_event event = tt_meter_summary(meter, kind, scores);
     tt_job_emit(f->trainer->job, &event);
     return (figures){{scores[0].mean, scores[1].mean}};
@@ -64,7 +64,8 @@ static tutti_status train(fitting *f, tt_epoch_settings settings, figures *resul
 
 static tutti_status keep_best(fitting *f, figures found) {
     const tutti_trainer *t = f->trainer;
-    for (size_t i = 0; i < t->n_scores && f->options->keep_best; i++) {
+    for (size_t i = 0; i < tt_min(t->n_scores, TT_COUNT(found.means)) && f->options->keep_best;
+         i++) {
         if (!(found.means[i] < f->best.means[i])) continue;
         f->best.means[i] = found.means[i];
         TT_TRY(
@@ -121,6 +122,20 @@ static tutti_status check_same_kernels(const tutti_trainer *t) {
                    other);
 }
 
+static tutti_status bind_readers(fitting *f) {
+    tutti_trainer *t = f->trainer;
+    tutti_reader *data = f->options->data, *validation = f->options->validation;
+    TT_TRY(tt_trainer_bind(t, tt_columns_of(data)));
+    if (tt_epoch_needs_sequences(t) && tt_reader_is_in_frame_mode(data))
+        return TT_FAIL(TUTTI_ERR_USAGE, "this training needs sequences, but the reader shuffles "
+                                        "single frames; turn its frame mode off");
+    TT_TRY(tt_feeds_screen(&t->runner.feeds, data));
+    if (!validation) return TUTTI_OK;
+    TT_TRY(tt_runner_open(&f->validator, t->model, (tt_goal){t->scores, t->n_scores},
+                          tt_columns_of(validation)));
+    return tt_feeds_screen(&f->validator.feeds, validation);
+}
+
 /* Whatever can be refused is refused here, before any file is written. */
 static tutti_status prepare(fitting *f) {
     tutti_trainer *t = f->trainer;
@@ -131,10 +146,7 @@ static tutti_status prepare(fitting *f) {
     if (t->options.reproducible) TT_TRY(check_same_kernels(t));
     TT_TRY(tt_adjuster_open(&f->adjuster, t, options));
     TT_TRY(tt_state_add(&t->states.shared, "trainer", TT_HOST_ARRAY("best", &f->best, TT_DOUBLE)));
-    TT_TRY(tt_trainer_bind(t, tt_columns_of(options->data)));
-    if (options->validation)
-        TT_TRY(tt_runner_open(&f->validator, t->model, (tt_goal){t->scores, t->n_scores},
-                              tt_columns_of(options->validation)));
+    TT_TRY(bind_readers(f));
     tt_job_start(t->job, t->model);
     bool resumed = false;
     TT_TRY(tt_run_files_open(&f->files, &resumed));

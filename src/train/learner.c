@@ -102,43 +102,46 @@ double tt_learner_rate_at(const tt_learner *learner, tt_moment moment) {
     return rate * (o->cosine_floor + (1 - o->cosine_floor) * height);
 }
 
-static double step_size(const tt_learner *learner, double n_samples, tt_moment moment) {
-    tutti_rate_unit unit = learner->options.rate_unit;
+/* A rate per minibatch is for the mean gradient, whatever the loss's samples weigh. */
+static double step_size(const tt_learner *learner, tt_amount amount, tt_moment moment) {
     double rate = tt_learner_rate_at(learner, moment);
-    if (unit == TUTTI_RATE_MEAN_GRADIENT) return rate * learner->minibatch_size;
-    if (unit == TUTTI_RATE_PER_ACTUAL_MINIBATCH) return rate * learner->minibatch_size / n_samples;
-    return rate;
+    switch (learner->options.rate_unit) {
+    case TUTTI_RATE_PER_SAMPLE: return rate;
+    case TUTTI_RATE_MEAN_GRADIENT: return rate * learner->minibatch_size;
+    case TUTTI_RATE_PER_ACTUAL_MINIBATCH: return rate * learner->minibatch_size / amount.weight;
+    default: return rate * (amount.samples / amount.weight);
+    }
 }
 
 /* All of the instruction that is the same for every tensor. It advances the rule's memory. */
-static tt_update prepare(tt_learner *learner, double n_samples, tt_moment moment) {
+static tt_update prepare(tt_learner *learner, tt_amount amount, tt_moment moment) {
     const tutti_learner_options *o = &learner->options;
     /* How many samples' worth of gradient the rule sees. */
-    double weight = o->rate_unit == TUTTI_RATE_MEAN_GRADIENT ? 1 : n_samples;
-    double rate = step_size(learner, n_samples, moment);
-    double momentum = tt_learner_momentum(learner, n_samples);
+    double weight = o->rate_unit == TUTTI_RATE_MEAN_GRADIENT ? 1 : amount.weight;
+    double rate = step_size(learner, amount, moment);
+    double momentum = tt_learner_momentum(learner, amount.samples);
     bool clamps = o->clip_per_sample > 0 && o->clipping == TUTTI_CLIP_VALUES;
     tt_update u = {.rule = learner->rule->instruction,
-                   .gradient_scale = weight / n_samples,
+                   .gradient_scale = weight / amount.weight,
                    .clip = clamps ? o->clip_per_sample * weight : INFINITY,
                    .l2 = o->l2 * weight,
                    .rate = rate,
                    .momentum = momentum,
                    .gain = o->no_unit_gain ? 1 : 1 - momentum,
-                   .variance = retained(learner->variance, n_samples),
+                   .variance = retained(learner->variance, amount.samples),
                    .epsilon = o->epsilon,
                    .averages =
                        (learner->rule->takes & TT_TAKES_AVERAGE) && !o->no_average_multiplier,
                    .noise = o->noise,
                    .shrink = rate * o->l1 * weight};
-    if (learner->rule->prepare) learner->rule->prepare(o, n_samples, &learner->memory, &u);
+    if (learner->rule->prepare) learner->rule->prepare(o, amount.weight, &learner->memory, &u);
     return u;
 }
 
 /* The factor that brings these tensors' gradients within the limit, if it clips in this way. */
 static double norm_factor(const tt_learner *learner, tutti_clipping clipping, tt_range tensors,
-                          double n_samples) {
-    double limit = learner->options.clip_per_sample * n_samples, squares = 0;
+                          double weight) {
+    double limit = learner->options.clip_per_sample * weight, squares = 0;
     if (limit == 0 || learner->options.clipping != clipping) return 1;
     tt_device *device = learner->scope.model->device;
     for (size_t i = tensors.begin; i < tensors.end; i++)
@@ -147,15 +150,16 @@ static double norm_factor(const tt_learner *learner, tutti_clipping clipping, tt
     return sqrt(squares) > limit ? limit / sqrt(squares) : 1;
 }
 
-void tt_learner_update(tt_learner *learner, double n_samples, tt_moment moment) {
+void tt_learner_update(tt_learner *learner, tt_amount amount, tt_moment moment) {
     tt_device *device = learner->scope.model->device;
     tt_range all = {0, learner->scope.n_tensors};
-    tt_update u = prepare(learner, n_samples, moment);
-    double scale = u.gradient_scale * norm_factor(learner, TUTTI_CLIP_GLOBAL_NORM, all, n_samples);
+    tt_update u = prepare(learner, amount, moment);
+    double scale =
+        u.gradient_scale * norm_factor(learner, TUTTI_CLIP_GLOBAL_NORM, all, amount.weight);
     for (size_t i = all.begin; i < all.end; i++) {
         u.on = learner->tensors[i];
-        u.gradient_scale =
-            scale * norm_factor(learner, TUTTI_CLIP_TENSOR_NORMS, (tt_range){i, i + 1}, n_samples);
+        u.gradient_scale = scale * norm_factor(learner, TUTTI_CLIP_TENSOR_NORMS,
+                                               (tt_range){i, i + 1}, amount.weight);
         u.noise_key = tt_random(moment.key, (uint64_t)learner->scope.tensors[i].node);
         device->backend->update(device, &u);
     }

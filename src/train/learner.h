@@ -46,8 +46,8 @@ typedef struct tt_moment {
 
 /* The rate per sample after warm-up and cosine decay. */
 double tt_learner_rate_at(const tt_learner *learner, tt_moment moment);
-/* Applies gradients that are sums over `n_samples`. */
-void tt_learner_update(tt_learner *learner, double n_samples, tt_moment moment);
+/* Applies gradients that are sums over this amount, which must have some weight. */
+void tt_learner_update(tt_learner *learner, tt_amount amount, tt_moment moment);
 /* Forgets all earlier updates. */
 void tt_learner_reset(tt_learner *learner);
 

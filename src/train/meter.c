@@ -1,5 +1,7 @@
 #include "train/meter.h"
 
+#include <string.h>
+
 #include "base/clock.h"
 #include "graph/op.h"
 
@@ -17,23 +19,26 @@ tutti_status tt_meter_next(tt_meter *meter, tutti_reader *reader, const tt_batch
     return TUTTI_OK;
 }
 
+static bool is_cross_entropy(const tt_node *node) {
+    return strcmp(node->op->name, "cross_entropy_with_softmax") == 0 && tt_setting_of(node, 0) == 0;
+}
+
 static tutti_event describe(const tt_meter *meter, const tt_tally *tally, tutti_event_kind kind,
                             tutti_score *scores) {
-    const double *totals = tally->totals.values;
     for (size_t i = 0; i < meter->n_nodes; i++) {
         const tt_node *node = tt_graph_node(meter->model->graph, meter->nodes[i]);
-        scores[i] = (tutti_score){
-            node->name, totals[1 + i] / totals[0], .is_loss = node->roles & TUTTI_ROLE_LOSS,
-            .is_cross_entropy = node->op == &tt_op_cross_entropy_with_softmax};
+        scores[i] = (tutti_score){node->name, tt_score_mean(tally->totals.scores[i]),
+                                  .is_loss = node->roles & TUTTI_ROLE_LOSS,
+                                  .is_cross_entropy = is_cross_entropy(node)};
     }
     tutti_event event = meter->common;
     event.kind = kind;
     event.step = meter->model->history.steps;
     event.samples_seen = meter->model->history.samples;
-    event.samples_done = (uint64_t)meter->whole.totals.values[0];
+    event.samples_done = (uint64_t)meter->whole.totals.samples;
     event.last_minibatch = meter->whole.minibatches;
     event.first_minibatch = event.last_minibatch + 1 - tally->minibatches;
-    event.samples = (uint64_t)totals[0];
+    event.samples = (uint64_t)tally->totals.samples;
     event.scores = scores;
     event.n_scores = meter->n_nodes;
     event.seconds = (tally->stopped > 0 ? tally->stopped : tt_now()) - tally->started;
@@ -47,8 +52,7 @@ tutti_event tt_meter_summary(const tt_meter *meter, tutti_event_kind kind, tutti
 }
 
 static void add(tt_tally *tally, const tt_totals *totals, double sync_wait_s) {
-    for (size_t i = 0; i < TT_COUNT(totals->values); i++)
-        tally->totals.values[i] += totals->values[i];
+    tt_totals_add(&tally->totals, totals);
     tally->minibatches++;
     tally->sync_wait_s += sync_wait_s;
 }

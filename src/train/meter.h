@@ -3,13 +3,7 @@
 #define TUTTI_TRAIN_METER_H
 
 #include "train/job.h"
-
-enum { TT_MAX_SCORES = 15 };
-
-/* Sums over all workers, laid out so that one collective adds them. */
-typedef struct tt_totals {
-    double values[1 + TT_MAX_SCORES]; /* the samples, then each score */
-} tt_totals;
+#include "train/totals.h"
 
 typedef struct tt_tally {
     tt_totals totals;

@@ -1,57 +1,21 @@
 #include "train/runner.h"
 
 #include <stdlib.h>
-#include <strings.h>
 
-#include "base/spelling.h"
-
-enum { ROW_GRAIN = 16 }; /* of the capacity, which keeps every temporary on a cache line */
-
-static tutti_status check_column_size(const tt_column_info *column, const tt_node *input) {
-    if (column->dim == input->shape.dim) return TUTTI_OK;
-    return tt_error_at(column->dim_origin,
-                       TT_FAIL(TUTTI_ERR_USAGE,
-                               "stream '%s' has dimension %zu, but the network's input takes %zu",
-                               column->name, column->dim, input->shape.dim));
-}
-
-tutti_status tt_find_column(tt_columns columns, const tt_node *input, size_t *column) {
-    tt_suggestion suggestion = {.word = input->name};
-    for (*column = 0; *column < columns.count; ++*column) {
-        const tt_column_info *info = &columns.items[*column];
-        if (strcasecmp(info->name, input->name) == 0) return check_column_size(info, input);
-        tt_suggestion_offer(&suggestion, info->name);
-    }
-    return TT_FAIL(TUTTI_ERR_USAGE,
-                   "the network needs a stream named '%s', but the reader has none; the nearest "
-                   "is '%s'",
-                   input->name, suggestion.nearest ? suggestion.nearest : "");
-}
+enum { ROW_GRAIN = 16 }; /* of a capacity, which keeps every temporary on a cache line */
 
 static tutti_status compile(tt_runner *runner, tt_goal goal, tt_columns columns) {
     const tutti_graph *graph = runner->model->graph;
-    bool *fed_classes = calloc(graph->nodes.count + 1, sizeof *fed_classes);
-    if (!fed_classes) return TT_NO_MEMORY();
-    for (size_t i = 0; i < columns.count; i++) {
-        tutti_node node = tt_graph_find(graph, columns.items[i].name);
-        if (node != TUTTI_NO_NODE) fed_classes[node] = columns.items[i].holds_classes;
+    size_t *sparse_cols = calloc(graph->nodes.count + 1, sizeof *sparse_cols);
+    if (!sparse_cols) return TT_NO_MEMORY();
+    for (const tt_column_info *c = columns.items; c < columns.items + columns.count; c++) {
+        tutti_node node = tt_graph_find(graph, c->name);
+        if (node != TUTTI_NO_NODE) sparse_cols[node] = c->holds_classes ? 1 : 2 * c->n_nonzeros;
     }
     tutti_status status =
-        tt_compile(graph, &runner->model->layout, goal, fed_classes, &runner->program);
-    free(fed_classes);
+        tt_compile(graph, &runner->model->layout, goal, sparse_cols, &runner->program);
+    free(sparse_cols);
     return status;
-}
-
-static tutti_status connect_inputs(tt_runner *runner, tt_columns columns) {
-    const tutti_graph *graph = runner->model->graph;
-    for (tutti_node node = 0; node < tt_graph_size(graph); node++) {
-        tt_feed feed = {.place = runner->program.inputs.items[node]};
-        if (!feed.place.space) continue;
-        TT_TRY(tt_find_column(columns, tt_graph_node(graph, node), &feed.column));
-        feed.type = columns.items[feed.column].holds_classes ? TT_INT32 : TT_FLOAT;
-        TT_TRY(TT_PUSH(&runner->feeds, feed));
-    }
-    return TUTTI_OK;
 }
 
 tutti_status tt_runner_open(tt_runner *runner, tutti_model *model, tt_goal goal,
@@ -60,69 +24,125 @@ tutti_status tt_runner_open(tt_runner *runner, tutti_model *model, tt_goal goal,
     runner->frame.base[TT_VALUES] = model->values;
     runner->frame.element_size = tt_type_size(model->device->type);
     TT_TRY(compile(runner, goal, columns));
-    TT_TRY(connect_inputs(runner, columns));
-    return tt_device_alloc(model->device, runner->program.fixed_elements, "intermediate values",
-                           &runner->frame.base[TT_WORK_FIXED]);
+    TT_TRY(tt_feeds_connect(&runner->feeds, model->graph, &runner->program, columns));
+    for (tt_axis axis = TT_TIME; axis < runner->program.n_axes; axis++)
+        if (tt_feed_along(&runner->feeds, axis))
+            runner->axes.columns[axis] = tt_feed_along(&runner->feeds, axis)->column;
+    return TUTTI_OK;
 }
 
 void tt_runner_close(tt_runner *runner) {
     if (!runner->model) return;
-    tt_device_release(runner->model->device, runner->frame.base[TT_WORK_ROWS]);
-    tt_device_release(runner->model->device, runner->frame.base[TT_WORK_FIXED]);
+    for (tt_axis axis = 0; axis < TT_MAX_AXES; axis++)
+        tt_device_release(runner->model->device, runner->frame.axes[axis].work);
     tt_program_free(&runner->program);
-    free(runner->feeds.items);
-    free(runner->scores.items);
+    tt_feeds_free(&runner->feeds);
+    tt_axes_free(&runner->axes);
+    free(runner->staged.items);
     *runner = (tt_runner){0};
 }
 
-static tutti_status reserve_rows(tt_runner *runner, size_t n_rows) {
-    tt_frame *frame = &runner->frame;
-    size_t capacity = tt_round_up(tt_max(n_rows, 1), ROW_GRAIN);
-    if (capacity <= frame->row_capacity) return TUTTI_OK;
-    tt_device *device = runner->model->device;
-    tt_device_release(device, frame->base[TT_WORK_ROWS]);
-    frame->row_capacity = 0;
-    TT_TRY(tt_device_alloc(device, capacity * runner->program.row_elements,
-                           "a minibatch; try a smaller one", &frame->base[TT_WORK_ROWS]));
-    TT_TRY(TT_RESERVE(&runner->scores, capacity));
-    TT_TRY(device->backend->reserve(device, capacity));
-    frame->row_capacity = capacity;
+/* Batches of sequences vary in size, so once one has outgrown the memory, it grows with a margin.
+ * The slots are the same throughout a plan, so no carried state is lost here. */
+static tutti_status reserve_rows(tt_runner *runner, tt_axis axis) {
+    tt_rows *rows = &runner->frame.axes[axis];
+    if (rows->work && rows->count <= rows->capacity) return TUTTI_OK;
+    size_t wanted = tt_max(1, rows->count + (rows->capacity > ROW_GRAIN ? rows->count / 8 : 0));
+    size_t capacity = axis == TT_FIXED ? 1 : tt_round_up(wanted, ROW_GRAIN);
+    tt_device_release(runner->model->device, rows->work);
+    rows->work = NULL;
+    TT_TRY(TT_RESERVE(&runner->staged, capacity));
+    TT_TRY(tt_device_alloc(
+        runner->model->device, capacity * runner->program.work[axis],
+        axis == TT_FIXED ? "intermediate values" : "a minibatch; try a smaller one", &rows->work));
+    rows->capacity = capacity;
     return TUTTI_OK;
 }
 
 tutti_status tt_runner_feed(tt_runner *runner, const tt_batch *batch) {
-    TT_TRY(reserve_rows(runner, batch->n_rows));
-    runner->frame.n_rows = batch->n_rows;
-    runner->frame.slices = batch->slices;
-    runner->frame.row_keys = batch->row_keys;
+    tt_device *device = runner->model->device;
+    const tt_program *program = &runner->program;
+    TT_TRY(tt_feeds_check(&runner->feeds, batch));
+    TT_TRY(tt_axes_lay_out(&runner->axes, program, batch, &runner->frame));
+    for (tt_axis axis = 0; axis < program->n_axes; axis++)
+        TT_TRY(reserve_rows(runner, axis));
+    TT_TRY(device->backend->reserve(device, program->instrs.items, program->instrs.count,
+                                    &runner->frame));
     runner->next_instr = 0;
-    const tt_device *device = runner->model->device;
-    for (size_t i = 0; i < runner->feeds.count && batch->n_rows > 0; i++) {
-        const tt_feed *feed = &runner->feeds.items[i];
-        device->backend->upload(device, tt_resolve(&runner->frame, feed->place),
-                                batch->columns[feed->column], feed->type);
+    for (size_t i = 0; i < runner->feeds.all.count; i++) {
+        const tt_feed *feed = &runner->feeds.all.items[i];
+        tt_view place = tt_resolve(&runner->frame, feed->place);
+        if (place.rows == 0) continue;
+        device->backend->upload(device, place, batch->columns[feed->column],
+                                feed->holds_classes ? TT_INT32 : TT_FLOAT);
     }
     return TUTTI_OK;
 }
 
-void tt_runner_advance(tt_runner *runner, size_t n_instrs) {
-    if (n_instrs <= runner->next_instr) return;
-    tt_device *device = runner->model->device;
-    device->backend->run(device, runner->program.instrs.items + runner->next_instr,
-                         n_instrs - runner->next_instr, &runner->frame);
-    runner->next_instr = n_instrs;
+static void run_on_device(tt_runner *runner, const tt_instr *instrs, size_t count) {
+    runner->model->device->backend->run(runner->model->device, instrs, count, &runner->frame);
+}
+
+/* Returns how many instructions it spans. */
+static size_t run_scan(tt_runner *runner, const tt_instr *scan) {
+    size_t length = 0;
+    while (scan[1 + length].opcode != TT_END_SCAN)
+        length++;
+    for (size_t step = 0; tt_axes_step(&runner->axes, scan, step, &runner->frame); step++)
+        run_on_device(runner, scan + 1, length);
+    return length + 2;
+}
+
+/* In the device's own precision, so that the workers' sum continues the tree of slices. */
+static tutti_status agree(tt_runner *runner, const tt_instr *instr) {
+    const tt_device *device = runner->model->device;
+    tt_view own = tt_resolve(&runner->frame, instr->a);
+    TT_TRY(TT_RESERVE(&runner->staged, own.rows * own.cols));
+    device->backend->download(device, own, runner->staged.items, device->type);
+    if (runner->comm) {
+        tt_ticket ticket = 0;
+        TT_TRY(tt_comm_start_sum(
+            runner->comm, TT_FOR_GRADIENTS, runner->staged.items, own.rows * own.cols,
+            device->type == TT_DOUBLE ? TT_COMM_DOUBLE : TT_COMM_FLOAT, &ticket));
+        TT_TRY(tt_comm_wait(runner->comm, ticket));
+    }
+    device->backend->upload(device, tt_resolve(&runner->frame, instr->out), runner->staged.items,
+                            device->type);
+    return TUTTI_OK;
+}
+
+/* Adding 0 turns a -0 into 0, as the other workers' zeros would. */
+static void lead(tt_runner *runner, const tt_instr *instr) {
+    bool leads = !runner->comm || tt_comm_info(runner->comm)->rank == 0;
+    tt_instr copy = {TT_MAP, instr->out, leads ? instr->a : TT_NOTHING, .n_steps = 1,
+                     .steps = {{TT_SHIFT}}};
+    run_on_device(runner, &copy, 1);
+}
+
+tutti_status tt_runner_advance(tt_runner *runner, size_t n_instrs) {
+    while (runner->next_instr < n_instrs) {
+        const tt_instr *first = &runner->program.instrs.items[runner->next_instr];
+        size_t count = 0;
+        while (runner->next_instr + count < n_instrs && first[count].opcode < TT_DEVICE_OPCODES)
+            count++;
+        if (count > 0) run_on_device(runner, first, count);
+        if (first->opcode == TT_SCAN) count = run_scan(runner, first);
+        if (first->opcode == TT_AGREE) TT_TRY(agree(runner, first));
+        if (first->opcode == TT_LEAD) lead(runner, first);
+        runner->next_instr += tt_max(count, 1);
+    }
+    return TUTTI_OK;
 }
 
 tutti_status tt_runner_run(tt_runner *runner, const tt_batch *batch) {
     TT_TRY(tt_runner_feed(runner, batch));
-    tt_runner_advance(runner, runner->program.instrs.count);
-    return TUTTI_OK;
+    return tt_runner_advance(runner, runner->program.instrs.count);
 }
 
 void tt_runner_download(const tt_runner *runner, size_t output, void *to, tt_type type) {
     const tt_device *device = runner->model->device;
-    tt_view view = tt_resolve(&runner->frame, runner->program.outputs.items[output]);
-    device->backend->download(device, view, to, type);
+    device->backend->download(device, tt_resolve(&runner->frame, tt_runner_output(runner, output)),
+                              to, type);
 }
 
 static double add_rows(const void *values, tt_range rows) {
@@ -132,12 +152,18 @@ static double add_rows(const void *values, tt_range rows) {
     return sum;
 }
 
-void tt_runner_totals(tt_runner *runner, double *totals) {
-    const tt_frame *frame = &runner->frame;
-    totals[0] = (double)frame->n_rows;
-    for (size_t output = 0; output < runner->program.outputs.count; output++) {
-        tt_runner_download(runner, output, runner->scores.items, TT_DOUBLE);
-        totals[1 + output] =
-            tt_slices_sum(frame->slices, frame->n_rows, add_rows, runner->scores.items);
+static double sum_of(tt_runner *runner, tt_operand column) {
+    const tt_device *device = runner->model->device;
+    device->backend->download(device, tt_resolve(&runner->frame, column), runner->staged.items,
+                              TT_DOUBLE);
+    return tt_slices_sum(tt_cuts_of(&runner->frame, column), add_rows, runner->staged.items);
+}
+
+void tt_runner_add_scores(tt_runner *runner, tt_totals *totals) {
+    for (size_t i = 0; 2 * i < runner->program.outputs.count; i++) {
+        tt_operand weights = runner->program.outputs.items[2 * i + 1];
+        totals->scores[i].sum += sum_of(runner, tt_runner_output(runner, i));
+        totals->scores[i].weight +=
+            weights.space ? sum_of(runner, weights) : (double)tt_runner_rows(runner, i)->count;
     }
 }

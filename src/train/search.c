@@ -26,7 +26,7 @@ static tutti_status try_settings(tt_adjuster *a, tt_epoch_settings settings, dou
         tt_min(tt_max(trial_samples(a), settings.minibatch_size), tt_epoch_size(a->fit));
     tutti_status status = tt_epoch_run(t, a->fit, settings, n_samples, &meter);
     if (!tt_epoch_can_be_undone(t, status)) TT_TRY(status);
-    *loss = status == TUTTI_OK ? meter.whole.totals.values[1] / meter.whole.totals.values[0] : NAN;
+    *loss = status == TUTTI_OK ? tt_score_mean(meter.whole.totals.scores[0]) : NAN;
     tt_note(tt_job_notifier(t->job),
             "Trial before epoch %" PRIu32 ": learning rate per sample = %.8g; "
             "minibatch size = %" PRIu64 "; loss = %.8f",

@@ -1,5 +1,7 @@
 #include "train/statistics.h"
 
+#include <math.h>
+
 #include "graph/op.h"
 #include "train/evaluate.h"
 
@@ -7,9 +9,8 @@ enum { MINIBATCH = 1024, SLICES = 64 };
 
 /* Of one column of the batches. */
 typedef struct moments {
-    double *sums; /* for each bin: of the values, then of their squares. NULL if not needed. */
-    size_t dim;
-    bool of_classes;
+    double *sums; /* for each bin: of the values, of their squares, and of the rows. Or NULL. */
+    const tt_column_info *column;
 } moments;
 
 typedef struct measuring {
@@ -31,27 +32,44 @@ static void add_values(double *sums, size_t dim, const float *values, tt_range r
     }
 }
 
-static void add_classes(double *sums, size_t dim, const int32_t *classes, tt_range rows) {
+static void add_sparse(double *sums, const tt_column_info *column, const void *values,
+                       tt_range rows) {
     for (size_t row = rows.begin; row < rows.end; row++) {
-        sums[classes[row]]++;
-        sums[dim + (size_t)classes[row]]++;
+        for (size_t k = 0; k < tt_column_entries(column); k++) {
+            tt_column_entry entry = tt_column_at(column, values, row, k);
+            sums[entry.index] += entry.value;
+            sums[column->dim + entry.index] += (double)entry.value * entry.value;
+        }
     }
 }
 
-static void add_column(const moments *m, const void *column, const tt_batch *batch) {
-    tt_range bins = batch->slices.count ? batch->slices.mine : (tt_range){0, 1};
-    for (size_t bin = bins.begin; bin < bins.end && m->sums; bin++) {
-        tt_range rows = tt_slice_rows(batch->slices, bin - bins.begin, batch->n_rows);
-        if (m->of_classes)
-            add_classes(m->sums + bin * 2 * m->dim, m->dim, column, rows);
-        else
-            add_values(m->sums + bin * 2 * m->dim, m->dim, column, rows);
-    }
+static size_t bin_size(const moments *m) {
+    return 2 * m->column->dim + 1;
+}
+
+/* `slice` counts from this worker's first. */
+static void add_rows(const moments *m, const tt_batch *batch, size_t column, size_t slice,
+                     tt_range rows) {
+    double *sums =
+        m->sums + (batch->slices.count ? batch->slices.mine.begin + slice : 0) * bin_size(m);
+    if (m->column->holds_classes || m->column->n_nonzeros)
+        add_sparse(sums, m->column, batch->columns[column], rows);
+    else
+        add_values(sums, m->column->dim, batch->columns[column], rows);
+    sums[2 * m->column->dim] += (double)(rows.end - rows.begin);
+}
+
+static void add_column(const moments *m, const tt_batch *batch, size_t column) {
+    for (size_t i = 0; i < batch->n_sequences; i++)
+        add_rows(m, batch, column, batch->sequences[i].slice,
+                 (tt_range){batch->starts[column][i], batch->starts[column][i + 1]});
+    for (size_t i = 0; !batch->starts && batch->n_rows > 0 && i < tt_slices_own(batch->slices); i++)
+        add_rows(m, batch, column, i, tt_slice_rows(batch->slices, i, batch->n_rows));
 }
 
 /* Leaves the sums over all workers and bins in the first bin. */
 static tutti_status add_up(const moments *m, size_t n_bins, tt_comm *comm) {
-    size_t size = 2 * m->dim;
+    size_t size = bin_size(m);
     TT_TRY(tt_comm_sum(comm, TT_FOR_STATISTICS, m->sums, n_bins * size));
     for (size_t i = size; i < n_bins * size; i++)
         m->sums[i % size] += m->sums[i];
@@ -64,9 +82,8 @@ static tutti_status find_moments(measuring *s, const tt_tensor *statistic, momen
     size_t column = 0;
     TT_TRY(tt_find_column(s->columns, input, &column));
     moments *m = *found = &s->moments[column];
-    if (!m->sums)
-        *m = (moments){TT_ARENA_NEW(&s->arena, double, s->n_bins * 2 * input->shape.dim),
-                       input->shape.dim, s->columns.items[column].holds_classes};
+    m->column = &s->columns.items[column];
+    if (!m->sums) m->sums = TT_ARENA_NEW(&s->arena, double, s->n_bins *bin_size(m));
     return m->sums ? TUTTI_OK : TT_NO_MEMORY();
 }
 
@@ -77,19 +94,19 @@ static tutti_status add_pass(measuring *s, tutti_reader *reader) {
         TT_TRY(tt_meter_next(&s->meter, reader, &batch));
         if (!batch) return TUTTI_OK;
         for (size_t i = 0; i < s->columns.count; i++)
-            add_column(&s->moments[i], batch->columns[i], batch);
-        tt_meter_add(&s->meter, &(tt_totals){{(double)batch->n_global_rows}}, 0);
+            if (s->moments[i].sums) add_column(&s->moments[i], batch, i);
+        tt_meter_add(&s->meter, &(tt_totals){(double)batch->n_global_rows}, 0);
     }
 }
 
-static void report_unseen_classes(tutti_job *job, const tt_column_info *column, const moments *m) {
+static void report_unseen_classes(tutti_job *job, const moments *m) {
     size_t unseen = 0;
-    for (size_t i = 0; i < m->dim; i++)
+    for (size_t i = 0; i < m->column->dim; i++)
         unseen += m->sums[i] == 0;
     if (unseen)
         tt_note(tt_job_notifier(job),
-                "%zu of the %zu classes of '%s' never occur in the training data", unseen, m->dim,
-                column->name);
+                "%zu of the %zu classes of '%s' never occur in the training data", unseen,
+                m->column->dim, m->column->name);
 }
 
 static tutti_status store_statistic(measuring *s, size_t tensor) {
@@ -97,12 +114,12 @@ static tutti_status store_statistic(measuring *s, size_t tensor) {
     const tt_op *op = tt_graph_node(s->model->graph, statistic->node)->op;
     moments *m = NULL;
     TT_TRY(find_moments(s, statistic, &m));
-    double *values = TT_ARENA_NEW(&s->arena, double, m->dim);
+    double *values = TT_ARENA_NEW(&s->arena, double, m->column->dim);
     if (!values) return TT_NO_MEMORY();
-    double n = s->meter.whole.totals.values[0];
-    for (size_t i = 0; i < m->dim; i++) {
+    double n = fmax(1, m->sums[2 * m->column->dim]);
+    for (size_t i = 0; i < m->column->dim; i++) {
         double mean = m->sums[i] / n;
-        values[i] = op->from_moments(mean, m->sums[m->dim + i] / n - mean * mean);
+        values[i] = op->from_moments(mean, m->sums[m->column->dim + i] / n - mean * mean);
     }
     tt_array_set(&s->model->tensors.arrays.items[tensor], values, TT_DOUBLE);
     return TUTTI_OK;
@@ -112,7 +129,7 @@ static tutti_status measure(measuring *s, tutti_job *job, tutti_reader *reader, 
     const tt_layout *layout = &s->model->layout;
     s->moments = TT_ARENA_NEW(&s->arena, moments, s->columns.count);
     if (!s->moments) return TT_NO_MEMORY();
-    for (size_t i = layout->n_parameters; i < layout->tensors.count; i++)
+    for (size_t i = layout->n_parameters; i < layout->n_parameters + layout->n_measured; i++)
         TT_TRY(find_moments(s, &layout->tensors.items[i], &(moments *){NULL}));
 
     /* Less than a pass must be a fair sample, so it is taken in the shuffled order. */
@@ -128,9 +145,9 @@ static tutti_status measure(measuring *s, tutti_job *job, tutti_reader *reader, 
         const moments *m = &s->moments[i];
         if (!m->sums) continue;
         TT_TRY(add_up(m, s->n_bins, job->comm));
-        if (m->of_classes) report_unseen_classes(job, &s->columns.items[i], m);
+        if (m->column->holds_classes) report_unseen_classes(job, m);
     }
-    for (size_t i = layout->n_parameters; i < layout->tensors.count; i++)
+    for (size_t i = layout->n_parameters; i < layout->n_parameters + layout->n_measured; i++)
         TT_TRY(store_statistic(s, i));
     s->model->history.has_statistics = true;
     return TUTTI_OK;

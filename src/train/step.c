@@ -13,23 +13,14 @@ static size_t count_parts(const tutti_trainer *t, size_t n_rows) {
     return tt_max(1, limit ? tt_max(parts, tt_divide_up(n_rows, limit)) : parts);
 }
 
-/* Runs some rows of the batch as far as their scores, and adds those to `totals`. */
-static tutti_status forward(tutti_trainer *t, const tt_batch *batch, tt_range rows,
+/* Runs a part of the batch as far as its scores, and adds those to `totals`. */
+static tutti_status forward(tutti_trainer *t, const tt_batch *batch, size_t part, size_t n_parts,
                             tt_totals *totals) {
-    tt_batch part = {rows.end - rows.begin, .columns = t->part_columns, .slices = batch->slices,
-                     .row_keys = batch->row_keys ? batch->row_keys + rows.begin : NULL};
-    for (size_t i = 0; i < t->columns.count && part.n_rows > 0; i++) {
-        const tt_column_info *column = &t->columns.items[i];
-        size_t row_bytes = column->holds_classes ? sizeof(int32_t) : column->dim * sizeof(float);
-        t->part_columns[i] = (const char *)batch->columns[i] + rows.begin * row_bytes;
-    }
-    TT_TRY(tt_teacher_mix(&t->teacher, &part, t->part_columns));
-    TT_TRY(tt_runner_feed(&t->runner, &part));
-    tt_runner_advance(&t->runner, t->scores_ready);
-    tt_totals of_part;
-    tt_runner_totals(&t->runner, of_part.values);
-    for (size_t i = 0; i <= t->n_scores; i++)
-        totals->values[i] += of_part.values[i];
+    TT_TRY(tt_part_take(&t->part, batch, t->columns, part, n_parts));
+    TT_TRY(tt_teacher_mix(&t->teacher, &t->part.batch, t->part.columns.items));
+    TT_TRY(tt_runner_feed(&t->runner, &t->part.batch));
+    TT_TRY(tt_runner_advance(&t->runner, t->scores_ready));
+    tt_runner_add_scores(&t->runner, totals);
     return TUTTI_OK;
 }
 
@@ -49,25 +40,24 @@ static tutti_status backward(tutti_trainer *t, size_t part, size_t n_parts) {
     for (size_t i = 0; i < t->model->layout.n_parameters; i++) {
         tt_membership member = t->groups.members[i];
         if (!member.group) continue;
-        tt_runner_advance(&t->runner, t->gradients_ready[i]);
+        TT_TRY(tt_runner_advance(&t->runner, t->gradients_ready[i]));
         if (n_parts > 1) accumulate(t, i, is_last ? t->gradients : t->accumulated, part > 0);
         if (is_last && !tt_trainer_is_warming(t))
             TT_TRY(TT_SYNC_CALL(gradient_ready, member.group->sync, member.index));
     }
-    return TUTTI_OK;
+    return tt_runner_advance(&t->runner, t->runner.program.instrs.count);
 }
 
 static tt_pending *begin_figures(tutti_trainer *t, bool has_data) {
     tt_pending *figures = &t->pending[t->n_begun++ % TT_COUNT(t->pending)];
-    *figures = (tt_pending){0};
-    figures->totals.values[1 + t->n_scores] = has_data;
+    *figures = (tt_pending){.totals.workers_with_data = has_data};
     return figures;
 }
 
 static tutti_status send_figures(tutti_trainer *t, tt_pending *figures) {
     if (tt_trainer_is_warming(t)) return TUTTI_OK;
-    return tt_comm_start_sum(t->job->comm, TT_FOR_STEP, figures->totals.values, 2 + t->n_scores,
-                             TT_COMM_DOUBLE, &figures->ticket);
+    return tt_comm_start_sum(t->job->comm, TT_FOR_STEP, &figures->totals,
+                             tt_totals_length(t->n_scores), TT_COMM_DOUBLE, &figures->ticket);
 }
 
 static tutti_status await_figures(tutti_trainer *t, const tt_pending *figures) {
@@ -78,12 +68,12 @@ static tutti_status await_figures(tutti_trainer *t, const tt_pending *figures) {
 }
 
 static tutti_status check_loss(const tutti_trainer *t, const tt_totals *totals) {
-    if (isfinite(totals->values[1])) return TUTTI_OK;
+    if (isfinite(totals->scores[0].sum)) return TUTTI_OK;
     const tt_history *history = &t->model->history;
     return TT_FAIL(TUTTI_ERR_DIVERGED,
                    "the loss is %g at step %" PRIu64 ", in epoch %" PRIu64
                    "; lower the learning rate, or clip the gradients",
-                   fabs(totals->values[1]), history->steps + 1, history->epochs + 1);
+                   fabs(totals->scores[0].sum), history->steps + 1, history->epochs + 1);
 }
 
 /* Counts and reports the oldest steps, until at most `lag` are left. */
@@ -93,9 +83,9 @@ static tutti_status retire(tutti_trainer *t, size_t lag) {
         TT_TRY(await_figures(t, figures));
         t->totals = figures->totals;
         TT_TRY(check_loss(t, &t->totals));
-        if (t->totals.values[0] == 0) continue;
+        if (t->totals.samples == 0) continue;
         t->model->history.steps++;
-        t->model->history.samples += (uint64_t)t->totals.values[0];
+        t->model->history.samples += (uint64_t)t->totals.samples;
         if (t->meter) tt_meter_add(t->meter, &t->totals, t->sync_wait_s);
         t->sync_wait_s = 0;
     }
@@ -111,20 +101,25 @@ static tt_moment present_moment(const tutti_trainer *t) {
     uint64_t in_flight = t->n_begun > t->n_retired ? t->n_begun - t->n_retired - 1 : 0;
     uint64_t step = history->steps + in_flight;
     double done = (double)(history->samples - t->epoch.samples_before) +
-                  (double)in_flight * t->totals.values[0];
+                  (double)in_flight * t->totals.samples;
     return (tt_moment){
         step, (double)history->epochs + (t->epoch.size ? fmin(1, done / (double)t->epoch.size) : 0),
         tt_random(tt_random(t->options.seed, TT_NOISE_STREAM), step)};
 }
 
+static tt_amount amount_of(const tt_totals *totals) {
+    return (tt_amount){totals->samples, totals->scores[0].weight};
+}
+
 static tutti_status update(tutti_trainer *t, tt_group *group, tt_step_counts counts,
                            bool is_sound) {
     bool exchanges = !tt_trainer_is_warming(t), reset = false;
-    double n_samples = counts.local, before = tt_now();
-    if (exchanges) TT_TRY(TT_SYNC_CALL(finish_gradients, group->sync, counts, &n_samples));
+    tt_amount covered = counts.local;
+    double before = tt_now();
+    if (exchanges) TT_TRY(TT_SYNC_CALL(finish_gradients, group->sync, counts, &covered));
     t->sync_wait_s += tt_now() - before;
     if (!is_sound) return TUTTI_OK;
-    if (n_samples > 0) tt_learner_update(&group->learner, n_samples, present_moment(t));
+    if (covered.weight > 0) tt_learner_update(&group->learner, covered, present_moment(t));
     before = tt_now();
     if (exchanges) TT_TRY(TT_SYNC_CALL(after_update, group->sync, counts, &reset));
     t->sync_wait_s += tt_now() - before;
@@ -138,8 +133,8 @@ static tutti_status update_all(tutti_trainer *t, const tt_pending *figures,
                                const tt_totals *local) {
     if (t->lag == 0) TT_TRY(await_figures(t, figures));
     const tt_totals *seen = t->lag == 0 ? &figures->totals : local;
-    tt_step_counts counts = {local->values[0], t->lag == 0 ? seen->values[0] : 0};
-    bool is_sound = isfinite(seen->values[1]);
+    tt_step_counts counts = {amount_of(local), t->lag == 0 ? amount_of(seen) : (tt_amount){0}};
+    bool is_sound = isfinite(seen->scores[0].sum);
     for (tt_group *group = t->groups.items; group < tt_groups_end(&t->groups); group++) {
         TT_TRY(update(t, group, counts, is_sound));
     }
@@ -150,9 +145,10 @@ static tutti_status update_all(tutti_trainer *t, const tt_pending *figures,
 static tutti_status step_with_samples(tutti_trainer *t, const tt_batch *batch) {
     tt_pending *figures = begin_figures(t, true);
     tt_totals local = figures->totals;
+    local.samples = (double)batch->n_rows;
     size_t n_parts = count_parts(t, batch->n_rows);
     for (size_t part = 0; part < n_parts; part++) {
-        TT_TRY(forward(t, batch, tt_share(batch->n_rows, part, n_parts), &local));
+        TT_TRY(forward(t, batch, part, n_parts, &local));
         if (part + 1 == n_parts) {
             figures->totals = local;
             TT_TRY(send_figures(t, figures));
@@ -162,14 +158,15 @@ static tutti_status step_with_samples(tutti_trainer *t, const tt_batch *batch) {
     return update_all(t, figures, &local);
 }
 
-/* It contributes zeros, unless nobody needs them: no worker has samples, or none waits for it. */
+/* It contributes zeros, unless nobody needs them: no worker has samples, or none waits for it.
+ * Forward comes first even so, because the others may be in batch norm's exchange. */
 static tutti_status step_without_samples(tutti_trainer *t, bool has_data) {
     tt_pending *figures = begin_figures(t, has_data);
+    if (t->lag == 0) TT_TRY(forward(t, &(tt_batch){0}, 0, 1, &figures->totals));
     TT_TRY(send_figures(t, figures));
     if (t->lag > 0) return TUTTI_OK;
     TT_TRY(await_figures(t, figures));
-    if (figures->totals.values[0] == 0) return TUTTI_OK;
-    TT_TRY(tt_runner_feed(&t->runner, &(tt_batch){0}));
+    if (figures->totals.samples == 0) return TUTTI_OK;
     TT_TRY(backward(t, 0, 1));
     return update_all(t, figures, &(tt_totals){0});
 }
@@ -179,7 +176,8 @@ tutti_status tt_trainer_step(tutti_trainer *t, const tt_batch *batch) {
     if (t->options.reproducible && batch->n_rows > 0 && batch->slices.count == 0)
         return TT_FAIL(TUTTI_ERR_USAGE, "a reproducible run must share each minibatch out itself, "
                                         "so it cannot take a worker's own");
-    TT_TRY(batch->n_rows ? step_with_samples(t, batch) : step_without_samples(t, true));
+    TT_TRY(batch->n_rows || batch->n_sequences ? step_with_samples(t, batch)
+                                               : step_without_samples(t, true));
     return retire(t, t->lag);
 }
 
@@ -189,16 +187,15 @@ tutti_status tt_step_until_all_are_done(tutti_trainer *t) {
         uint64_t retired = t->n_retired;
         TT_TRY(step_without_samples(t, false));
         TT_TRY(retire(t, t->lag));
-        any_has_data = t->n_retired == retired || t->totals.values[1 + t->n_scores] > 0;
-        if (t->totals.values[0] > 0) last_step = t->totals;
+        any_has_data = t->n_retired == retired || t->totals.workers_with_data > 0;
+        if (t->totals.samples > 0) last_step = t->totals;
     }
     TT_TRY(retire(t, 0));
     t->totals = last_step;
     for (tt_group *group = t->groups.items; group < tt_groups_end(&t->groups); group++) {
-        double n_samples = 0;
-        if (!tt_trainer_is_warming(t))
-            TT_TRY(TT_SYNC_CALL(drain_gradients, group->sync, &n_samples));
-        if (n_samples > 0) tt_learner_update(&group->learner, n_samples, present_moment(t));
+        tt_amount covered = {0};
+        if (!tt_trainer_is_warming(t)) TT_TRY(TT_SYNC_CALL(drain_gradients, group->sync, &covered));
+        if (covered.weight > 0) tt_learner_update(&group->learner, covered, present_moment(t));
     }
     return TUTTI_OK;
 }

@@ -13,7 +13,7 @@ tutti_status tt_teacher_open(tt_teacher *teacher, const tutti_adaptation *option
                        options->weight);
     const tt_node *score = tt_graph_node(student, loss);
     const tt_node *targets =
-        score->op->n_inputs == 2 ? tt_graph_node(student, score->inputs[1]) : score;
+        score->n_inputs == 2 ? tt_graph_node(student, score->inputs[1]) : score;
     if (targets->op->kind != TT_OP_INPUT)
         return TT_FAIL(TUTTI_ERR_USAGE,
                        "adaptation needs a loss whose targets are an input, unlike '%s'",
@@ -23,7 +23,7 @@ tutti_status tt_teacher_open(tt_teacher *teacher, const tutti_adaptation *option
     if (node == TUTTI_NO_NODE)
         return TT_FAIL(TUTTI_ERR_USAGE, "the original model has no node '%s'", name);
     tt_shape shape = tt_graph_node(options->original->graph, node)->shape;
-    if (shape.rows || shape.dim != targets->shape.dim)
+    if (!tt_same_timeline(shape.along, targets->shape.along) || shape.dim != targets->shape.dim)
         return TT_FAIL(
             TUTTI_ERR_USAGE, "'%s' of the original model is %s, but the targets '%s' are %s", name,
             tt_shape_text(shape).text, targets->name, tt_shape_text(targets->shape).text);
@@ -36,30 +36,36 @@ void tt_teacher_close(tt_teacher *teacher) {
     free(teacher->mixed.items);
 }
 
-tutti_status tt_teacher_bind(tt_teacher *teacher, tt_column_info *columns, size_t count) {
+tutti_status tt_teacher_bind(tt_teacher *teacher, tt_column_info *columns, size_t count,
+                             bool truncated) {
     if (!teacher->model) return TUTTI_OK;
     tt_columns fed = {columns, count};
     tt_runner_close(&teacher->runner);
-    TT_TRY(tt_runner_open(&teacher->runner, teacher->model, (tt_goal){&teacher->node, 1}, fed));
+    TT_TRY(tt_runner_open(&teacher->runner, teacher->model,
+                          (tt_goal){&teacher->node, 1, {.truncated = truncated}}, fed));
     TT_TRY(tt_find_column(fed, teacher->targets, &teacher->column));
-    teacher->fed_classes = columns[teacher->column].holds_classes;
+    teacher->labels = columns[teacher->column];
+    columns[teacher->column].n_nonzeros = 0;
     columns[teacher->column].holds_classes = false;
     return TUTTI_OK;
 }
 
 tutti_status tt_teacher_mix(tt_teacher *teacher, const tt_batch *batch, const void **columns) {
     if (!teacher->model || batch->n_rows == 0) return TUTTI_OK;
-    size_t dim = teacher->targets->shape.dim, count = batch->n_rows * dim;
-    TT_TRY(TT_RESERVE(&teacher->mixed, count));
+    size_t dim = teacher->labels.dim, n_rows = tt_column_rows(batch, teacher->column);
+    TT_TRY(TT_RESERVE(&teacher->mixed, n_rows * dim));
     TT_TRY(tt_runner_run(&teacher->runner, batch));
-    float *mixed = teacher->mixed.items, own = 1 - teacher->weight;
+    float *mixed = teacher->mixed.items;
     tt_runner_download(&teacher->runner, 0, mixed, TT_FLOAT);
-    const void *labels = columns[teacher->column];
-    for (size_t i = 0; i < count; i++)
-        mixed[i] = teacher->weight * mixed[i] +
-                   (teacher->fed_classes ? 0 : own * ((const float *)labels)[i]);
-    for (size_t row = 0; row < batch->n_rows && teacher->fed_classes; row++)
-        mixed[row * dim + (size_t)((const int32_t *)labels)[row]] += own;
-    columns[teacher->column] = mixed;
+    for (size_t row = 0; row < n_rows; row++, mixed += dim) {
+        for (size_t i = 0; i < dim; i++)
+            mixed[i] *= teacher->weight;
+        for (size_t k = 0; k < tt_column_entries(&teacher->labels); k++) {
+            tt_column_entry label =
+                tt_column_at(&teacher->labels, columns[teacher->column], row, k);
+            mixed[label.index] += (1 - teacher->weight) * label.value;
+        }
+    }
+    columns[teacher->column] = teacher->mixed.items;
     return TUTTI_OK;
 }

@@ -13,7 +13,7 @@ typedef struct tt_teacher {
 
     tt_runner runner;
     size_t column;
-    bool fed_classes;
+    tt_column_info labels; /* as the reader gives them */
     TT_ARRAY(float) mixed;
 } tt_teacher;
 
@@ -22,8 +22,8 @@ TT_MUST_USE tutti_status tt_teacher_open(tt_teacher *teacher, const tutti_adapta
 void tt_teacher_close(tt_teacher *teacher);
 
 /* Binds the teacher to the reader's columns, and changes them into those that the student sees. */
-TT_MUST_USE tutti_status tt_teacher_bind(tt_teacher *teacher, tt_column_info *columns,
-                                         size_t count);
+TT_MUST_USE tutti_status tt_teacher_bind(tt_teacher *teacher, tt_column_info *columns, size_t count,
+                                         bool truncated);
 /* Replaces the targets among `columns`, which are the batch's own. */
 TT_MUST_USE tutti_status tt_teacher_mix(tt_teacher *teacher, const tt_batch *batch,
                                         const void **columns);

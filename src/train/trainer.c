@@ -9,6 +9,7 @@
 #include "base/random.h"
 #include "base/schedule.h"
 #include "train/checkpoint.h"
+#include "train/running.h"
 #include "train/step.h"
 
 enum { DEFAULT_MINIBATCH = 256 };
@@ -23,6 +24,20 @@ static tutti_status add_score(tutti_trainer *t, const char *name, tutti_role rol
                                        : TUTTI_OK;
     t->scores[t->n_scores++] = node;
     return tt_graph_mark(t->model->graph, node, role);
+}
+
+static tutti_status add_scores(tutti_trainer *t, const tutti_trainer_options *options) {
+    TT_TRY(add_score(t, options->loss, TUTTI_ROLE_LOSS));
+    TT_TRY(add_score(t, options->metric, TUTTI_ROLE_METRIC));
+    if (options->n_reported > TT_MAX_SCORES - t->n_scores)
+        return TT_FAIL(TUTTI_ERR_USAGE, "at most %d nodes can be reported", TT_MAX_SCORES);
+    for (size_t i = 0; i < options->n_reported; i++) {
+        if (!options->reported || !options->reported[i])
+            return TT_FAIL(TUTTI_ERR_USAGE, "a reported node has no name");
+        TT_TRY(add_score(t, options->reported[i], 0));
+        TT_TRY(tt_graph_check_score(t->model->graph, t->scores[t->n_scores - 1]));
+    }
+    return TUTTI_OK;
 }
 
 static bool splits_minibatches(const tutti_trainer_options *options) {
@@ -46,6 +61,28 @@ static tutti_status check_reproducible(const tutti_trainer *t,
     return TUTTI_OK;
 }
 
+static bool is_ever_set(tutti_schedule schedule) {
+    for (size_t i = 0; i < schedule.count; i++)
+        if (schedule.values[i] > 0) return true;
+    return false;
+}
+
+static tutti_status choose_mode(tutti_trainer *t) {
+    const tutti_trainer_options *options = &t->options;
+    t->mode = (tt_mode){true, is_ever_set(options->truncation), true, options->reproducible};
+    for (const tt_group *group = t->groups.items; group < tt_groups_end(&t->groups); group++)
+        if (group->sync->method->keeps_own_models || group->sync->method->is_asynchronous)
+            t->mode.in_unison = false;
+    if (t->mode.truncated && is_ever_set(options->minibatch_sequences))
+        return TT_FAIL(TUTTI_ERR_USAGE, "a truncated minibatch is counted in frames, so it cannot "
+                                        "also be given as a number of sequences");
+    tt_range running = tt_running_tensors(t->model);
+    if (running.begin < running.end && splits_minibatches(options))
+        return TT_FAIL(TUTTI_ERR_USAGE, "batch normalisation needs a worker's whole share at once, "
+                                        "so it cannot use sub-minibatches");
+    return t->mode.in_unison ? TUTTI_OK : tt_running_keep(t->model, &t->states.own);
+}
+
 static size_t choose_lag(const tt_groups *groups) {
     for (size_t i = 0; i < groups->count; i++)
         if (!groups->items[i].sync->method->is_asynchronous) return 0;
@@ -63,13 +100,18 @@ static tutti_status allocate(tutti_trainer *t) {
     return t->gradients_ready ? TUTTI_OK : TT_NO_MEMORY();
 }
 
+static tutti_status adopt_schedules(tutti_trainer_options *o, tt_arena *arena) {
+    TT_TRY(tt_schedule_adopt(&o->minibatch_size, arena, "the minibatch size", 1, 0x1p31));
+    TT_TRY(tt_schedule_adopt(&o->minibatch_sequences, arena, "the sequences in a minibatch", 0,
+                             0x1p31));
+    TT_TRY(tt_schedule_adopt(&o->truncation, arena, "the truncation", 0, 0x1p31));
+    return tt_schedule_adopt(&o->dropout, arena, "the dropout rate", 0, 1);
+}
+
 static tutti_status set_up(tutti_trainer *t, const tutti_trainer_options *options) {
     const tt_layout *layout = &t->model->layout;
-    TT_TRY(
-        tt_schedule_adopt(&t->options.minibatch_size, &t->arena, "the minibatch size", 1, 0x1p31));
-    TT_TRY(tt_schedule_adopt(&t->options.dropout, &t->arena, "the dropout rate", 0, 1));
-    TT_TRY(add_score(t, options->loss, TUTTI_ROLE_LOSS));
-    TT_TRY(add_score(t, options->metric, TUTTI_ROLE_METRIC));
+    TT_TRY(adopt_schedules(&t->options, &t->arena));
+    TT_TRY(add_scores(t, options));
     TT_TRY(tt_teacher_open(&t->teacher, &options->adaptation, t->model->graph, t->scores[0]));
     TT_TRY(allocate(t));
     TT_TRY(
@@ -84,6 +126,7 @@ static tutti_status set_up(tutti_trainer *t, const tutti_trainer_options *option
     TT_TRY(tt_groups_open(&t->groups, options->learners, options->n_learners, whole, &t->states,
                           tt_job_notifier(t->job)));
     TT_TRY(check_reproducible(t, options));
+    TT_TRY(choose_mode(t));
     t->lag = choose_lag(&t->groups);
     t->model->history = (tt_history){.has_statistics = t->model->history.has_statistics};
     return TUTTI_OK;
@@ -107,6 +150,7 @@ tutti_status tt_trainer_create(tutti_job *job, tutti_model *model,
 void tt_trainer_destroy(tutti_trainer *t) {
     if (!t) return;
     tt_runner_close(&t->runner);
+    tt_part_free(&t->part);
     tt_teacher_close(&t->teacher);
     tt_groups_close(&t->groups);
     tt_state_free(&t->states.shared);
@@ -117,36 +161,39 @@ void tt_trainer_destroy(tutti_trainer *t) {
     free(t);
 }
 
-static tutti_status find_milestones(tutti_trainer *t) {
+static void find_milestones(tutti_trainer *t) {
     const tt_program *program = &t->runner.program;
     t->scores_ready = tt_program_outputs_ready(program);
-    for (size_t i = 0; i < t->model->layout.n_parameters; i++) {
-        const tt_tensor *tensor = &t->model->layout.tensors.items[i];
+    for (size_t i = 0; i < t->model->layout.n_parameters; i++)
         t->gradients_ready[i] =
-            tt_program_gradients_ready(program, (tt_range){tensor->offset, tensor->offset + 1});
-        if (t->options.reproducible && !tt_program_gradient_is_one_sum(program, tensor->offset))
-            return TT_FAIL(TUTTI_ERR_UNSUPPORTED,
-                           "a reproducible run needs each parameter to meet the "
-                           "samples once and directly, which '%s' does not",
-                           tensor->name);
-    }
-    return TUTTI_OK;
+            tt_program_gradient_ready(program, t->model->layout.tensors.items[i].offset);
+}
+
+static void configure_runner(tutti_trainer *t) {
+    t->runner.comm = tt_trainer_is_warming(t) ? NULL : t->job->comm;
+    t->runner.frame.dropout_rate = tt_schedule_at(t->options.dropout, t->model->history.epochs, 0);
 }
 
 tutti_status tt_trainer_bind(tutti_trainer *t, tt_columns columns) {
     tt_column_info *seen = tt_arena_copy(&t->arena, columns.items, columns.count, sizeof *seen);
-    t->part_columns = TT_ARENA_NEW(&t->arena, const void *, columns.count);
-    if (!seen || !t->part_columns) return TT_NO_MEMORY();
+    if (!seen) return TT_NO_MEMORY();
     t->columns = columns;
-    TT_TRY(tt_teacher_bind(&t->teacher, seen, columns.count));
+    TT_TRY(tt_teacher_bind(&t->teacher, seen, columns.count, t->mode.truncated));
     tt_runner_close(&t->runner);
     TT_TRY(tt_runner_open(&t->runner, t->model,
-                          (tt_goal){t->scores, t->n_scores, true, t->groups.frozen},
+                          (tt_goal){t->scores, t->n_scores, t->mode, t->groups.frozen},
                           (tt_columns){seen, columns.count}));
     t->runner.frame.base[TT_GRADIENTS] = t->gradients;
     t->runner.frame.seed = tt_random(t->options.seed, TT_DROPOUT_STREAM);
-    t->runner.frame.dropout_rate = tt_schedule_at(t->options.dropout, t->model->history.epochs, 0);
-    return find_milestones(t);
+    configure_runner(t);
+    find_milestones(t);
+    return TUTTI_OK;
+}
+
+tt_packing tt_trainer_packing(const tutti_trainer *t) {
+    uint64_t epoch = t->model->history.epochs;
+    return (tt_packing){(size_t)tt_schedule_at(t->options.minibatch_sequences, epoch, 0),
+                        (size_t)tt_schedule_at(t->options.truncation, epoch, 0)};
 }
 
 uint64_t tt_trainer_minibatch_size(const tutti_trainer *t) {
@@ -160,7 +207,7 @@ bool tt_trainer_is_warming(const tutti_trainer *t) {
 
 void tt_trainer_configure(tutti_trainer *t) {
     uint64_t epoch = t->model->history.epochs, size = tt_trainer_minibatch_size(t);
-    t->runner.frame.dropout_rate = tt_schedule_at(t->options.dropout, epoch, 0);
+    configure_runner(t);
     for (tt_group *group = t->groups.items; group < tt_groups_end(&t->groups); group++) {
         tt_learner_start_epoch(&group->learner, epoch, size);
         if (group->sync->method->configure)
@@ -200,7 +247,7 @@ static tutti_status end_methods(tutti_trainer *t) {
         TT_TRY(TT_SYNC_CALL(end_epoch, group->sync, &reset));
         if (reset) tt_learner_reset(&group->learner);
     }
-    return TUTTI_OK;
+    return t->mode.in_unison ? TUTTI_OK : tt_running_average(t->model, t->job->comm);
 }
 
 /* The last update of an epoch has no later loss to give it away. */

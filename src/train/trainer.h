@@ -5,13 +5,13 @@
 
 #include "train/groups.h"
 #include "train/meter.h"
+#include "train/part.h"
 #include "train/teacher.h"
 
 /* Under asynchronous methods, the figures of a step are awaited only so many steps later. */
 enum { TT_ASYNCHRONOUS_LAG = 64 };
 
-/* A step's figures, while the workers add them up. After the scores comes the count of workers that
- * still have data. */
+/* A step's figures, while the workers add them up. */
 typedef struct tt_pending {
     tt_totals totals;
     tt_ticket ticket;
@@ -30,10 +30,11 @@ struct tutti_trainer {
     tutti_trainer_options
         options; /* with copies of the schedules, and without the other pointers */
     tt_arena arena;
-    tutti_node scores[2]; /* the loss, and the metric if there is one */
+    tutti_node scores[TT_MAX_SCORES]; /* the loss, the metric if there is one, and those reported */
     size_t n_scores;
     void *gradients, *accumulated; /* the second holds the sum over earlier sub-minibatches */
     tt_groups groups;
+    tt_mode mode;
     tt_teacher teacher;
     tt_states states; /* what a checkpoint holds beside the model */
     tt_epoch_position epoch;
@@ -41,7 +42,7 @@ struct tutti_trainer {
     /* From tt_trainer_bind. */
     tt_runner runner;
     tt_columns columns;
-    const void **part_columns;
+    tt_part part;
     size_t scores_ready;     /* after so many instructions */
     size_t *gradients_ready; /* the same for each parameter tensor */
 
@@ -64,6 +65,8 @@ TT_MUST_USE tutti_status tt_trainer_bind(tutti_trainer *trainer, tt_columns colu
 
 /* Of the present epoch, by the schedule. Rates and momenta per minibatch refer to it. */
 uint64_t tt_trainer_minibatch_size(const tutti_trainer *trainer);
+/* How the present epoch puts sequences into minibatches. */
+tt_packing tt_trainer_packing(const tutti_trainer *trainer);
 /* During a warm start every worker is to be given the whole of each minibatch. */
 bool tt_trainer_is_warming(const tutti_trainer *trainer);
 

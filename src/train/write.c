@@ -14,11 +14,12 @@ typedef struct writing {
 } writing;
 
 static tutti_status write_node(writing *w, size_t index, const tt_batch *batch) {
-    size_t dim = w->runner.program.outputs.items[index].cols;
-    TT_TRY(TT_RESERVE(&w->values, batch->n_rows * dim));
+    size_t dim = tt_runner_output(&w->runner, index).cols;
+    const tt_rows *all = tt_runner_rows(&w->runner, index);
+    TT_TRY(TT_RESERVE(&w->values, all->count * dim));
     tt_runner_download(&w->runner, index, w->values.items, TT_FLOAT);
     for (size_t i = 0; i < batch->n_sequences; i++) {
-        const uint32_t *rows = &batch->starts[0][i];
+        const uint32_t *rows = &all->starts[i];
         tutti_utterance utterance = {.key = batch->sequences[i].name,
                                      .number = batch->sequences[i].number,
                                      .minibatch = w->meter.whole.minibatches,
@@ -46,7 +47,7 @@ static tutti_status write_all(writing *w, tutti_reader *reader) {
         TT_TRY(tt_runner_run(&w->runner, batch));
         for (size_t i = 0; i < options->n_nodes; i++)
             TT_TRY(write_node(w, i, batch));
-        tt_meter_add(&w->meter, &(tt_totals){{(double)batch->n_rows}}, 0);
+        tt_meter_add(&w->meter, &(tt_totals){(double)batch->n_rows}, 0);
     }
 }
 
@@ -67,7 +68,7 @@ tutti_status tt_write(tutti_model *model, tutti_job *job, tutti_reader *reader,
     tutti_status status = tt_runner_open(
         &w.runner, model, (tt_goal){options->nodes, options->n_nodes}, tt_columns_of(reader));
     if (status == TUTTI_OK) status = write_all(&w, reader);
-    if (n_samples) *n_samples = (uint64_t)w.meter.whole.totals.values[0];
+    if (n_samples) *n_samples = (uint64_t)w.meter.whole.totals.samples;
     tt_runner_close(&w.runner);
     free(w.values.items);
     return status;

@@ -17,8 +17,8 @@ static tutti_status compile_dnn(compiled *c, const char *score, bool training) {
         x = apply(c->graph, "dropout", dense(c->graph, x, HIDDEN, "relu"), 0);
     tutti_node loss = apply(c->graph, score, dense(c->graph, x, 16, NULL), labels);
     assert_ok(tt_layout_build(c->graph, &c->layout));
-    const bool fed_classes[64] = {true};
-    return tt_compile(c->graph, &c->layout, (tt_goal){&loss, 1, training}, fed_classes,
+    const size_t sparse_cols[64] = {1};
+    return tt_compile(c->graph, &c->layout, (tt_goal){&loss, 1, {training}}, sparse_cols,
                       &c->program);
 }
 
@@ -46,7 +46,7 @@ static void hidden_layers_are_nothing_but_products_and_bias_sums(void **state) {
     tt_text text = {0};
     tt_program_format(&c.program, &text);
     assert_contains(tt_text_string(&text), "| relu | store");
-    assert_contains(tt_text_string(&text), "gradients@16[16x48] = product");
+    assert_contains(tt_text_string(&text), "gradients@16[16 x 48] = product");
     tt_text_free(&text);
     release(&c);
 }
@@ -58,7 +58,7 @@ static void gradients_are_finished_in_the_order_of_the_layout(void **state) {
     size_t previous = tt_program_outputs_ready(&c.program);
     for (size_t i = 0; i < c.layout.n_parameters; i++) {
         size_t offset = c.layout.tensors.items[i].offset;
-        size_t ready = tt_program_gradients_ready(&c.program, (tt_range){offset, offset + 1});
+        size_t ready = tt_program_gradient_ready(&c.program, offset);
         assert_true(ready > previous);
         previous = ready;
     }
@@ -70,7 +70,7 @@ static void inference_needs_two_layers_of_memory(void **state) {
     (void)state;
     compiled c;
     assert_ok(compile_dnn(&c, "classification_error", false));
-    assert_in_range(c.program.row_elements, 2 * HIDDEN, 2 * HIDDEN + 32 + 1);
+    assert_in_range(c.program.work[TT_TIME], 2 * HIDDEN, 2 * HIDDEN + 32 + 1);
     release(&c);
 }
 

@@ -101,7 +101,8 @@ static tutti_status try_step(int number, double local, double global) {
         values[i] -= changes[number % 2][rank % 2][i];
     set_values(values);
     was_reset = false;
-    return TT_SYNC_CALL(after_update, method, (tt_step_counts){local, global}, &was_reset);
+    return TT_SYNC_CALL(after_update, method, (tt_step_counts){{local, local}, {global, global}},
+                        &was_reset);
 }
 
 /* Worker 0 has three samples, and worker 1 has one. */

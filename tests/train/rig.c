@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/random.h"
-#include "layers/layers.h"
+#include "support/network.h"
 #include "support/ranks.h"
 
 enum { INPUTS = 5, CLASSES = 3 };
@@ -65,9 +65,10 @@ void rig_step(rig *r, tt_range samples, summary *sum) {
         }
     }
     OK(tt_trainer_step(r->trainer, &(tt_batch){n_rows, 0, (const void *[]){x, labels}, keys}));
-    const double *totals = r->trainer->totals.values;
+    const tt_totals *totals = &r->trainer->totals;
     if (sum)
-        *sum = (summary){sum->samples + totals[0], sum->loss + totals[1], sum->errors + totals[2]};
+        *sum = (summary){sum->samples + totals->samples, sum->loss + totals->scores[0].sum,
+                         sum->errors + totals->scores[1].sum};
 }
 
 void rig_step_shared(rig *r, size_t index, summary *sum) {

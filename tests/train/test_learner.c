@@ -76,7 +76,8 @@ static tutti_status open_rig(tutti_learner_options options) {
 /* Of 4 samples, and then of 2. */
 static void step(size_t index) {
     set(rig.scope.gradients, 1, gradients[index]);
-    tt_learner_update(&rig.learner, index ? 2 : 4, (tt_moment){index});
+    tt_learner_update(&rig.learner, index ? (tt_amount){2, 2} : (tt_amount){4, 4},
+                      (tt_moment){index});
 }
 
 static void unit_gain_momentum_gives_the_exact_values(void **state) {
@@ -148,7 +149,7 @@ static void the_global_norm_leaves_out_other_learners_tensors(void **state) {
     assert_ok(open_rig((tutti_learner_options){
         .rate = SCHEDULE(1), .clip_per_sample = 1, .clipping = TUTTI_CLIP_GLOBAL_NORM}));
     set(rig.scope.gradients, 1, (double[]){2, -2, 2, 2});
-    tt_learner_update(&rig.learner, 2, (tt_moment){0});
+    tt_learner_update(&rig.learner, (tt_amount){2, 2}, (tt_moment){0});
     assert_holds(weights(1), (double[]){0, 3, 2, 3});
 }
 
@@ -160,7 +161,7 @@ static void l1_is_the_same_under_every_convention(void **state) {
                                     .rate_unit = unit,
                                     .l1 = 3}));
         assert_close(rig.learner.rate, 0.25, 0);
-        tt_learner_update(&rig.learner, 2, (tt_moment){0});
+        tt_learner_update(&rig.learner, (tt_amount){2, 2}, (tt_moment){0});
         assert_holds(weights(1), (double[]){0, 0.5, 1.5, 2.5});
     }
 }

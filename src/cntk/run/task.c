@@ -56,17 +56,20 @@ tutti_status tt_task_add_role(tt_task *task, const tutti_graph *graph, tutti_rol
     return TUTTI_OK;
 }
 
+static void mark_sources(const tutti_graph *graph, tutti_node number, bool *needed) {
+    tutti_node_info node = tutti_graph_describe(graph, number);
+    if (number == TUTTI_NO_NODE || needed[number] || node.rows > 0) return;
+    needed[number] = true;
+    for (size_t i = 0; i < node.n_inputs; i++)
+        mark_sources(graph, node.inputs[i], needed);
+}
+
 /* Leaves `needed` set for just the inputs whose samples the task's nodes depend on. */
 static void mark_inputs(const tt_task *task, const tutti_graph *graph, bool *needed) {
     for (size_t i = 0; i < task->nodes.count; i++)
-        needed[task->nodes.items[i]] = true;
-    for (size_t i = tutti_graph_size(graph); i-- > 0;) {
-        tutti_node_info node = tutti_graph_describe(graph, (tutti_node)i);
-        bool is_per_sample = needed[i] && node.rows == 0;
-        for (size_t j = 0; is_per_sample && j < node.n_inputs; j++)
-            needed[node.inputs[j]] = true;
-        needed[i] = is_per_sample && node.n_inputs == 0;
-    }
+        mark_sources(graph, task->nodes.items[i], needed);
+    for (size_t i = 0; i < tutti_graph_size(graph); i++)
+        needed[i] = needed[i] && tutti_graph_describe(graph, (tutti_node)i).n_inputs == 0;
 }
 
 static const tutti_stream_options *find_stream(const tt_cntk_reader *plan, const char *name) {

@@ -4,64 +4,73 @@
 enum { Z, Y };
 
 static tutti_status score_shape(tt_node *node, const tt_node *const *inputs) {
-    if (inputs[Z]->shape.rows || inputs[Y]->shape.rows)
-        return tt_shapes_mismatch(node, inputs, "both must have a value for each sample");
+    TT_TRY(tt_check_per_sample(node, inputs[Z]));
+    TT_TRY(tt_check_same_rows(node, inputs[Z], inputs[Y]));
     if (inputs[Z]->shape.dim != inputs[Y]->shape.dim)
-        return tt_shapes_mismatch(node, inputs, "the last axes must agree");
-    node->shape = (tt_shape){0, 1};
+        return tt_shapes_mismatch(node, inputs[Z], inputs[Y], "the last axes must agree");
+    node->shape = tt_flat(inputs[Z]->shape, 1);
     return TUTTI_OK;
 }
 
-#define SCORE_OP(name, forward, backward)                                                          \
-    { name, TT_OP_COMPUTED, 2, score_shape, forward, backward }
-
 /* With classes as targets, this never builds their one-hot rows. */
-static tt_step subtract_targets(const tt_site *site) {
+static tt_step subtract_targets(tt_emitter *e, const tt_site *site, double factor) {
     const tt_site *y = site->in[Y];
-    if (y->classes.space) return (tt_step){TT_ADD_ONE_HOT, y->classes, -1};
-    return (tt_step){TT_SUBTRACT, y->value};
+    if (tt_classes_of(y).space) return (tt_step){TT_ADD_ONE_HOT, tt_classes_of(y), -factor};
+    if (factor == 1) return (tt_step){TT_SUBTRACT, y->value};
+    return (tt_step){TT_SUBTRACT, TT_EMIT_MAP(e, y->value, {TT_SCALE, .constant = factor})};
 }
 
 /* -ln softmax(z), times `factor` */
 static tt_operand surprise(tt_emitter *e, const tt_site *site, tt_operand z, tt_operand factor) {
-    return TT_EMIT_MAP(e, site->saved, {TT_SUBTRACT, z}, {TT_MULTIPLY, factor});
+    return TT_EMIT_MAP(e, site->saved[0], {TT_SUBTRACT, z}, {TT_MULTIPLY, factor});
 }
 
-static tt_operand cross_entropy_forward(tt_emitter *e, tt_site *site) {
-    tt_operand z = site->in[Z]->value, classes = site->in[Y]->classes;
-    site->saved = tt_emit_by_row(e, TT_ROW_LOG_SUM_EXP, z);
+static tt_operand plain_cross_entropy(tt_emitter *e, const tt_site *site) {
+    tt_operand z = site->in[Z]->value, classes = tt_classes_of(site->in[Y]);
     if (!classes.space)
         return tt_emit_by_row(e, TT_ROW_SUM, surprise(e, site, z, site->in[Y]->value));
-    tt_operand picked = tt_emit(e, (tt_instr){TT_ROW_PICK, tt_new_temporary(e, 0, 1), z, classes});
-    return TT_EMIT_MAP(e, site->saved, {TT_SUBTRACT, picked});
+    tt_operand picked = tt_emit(e, (tt_instr){TT_ROW_PICK, tt_new_like(e, z, 1), z, classes});
+    return TT_EMIT_MAP(e, site->saved[0], {TT_SUBTRACT, picked});
 }
 
-/* dz = softmax(z) (sum of y) - y. Dense targets need not add up to 1. */
-static tt_operand cross_entropy_backward(tt_emitter *e, const tt_site *site, size_t input) {
+/* Smoothing by s makes the targets (1 - s) y + s / classes. */
+static tt_operand cross_entropy_forward(tt_emitter *e, tt_site *site) {
     tt_operand z = site->in[Z]->value;
-    if (input == Y) return surprise(e, site, z, site->gradient);
-    bool dense = !site->in[Y]->classes.space;
-    tt_operand mass = dense ? tt_emit_by_row(e, TT_ROW_SUM, site->in[Y]->value) : (tt_operand){0};
-    tt_operand p = TT_EMIT_MAP(e, z, {TT_SUBTRACT, site->saved}, {TT_EXP});
-    if (dense) p = TT_EMIT_MAP(e, p, {TT_MULTIPLY, mass});
-    return TT_EMIT_MAP(e, p, subtract_targets(site), {TT_MULTIPLY, site->gradient});
+    double s = tt_setting_of(site->node, 0);
+    site->saved[0] = tt_emit_by_row(e, TT_ROW_LOG_SUM_EXP, z);
+    tt_operand plain = plain_cross_entropy(e, site);
+    if (s == 0) return plain;
+    tt_operand uniform = TT_EMIT_MAP(e, tt_emit_by_row(e, TT_ROW_SUM, z),
+                                     {TT_SCALE, .constant = -1 / (double)z.cols},
+                                     {TT_ADD, site->saved[0]}, {TT_SCALE, .constant = s});
+    return TT_EMIT_MAP(e, plain, {TT_SCALE, .constant = 1 - s}, {TT_ADD, uniform});
 }
 
-const tt_op tt_op_cross_entropy_with_softmax =
-    SCORE_OP("cross_entropy_with_softmax", cross_entropy_forward, cross_entropy_backward);
+/* dz = softmax(z) (sum of the targets) - targets. Dense ones need not add up to 1. */
+static tt_operand cross_entropy_backward(tt_emitter *e, const tt_site *site, size_t input) {
+    tt_operand z = site->in[Z]->value, mass = TT_NOTHING;
+    double s = tt_setting_of(site->node, 0);
+    const tt_step kept = {TT_SCALE, .constant = 1 - s};
+    if (input == Y) return TT_EMIT_MAP(e, surprise(e, site, z, site->gradient), kept);
+    if (!tt_classes_of(site->in[Y]).space)
+        mass = TT_EMIT_MAP(e, tt_emit_by_row(e, TT_ROW_SUM, site->in[Y]->value), kept,
+                           {TT_SHIFT, .constant = s});
+    tt_step less_targets = subtract_targets(e, site, 1 - s);
+    tt_operand p = TT_EMIT_MAP(e, z, {TT_SUBTRACT, site->saved[0]}, {TT_EXP});
+    if (mass.space) p = TT_EMIT_MAP(e, p, {TT_MULTIPLY, mass});
+    if (s > 0) p = TT_EMIT_MAP(e, p, {TT_SHIFT, .constant = -s / (double)z.cols});
+    return TT_EMIT_MAP(e, p, less_targets, {TT_MULTIPLY, site->gradient});
+}
 
 static tt_operand squared_error_forward(tt_emitter *e, tt_site *site) {
-    site->saved = TT_EMIT_MAP(e, site->in[Z]->value, subtract_targets(site));
-    return tt_emit_by_row(e, TT_ROW_SUM, TT_EMIT_MAP(e, site->saved, {TT_SQUARE}));
+    site->saved[0] = TT_EMIT_MAP(e, site->in[Z]->value, subtract_targets(e, site, 1));
+    return tt_emit_by_row(e, TT_ROW_SUM, TT_EMIT_MAP(e, site->saved[0], {TT_SQUARE}));
 }
 
 static tt_operand squared_error_backward(tt_emitter *e, const tt_site *site, size_t input) {
-    return TT_EMIT_MAP(e, site->saved, {TT_MULTIPLY, site->gradient},
+    return TT_EMIT_MAP(e, site->saved[0], {TT_MULTIPLY, site->gradient},
                        {TT_SCALE, .constant = input == Z ? 2 : -2});
 }
-
-const tt_op tt_op_squared_error =
-    SCORE_OP("squared_error", squared_error_forward, squared_error_backward);
 
 /* ln(1 + e^z) - z y is the same loss, in a form that stays finite. */
 static tt_operand logistic_forward(tt_emitter *e, tt_site *site) {
@@ -74,17 +83,40 @@ static tt_operand logistic_backward(tt_emitter *e, const tt_site *site, size_t i
     tt_operand z = site->in[Z]->value;
     tt_step chain = {TT_MULTIPLY, site->gradient};
     if (input == Y) return TT_EMIT_MAP(e, z, {TT_SCALE, .constant = -1}, chain);
-    return TT_EMIT_MAP(e, z, {TT_SIGMOID}, subtract_targets(site), chain);
+    return TT_EMIT_MAP(e, z, {TT_SIGMOID}, subtract_targets(e, site, 1), chain);
 }
-
-const tt_op tt_op_logistic = SCORE_OP("logistic", logistic_forward, logistic_backward);
 
 static tt_operand classification_error_forward(tt_emitter *e, tt_site *site) {
-    const tt_site *y = site->in[Y];
-    tt_operand truth = y->classes.space ? y->classes : tt_emit_by_row(e, TT_ROW_ARGMAX, y->value);
-    tt_operand guess = tt_emit_by_row(e, TT_ROW_ARGMAX, site->in[Z]->value);
-    return TT_EMIT_MAP(e, guess, {TT_DIFFERS, truth});
+    tt_operand truth = tt_best_classes(e, site->in[Y]);
+    return TT_EMIT_MAP(e, tt_best_classes(e, site->in[Z]), {TT_DIFFERS, truth});
 }
 
-const tt_op tt_op_classification_error =
-    SCORE_OP("classification_error", classification_error_forward, NULL);
+enum { SCORE, WEIGHT };
+
+static tutti_status weighted_shape(tt_node *node, const tt_node *const *inputs) {
+    if (inputs[SCORE]->shape.dim != 1 || inputs[WEIGHT]->shape.dim != 1)
+        return tt_shapes_mismatch(node, inputs[SCORE], inputs[WEIGHT], "the last axes must be 1");
+    return score_shape(node, inputs);
+}
+
+/* Its mean divides by the sum of the weights. */
+static tt_operand weighted_forward(tt_emitter *e, tt_site *site) {
+    tt_operand w = site->in[WEIGHT]->value, own = site->in[SCORE]->weight;
+    site->weight = own.space ? TT_EMIT_MAP(e, own, {TT_MULTIPLY, w}) : w;
+    return TT_EMIT_MAP(e, site->in[SCORE]->value, {TT_MULTIPLY, w});
+}
+
+static tt_operand weighted_backward(tt_emitter *e, const tt_site *site, size_t input) {
+    if (input == WEIGHT) return TT_NOTHING;
+    return TT_EMIT_MAP(e, site->gradient, {TT_MULTIPLY, site->in[WEIGHT]->value});
+}
+
+const tt_op tt_score_ops[] = {
+    {"cross_entropy_with_softmax", 2, score_shape, cross_entropy_forward, cross_entropy_backward,
+     .settings = {{"smoothing", TT_REAL, 0, 0, 1}}},
+    {"squared_error", 2, score_shape, squared_error_forward, squared_error_backward},
+    {"logistic", 2, score_shape, logistic_forward, logistic_backward},
+    {"classification_error", 2, score_shape, classification_error_forward},
+    {"weighted", 2, weighted_shape, weighted_forward, weighted_backward},
+    {0},
+};

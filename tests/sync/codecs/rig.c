@@ -68,16 +68,17 @@ double rig_step(rig *r, double *values, double n_samples) {
         tt_array_set(&gradient, next, TT_DOUBLE);
         OK(TT_SYNC_CALL(gradient_ready, r->sync, i));
     }
-    OK(TT_SYNC_CALL(finish_gradients, r->sync, (tt_step_counts){1, n_samples}, &n_samples));
+    tt_amount covered = {n_samples, n_samples};
+    OK(TT_SYNC_CALL(finish_gradients, r->sync, (tt_step_counts){{1, 1}, covered}, &covered));
     read_gradients(r, values);
-    return n_samples;
+    return covered.samples;
 }
 
 double rig_drain(rig *r, double *values) {
-    double n_samples = 0;
-    OK(TT_SYNC_CALL(drain_gradients, r->sync, &n_samples));
+    tt_amount covered = {0};
+    OK(TT_SYNC_CALL(drain_gradients, r->sync, &covered));
     read_gradients(r, values);
-    return n_samples;
+    return covered.samples;
 }
 
 const tt_array *rig_state(const rig *r, const char *prefix, const char *name) {

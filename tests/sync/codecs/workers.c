@@ -262,7 +262,7 @@ static void large_network(void) {
                                       {2048, 2048}, {1, 2048}, {2048, 2048}, {1, 2048},
                                       {2048, 2048}, {1, 2048}, {6057, 2048}, {1, 6057},
                                       {0}};
-    double sent[2], n_samples = 0;
+    double sent[2];
     rig r;
     OK(rig_open(&r, layers, floats, (tutti_gradient_options){.bits = {(double[]){32, 1}, 2}}));
     for (size_t epoch = 0; epoch < 2; epoch++) {
@@ -270,7 +270,8 @@ static void large_network(void) {
         r.sync->method->configure(r.sync, epoch, 1);
         for (size_t i = 0; i < r.n_tensors; i++)
             OK(TT_SYNC_CALL(gradient_ready, r.sync, i));
-        OK(TT_SYNC_CALL(finish_gradients, r.sync, (tt_step_counts){1, 2}, &n_samples));
+        OK(TT_SYNC_CALL(finish_gradients, r.sync, (tt_step_counts){{1, 1}, {2, 2}},
+                        &(tt_amount){0}));
         sent[epoch] = (double)(tt_comm_bytes_sent(comm, TT_FOR_GRADIENTS) - before);
     }
     rig_close(&r);

@@ -2,7 +2,7 @@
  * source too, the chain stores it on the way. */
 #include <stdlib.h>
 
-#include "graph/compile.h"
+#include "graph/passes/passes.h"
 
 typedef struct temporary {
     size_t n_readers;
@@ -30,13 +30,17 @@ static bool operands_exist_before(const tt_instr *map, const tt_instr *host,
     return true;
 }
 
+static bool same_view(tt_operand a, tt_operand b) {
+    return a.axis == b.axis && a.rows == b.rows && a.cols == b.cols && a.column == b.column;
+}
+
 /* The instruction that can take over the work of `map`, or NULL. */
 static tt_instr *find_host(const tt_instr *map, const temporary *temporaries) {
     if (map->opcode != TT_MAP || map->a.space != TT_UNPLACED) return NULL;
-    if (map->a.rows != map->out.rows || map->a.cols != map->out.cols) return NULL;
     const temporary *source = &temporaries[map->a.offset];
     tt_instr *host = source->writer;
     if (!host || host->out.space != TT_UNPLACED || host->out.offset != map->a.offset) return NULL;
+    if (!same_view(host->out, map->a) || !same_view(map->a, map->out)) return NULL;
     size_t room = host->opcode == TT_MAP || host->opcode == TT_PRODUCT ? TT_MAX_STEPS : 0;
     if (host->n_steps + (source->n_readers > 1) + map->n_steps > room) return NULL;
     return operands_exist_before(map, host, temporaries) ? host : NULL;
@@ -49,8 +53,9 @@ static void absorb(tt_instr *host, const tt_instr *map, bool keep_source) {
     host->out = map->out;
 }
 
-tutti_status tt_fuse(tt_program *program, size_t n_temporaries) {
-    temporary *temporaries = calloc(n_temporaries + 1, sizeof *temporaries);
+tutti_status tt_fuse(tt_emitter *e) {
+    tt_program *program = e->program;
+    temporary *temporaries = calloc(e->temporaries.count + 1, sizeof *temporaries);
     if (!temporaries) return TT_NO_MEMORY();
     count_readers(program, temporaries);
     size_t kept = 0;
@@ -63,7 +68,9 @@ tutti_status tt_fuse(tt_program *program, size_t n_temporaries) {
             host = &program->instrs.items[kept++];
             *host = instr;
         }
-        if (instr.out.space == TT_UNPLACED) temporaries[instr.out.offset].writer = host;
+        tt_operand *writes[TT_MAX_OPERANDS];
+        for (size_t k = tt_instr_writes(&instr, writes); k-- > 0;)
+            if (writes[k]->space == TT_UNPLACED) temporaries[writes[k]->offset].writer = host;
     }
     program->instrs.count = kept;
     free(temporaries);

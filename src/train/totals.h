@@ -1,0 +1,38 @@
+/* The figures of some minibatches, laid out so that one collective adds up the workers'. */
+#ifndef TUTTI_TRAIN_TOTALS_H
+#define TUTTI_TRAIN_TOTALS_H
+
+#include <stddef.h>
+
+enum { TT_MAX_SCORES = 15 };
+
+/* Of a loss or metric. The weight is the count of its samples, unless it weighs them. */
+typedef struct tt_score_sum {
+    double sum, weight;
+} tt_score_sum;
+
+typedef struct tt_totals {
+    double samples;
+    double workers_with_data;
+    tt_score_sum scores[TT_MAX_SCORES];
+} tt_totals;
+
+/* The doubles up to the last of so many scores. */
+static inline size_t tt_totals_length(size_t n_scores) {
+    return 2 + 2 * n_scores;
+}
+
+static inline void tt_totals_add(tt_totals *to, const tt_totals *from) {
+    to->samples += from->samples;
+    for (size_t i = 0; i < TT_MAX_SCORES; i++) {
+        to->scores[i].sum += from->scores[i].sum;
+        to->scores[i].weight += from->scores[i].weight;
+    }
+}
+
+/* Errors without any weight, such as insertions into empty transcripts, count in full. */
+static inline double tt_score_mean(tt_score_sum score) {
+    return score.weight != 0 ? score.sum / score.weight : score.sum;
+}
+
+#endif
