@@ -3,27 +3,21 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "base/array.h"
+#include "base/edits.h"
 
 /* Text beyond this is not compared: no name is that long, and it keeps the table on the stack. */
 enum { LONGEST = 255 };
 
+static tt_symbols in_lower_case(const char *text, uint32_t *letters) {
+    size_t length = strnlen(text, LONGEST);
+    for (size_t i = 0; i < length; i++)
+        letters[i] = (uint32_t)tolower((unsigned char)text[i]);
+    return (tt_symbols){letters, length};
+}
+
 size_t tt_edit_distance(const char *a, const char *b) {
-    size_t a_length = strnlen(a, LONGEST), b_length = strnlen(b, LONGEST);
-    size_t costs[LONGEST + 1];
-    for (size_t j = 0; j <= b_length; j++)
-        costs[j] = j;
-    for (size_t i = 1; i <= a_length; i++) {
-        size_t diagonal = costs[0];
-        costs[0] = i;
-        for (size_t j = 1; j <= b_length; j++) {
-            bool differ = tolower((unsigned char)a[i - 1]) != tolower((unsigned char)b[j - 1]);
-            size_t best = tt_min(diagonal + differ, tt_min(costs[j], costs[j - 1]) + 1);
-            diagonal = costs[j];
-            costs[j] = best;
-        }
-    }
-    return costs[b_length];
+    uint32_t a_letters[LONGEST], b_letters[LONGEST], costs[LONGEST + 1];
+    return tt_fewest_edits(in_lower_case(a, a_letters), in_lower_case(b, b_letters), costs);
 }
 
 void tt_suggestion_offer(tt_suggestion *suggestion, const char *candidate) {

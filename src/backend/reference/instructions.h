@@ -2,6 +2,8 @@
 #ifndef TUTTI_BACKEND_REFERENCE_INSTRUCTIONS_H
 #define TUTTI_BACKEND_REFERENCE_INSTRUCTIONS_H
 
+#include <math.h>
+
 #include "backend/instruction.h"
 
 /* `scratch` has as many values as the instruction's tt_reference_need asked for. */
@@ -9,10 +11,21 @@ typedef void tt_reference_instr(const tt_instr *instr, const tt_frame *frame, do
 typedef size_t tt_reference_need(const tt_instr *instr, const tt_frame *frame);
 
 tt_reference_instr tt_reference_elements; /* maps, products and reductions */
+tt_reference_instr tt_reference_lookup, tt_reference_lookup_grad;
+tt_reference_instr tt_reference_standardize, tt_reference_standardize_grad;
+tt_reference_instr tt_reference_attention, tt_reference_attention_grad;
+tt_reference_instr tt_reference_ctc, tt_reference_edit_distance;
+tt_reference_need tt_reference_ctc_need;
 tt_reference_instr tt_reference_gather_columns, tt_reference_scatter_frames, tt_reference_positions;
 
 static inline double *at(tt_view view, size_t row, size_t col) {
     return (double *)view.data + row * view.stride + (view.cols == 1 ? 0 : col);
+}
+
+/* ln(e^a + e^b) */
+static inline double log_add(double a, double b) {
+    double larger = a > b ? a : b, smaller = a > b ? b : a;
+    return smaller == -INFINITY ? larger : larger + log1p(exp(smaller - larger));
 }
 
 #endif

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "backend/host.h"
+#include "backend/mistakes.h"
 #include "backend/moves.h"
 #include "backend/reference/instructions.h"
 
@@ -31,6 +32,14 @@ static const struct {
     [TT_RECALL] = {.move = tt_host_recall},
     [TT_REMEMBER] = {.move = tt_host_remember},
     [TT_POSITIONS] = {tt_reference_positions},
+    [TT_LOOKUP] = {tt_reference_lookup},
+    [TT_LOOKUP_GRAD] = {tt_reference_lookup_grad},
+    [TT_STANDARDIZE] = {tt_reference_standardize},
+    [TT_STANDARDIZE_GRAD] = {tt_reference_standardize_grad},
+    [TT_ATTENTION] = {tt_reference_attention},
+    [TT_ATTENTION_GRAD] = {tt_reference_attention_grad},
+    [TT_CTC] = {tt_reference_ctc, tt_reference_ctc_need},
+    [TT_EDIT_DISTANCE] = {tt_reference_edit_distance, tt_mistakes_scratch},
 };
 
 static void close_reference(tt_device *device) {
