@@ -7,8 +7,12 @@ add_library(backend_harness STATIC comparison.c sets.c $<TARGET_OBJECTS:tutti_ke
 target_link_libraries(backend_harness PUBLIC libtutti)
 
 foreach(name
+        attention
         kernels
+        lookup
         moves
+        standardize
+        tokens
         codecs)
     add_executable(test_backend_${name} test_${name}.c)
     target_link_libraries(test_backend_${name} PRIVATE backend_harness)

@@ -51,6 +51,10 @@ tt_operand case_operand(test_case *test, size_t rows, size_t cols, double scale)
     return reserve(test, rows ? TT_FIXED : TT_TIME, tt_max(rows, 1), cols, scale);
 }
 
+tt_operand case_stacked(test_case *test, size_t rows, size_t cols, double scale) {
+    return reserve(test, TT_TIME, rows, cols, scale);
+}
+
 tt_operand case_classes(test_case *test, tt_axis axis, size_t count) {
     tt_operand operand = case_along(test, axis, 1, 1);
     for (size_t i = operand.offset; i < test->memory.count; i++)
@@ -102,6 +106,39 @@ void run_instruction(const test_case *test, tt_device *device, void *memory) {
     frame.axes[TT_TIME].cuts = test->n_slices ? cuts : NULL;
     must(device->backend->reserve(device, &test->instr, 1, &frame));
     device->backend->run(device, &test->instr, 1, &frame);
+}
+
+static void skip_to(const test_case *test, size_t sequence, tt_operand *operand) {
+    if (operand->axis == TT_FIXED) return;
+    size_t first =
+        operand->axis < TT_TIME ? sequence : test->starts[operand->axis - TT_TIME][sequence];
+    operand->offset += first * operand->rows * operand->stride;
+}
+
+static test_case one_sequence(const test_case *test, size_t i) {
+    test_case alone = *test;
+    uint32_t length = test->starts[0][i + 1] - test->starts[0][i];
+    uint32_t other = test->starts[1][i + 1] - test->starts[1][i];
+    case_sequences(&alone, 1, &length, &other);
+    skip_to(test, i, &alone.instr.out);
+    skip_to(test, i, &alone.instr.a);
+    skip_to(test, i, &alone.instr.b);
+    for (size_t j = 0; j < TT_MORE_INPUTS; j++)
+        skip_to(test, i, &alone.instr.in[j]);
+    for (size_t j = 0; j < TT_MORE_OUTPUTS; j++)
+        skip_to(test, i, &alone.instr.also[j]);
+    return alone;
+}
+
+void run_sequences_apart(const test_case *test, tt_device *device, void *memory) {
+    if (device->threads < 3) {
+        run_instruction(test, device, memory);
+        return;
+    }
+    for (size_t i = 0; i < test->n_sequences; i++) {
+        test_case alone = one_sequence(test, i);
+        run_instruction(&alone, device, memory);
+    }
 }
 
 static double *memory_after(const test_case *test, tt_device *device) {

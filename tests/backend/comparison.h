@@ -34,11 +34,21 @@ void case_sequences(test_case *test, size_t count, const uint32_t *lengths, cons
  * so many fixed rows, or with 0 a row for each of TT_TIME. */
 tt_operand case_operand(test_case *test, size_t rows, size_t cols, double scale);
 tt_operand case_along(test_case *test, tt_axis axis, size_t cols, double scale);
+/* Several rows for each of TT_TIME. */
+tt_operand case_stacked(test_case *test, size_t rows, size_t cols, double scale);
 /* One column of classes below `count`. */
 tt_operand case_classes(test_case *test, tt_axis axis, size_t count);
 
+/* A value of an operand, before the case is run. */
+static inline double *case_value(const test_case *test, tt_operand operand, size_t row,
+                                 size_t col) {
+    return test->memory.items + operand.offset + row * operand.stride + col;
+}
+
 /* A `run` that executes `instr`. */
 void run_instruction(const test_case *test, tt_device *device, void *memory);
+/* The same, but on three threads it gives each sequence a minibatch of its own. */
+void run_sequences_apart(const test_case *test, tt_device *device, void *memory);
 
 /* The devices must all agree with the reference, and with each other bit for bit. Frees the case.
  */

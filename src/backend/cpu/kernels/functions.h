@@ -7,6 +7,8 @@
 /* ln 2 in two parts; the first has few bits, so that its product with an exponent is exact. */
 #define LN2_HIGH 0.693359375F
 #define LN2_LOW (-2.12194440e-4F)
+#define LOG2_E 1.44269504F
+#define ROUNDER 0x1.8p23F /* adding it leaves the nearest integer in the low bits */
 
 #define POLYNOMIAL(x, ...)                                                                         \
     polynomial(x, (const float[]){__VA_ARGS__}, sizeof((float[]){__VA_ARGS__}) / sizeof(float))
@@ -20,15 +22,30 @@ INLINE vec polynomial(vec x, const float *coefficients, size_t count) {
     return sum;
 }
 
-/* e^x = 2^n e^r, with n whole and |r| <= ln(2)/2. At the bounds, 2^n becomes 0 and infinity. */
-INLINE vec vec_exp(vec x) {
-    const float rounder = 0x1.8p23F; /* adding it leaves the nearest integer in the low bits */
-    x = at_most(at_least(x, splat(-88.0F)), splat(89.0F));
-    vec shifted = multiply_add(x, splat(1.44269504F), splat(rounder));
-    vec n = shifted - rounder;
+/* 2^n from n + ROUNDER. At -127 it becomes 0, and at 128 infinity. */
+INLINE vec power_of_two(vec shifted) {
+    return (vec)(((uvec)shifted + 127) << 23);
+}
+
+/* e^x / 2^n, for the whole n that brings it nearest to 1. */
+INLINE vec exp_of_remainder(vec x, vec n) {
     vec r = multiply_add(n, splat(-LN2_LOW), multiply_add(n, splat(-LN2_HIGH), x));
-    vec power = (vec)(((uvec)shifted + 127) << 23);
-    return power * POLYNOMIAL(r, 1.0F / 720, 1.0F / 120, 1.0F / 24, 1.0F / 6, 0.5F, 1, 1);
+    return POLYNOMIAL(r, 1.0F / 720, 1.0F / 120, 1.0F / 24, 1.0F / 6, 0.5F, 1, 1);
+}
+
+INLINE vec vec_exp(vec x) {
+    x = at_most(at_least(x, splat(-88.0F)), splat(89.0F));
+    vec shifted = multiply_add(x, splat(LOG2_E), splat(ROUNDER));
+    return power_of_two(shifted) * exp_of_remainder(x, shifted - ROUNDER);
+}
+
+/* 2^x for x <= 0, in fewer operations. The polynomial has the least relative error. */
+INLINE vec vec_exp2(vec x) {
+    x = at_least(x, splat(-127.0F));
+    vec shifted = x + ROUNDER;
+    return power_of_two(shifted) * POLYNOMIAL(x - (shifted - ROUNDER), 0.00132647271F,
+                                              0.00967151286F, 0.0555073375F, 0.240222421F,
+                                              0.693146978F, 1);
 }
 
 /* For x > 0. x = 2^n m with m within a factor sqrt(2) of 1, and ln m = 2 artanh((m-1)/(m+1)). */

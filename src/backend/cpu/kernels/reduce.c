@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "backend/cpu/kernels/functions.h"
-#include "backend/cpu/kernels/set.h"
+#include "backend/cpu/kernels/rows.h"
 
 enum { SUMMED_COLS = 512 }; /* at a time, so that the sums of all subtrees stay in the cache */
 
@@ -27,29 +27,6 @@ void ISA(column_sum)(const tt_instr *instr, const tt_frame *frame, tt_team team)
     for (size_t col = cols.begin; col < cols.end; col += SUMMED_COLS)
         sum_columns(a, tt_cuts_of(frame, instr->a), col, tt_min(SUMMED_COLS, cols.end - col),
                     tt_resolve(frame, instr->out).data);
-}
-
-static float row_sum(const float *values, size_t count) {
-    vec sums = splat(0);
-    for (size_t i = 0; i < count; i += LANES)
-        sums += load_some(values + i, count - i, splat(0));
-    return lane_sum(sums);
-}
-
-static float row_max(const float *values, size_t count) {
-    vec even = splat(values[0]), odd = even; /* two chains hide the latency of one */
-    size_t i = 0;
-    for (; i + 2 * LANES <= count; i += 2 * LANES) {
-        even = at_least(even, load(values + i));
-        odd = at_least(odd, load(values + i + LANES));
-    }
-    vec both = at_least(even, odd);
-    float largest = both[0];
-    for (int lane = 1; lane < LANES; lane++)
-        largest = both[lane] > largest ? both[lane] : largest;
-    for (; i < count; i++)
-        largest = values[i] > largest ? values[i] : largest;
-    return largest;
 }
 
 static float row_log_sum_exp(const float *values, size_t count) {

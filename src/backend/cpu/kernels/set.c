@@ -1,5 +1,7 @@
 #include "backend/cpu/kernels/set.h"
 
+#include "backend/mistakes.h"
+
 #define QUOTE_(name) #name
 #define QUOTE(name) QUOTE_(name)
 
@@ -23,6 +25,15 @@ const tt_kernels ISA(kernels) = {
             [TT_RECALL] = {ISA(copy)},
             [TT_REMEMBER] = {ISA(copy)},
             [TT_POSITIONS] = {ISA(positions), ISA(positions_scratch)},
+            [TT_LOOKUP] = {ISA(lookup), .work = ISA(lookup_work)},
+            [TT_LOOKUP_GRAD] = {ISA(lookup_grad), ISA(lookup_grad_scratch), ISA(lookup_grad_work)},
+            [TT_STANDARDIZE] = {ISA(standardize)},
+            [TT_STANDARDIZE_GRAD] = {ISA(standardize_grad)},
+            [TT_ATTENTION] = {ISA(attention), ISA(attention_scratch), ISA(attention_work)},
+            [TT_ATTENTION_GRAD] = {ISA(attention_grad), ISA(attention_grad_scratch),
+                                   ISA(attention_work)},
+            [TT_CTC] = {ISA(ctc), ISA(ctc_scratch), ISA(ctc_work)},
+            [TT_EDIT_DISTANCE] = {ISA(edit_distance), tt_mistakes_scratch, ISA(edit_distance_work)},
         },
     .update = ISA(update),
     .sum_of_multipliers = ISA(sum_of_multipliers),

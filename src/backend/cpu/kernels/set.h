@@ -56,6 +56,11 @@ void ISA(update)(const tt_update *update, tt_team team);
 double ISA(sum_of_multipliers)(const tt_update *update, tt_range part);
 void ISA(blend)(const tt_blend *blend, tt_team team);
 double ISA(sum_of_squares)(const float *values, size_t count);
+tt_kernel ISA(lookup), ISA(lookup_grad), ISA(standardize), ISA(standardize_grad);
+tt_kernel_cost ISA(lookup_work), ISA(lookup_grad_scratch), ISA(lookup_grad_work);
+tt_kernel ISA(attention), ISA(attention_grad), ISA(ctc), ISA(edit_distance);
+tt_kernel_cost ISA(attention_scratch), ISA(attention_grad_scratch), ISA(attention_work);
+tt_kernel_cost ISA(ctc_scratch), ISA(ctc_work), ISA(edit_distance_work);
 tt_encoder ISA(encode_columns), ISA(encode_bf16), ISA(encode_quanta);
 tt_decoder ISA(decode_columns), ISA(decode_bf16), ISA(decode_quanta);
 

@@ -54,7 +54,7 @@ INLINE void multiply_tile(const tile *t, size_t rows, size_t vectors, bool packe
 }
 
 /* A whole tile from packed factors: a chain for each slice, joined as tt_slices_sum does. */
-static __attribute__((noinline)) void run_sliced_tile(const tile *whole) {
+static __attribute__((noinline, unused)) void run_sliced_tile(const tile *whole) {
     tile_sums subtrees[TT_MOST_SLICE_LEVELS + 1], sums;
     tile t = *whole;
     for (size_t slice = 0, top = 0;; top++) {

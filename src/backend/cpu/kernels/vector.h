@@ -11,6 +11,17 @@
 #include <arm_neon.h>
 #endif
 
+#if defined(__AVX512F__) && TT_LANES == 16
+#define IS_AVX512 1
+#else
+#define IS_AVX512 0
+#endif
+#if defined(__AVX2__) && defined(__FMA__) && TT_LANES == 8
+#define IS_AVX2 1
+#else
+#define IS_AVX2 0
+#endif
+
 enum { LANES = TT_LANES };
 
 typedef float vec __attribute__((vector_size(4 * LANES)));
@@ -34,26 +45,52 @@ INLINE void store(float *to, vec v) {
     memcpy(to, &v, sizeof v);
 }
 
+/* first, first + 1, ... */
+INLINE ivec count_from(size_t first) {
+    static const int32_t steps[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    ivec v;
+    memcpy(&v, steps, sizeof v);
+    return v + (int32_t)first;
+}
+
+INLINE vec choose(ivec condition, vec if_true, vec if_false) {
+    return (vec)((condition & (ivec)if_true) | (~condition & (ivec)if_false));
+}
+
 /* The first `count` lanes come from memory, and the others from `rest`. */
 INLINE vec load_some(const float *from, size_t count, vec rest) {
     if (count >= LANES) return load(from);
+#if IS_AVX512
+    return _mm512_mask_loadu_ps(rest, (__mmask16)((1U << count) - 1), from);
+#elif IS_AVX2
+    ivec wanted = count_from(0) < (int32_t)count;
+    return choose(wanted, _mm256_maskload_ps(from, (__m256i)wanted), rest);
+#else
     memcpy(&rest, from, count * sizeof(float));
     return rest;
+#endif
 }
 
 INLINE void store_some(float *to, size_t count, vec v) {
-    if (count >= LANES)
+    if (count >= LANES) {
         store(to, v);
-    else
-        memcpy(to, &v, count * sizeof(float));
+        return;
+    }
+#if IS_AVX512
+    _mm512_mask_storeu_ps(to, (__mmask16)((1U << count) - 1), v);
+#elif IS_AVX2
+    _mm256_maskstore_ps(to, (__m256i)(count_from(0) < (int32_t)count), v);
+#else
+    memcpy(to, &v, count * sizeof(float));
+#endif
 }
 
 /* a b + c, rounded once where the CPU can. Nothing else is fused, so results do not depend on the
  * compiler's choices. */
 INLINE vec multiply_add(vec a, vec b, vec c) {
-#if defined(__AVX512F__) && TT_LANES == 16
+#if IS_AVX512
     return _mm512_fmadd_ps(a, b, c);
-#elif defined(__FMA__) && TT_LANES == 8
+#elif IS_AVX2
     return _mm256_fmadd_ps(a, b, c);
 #elif defined(__aarch64__) && TT_LANES == 4
     return vfmaq_f32(c, a, b);
@@ -63,9 +100,9 @@ INLINE vec multiply_add(vec a, vec b, vec c) {
 }
 
 INLINE vec square_root(vec v) {
-#if defined(__AVX512F__) && TT_LANES == 16
+#if IS_AVX512
     return _mm512_sqrt_ps(v);
-#elif defined(__AVX__) && TT_LANES == 8
+#elif IS_AVX2
     return _mm256_sqrt_ps(v);
 #elif defined(__SSE__) && TT_LANES == 4
     return _mm_sqrt_ps(v);
@@ -78,40 +115,60 @@ INLINE vec square_root(vec v) {
 #endif
 }
 
-INLINE vec choose(ivec condition, vec if_true, vec if_false) {
-    return (vec)((condition & (ivec)if_true) | (~condition & (ivec)if_false));
-}
-
 /* These two keep a NaN in `v`, so that divergence stays visible. */
 INLINE vec at_least(vec v, vec bound) {
+#if IS_AVX512
+    return _mm512_max_ps(bound, v);
+#elif IS_AVX2
+    return _mm256_max_ps(bound, v);
+#else
     return choose(v < bound, bound, v);
+#endif
 }
 
 INLINE vec at_most(vec v, vec bound) {
+#if IS_AVX512
+    return _mm512_min_ps(bound, v);
+#elif IS_AVX2
+    return _mm256_min_ps(bound, v);
+#else
     return choose(v > bound, bound, v);
+#endif
 }
 
 INLINE vec magnitude(vec v) {
     return (vec)((ivec)v & INT32_MAX);
 }
 
-/* first, first + 1, ... */
-INLINE ivec count_from(size_t first) {
-    static const int32_t steps[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    ivec v;
-    memcpy(&v, steps, sizeof v);
-    return v + (int32_t)first;
-}
-
 INLINE vec to_float(ivec v) {
     return __builtin_convertvector(v, vec);
 }
 
+/* Each lane gets the one whose number differs from its own in that bit. */
+INLINE vec swap_lanes(vec v, int bit) {
+#if defined(__clang__)
+    vec swapped = v;
+    UNROLL for (int i = 0; i < LANES; i++) {
+        swapped[i] = v[i ^ bit];
+    }
+    return swapped;
+#else
+    return __builtin_shuffle(v, count_from(0) ^ bit);
+#endif
+}
+
 INLINE float lane_sum(vec v) {
-    float sum = 0;
-    for (int i = 0; i < LANES; i++)
-        sum += v[i];
-    return sum;
+    UNROLL for (int bit = LANES / 2; bit > 0; bit /= 2) {
+        v += swap_lanes(v, bit);
+    }
+    return v[0];
+}
+
+INLINE float lane_max(vec v) {
+    UNROLL for (int bit = LANES / 2; bit > 0; bit /= 2) {
+        v = at_least(v, swap_lanes(v, bit));
+    }
+    return v[0];
 }
 
 #endif
