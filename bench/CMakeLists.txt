@@ -2,6 +2,9 @@
 add_executable(bench_step EXCLUDE_FROM_ALL step.c)
 target_link_libraries(bench_step PRIVATE libtutti)
 
+add_executable(bench_fused EXCLUDE_FROM_ALL fused.c)
+target_link_libraries(bench_fused PRIVATE libtutti)
+
 add_executable(bench_peak EXCLUDE_FROM_ALL peak.c)
 target_link_libraries(bench_peak PRIVATE libtutti)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
