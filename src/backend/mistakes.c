@@ -1,5 +1,7 @@
 #include "backend/mistakes.h"
 
+#include <assert.h>
+
 #include "base/edits.h"
 
 size_t tt_mistakes_scratch(const tt_instr *instr, const tt_frame *frame) {
@@ -10,6 +12,7 @@ static tt_symbols read_classes(const tt_frame *frame, tt_operand operand, size_t
                                int64_t blank, uint32_t *classes) {
     tt_view view = tt_resolve(frame, operand);
     tt_range rows = tt_sequence_rows(frame, operand.axis, sequence);
+    assert(view.data);
     size_t count = 0;
     int64_t before = blank;
     for (size_t row = rows.begin; row < rows.end; row++) {

@@ -47,6 +47,18 @@ static void check_long_ctc(double scale, float lead) {
     check(&test);
 }
 
+/* A model that is sure and right: the loss is a sum of terms below a float's precision. */
+static void check_confident_ctc(void) {
+    enum { FRAMES_PER_TARGET = 200 };
+    lengths one = {1, (const uint32_t[]){10000}, (const uint32_t[]){10000 / FRAMES_PER_TARGET}};
+    test_case test = ctc_case("confident ctc", one, 30, 0, 1);
+    for (size_t row = 0; row < test.n_rows; row++) {
+        double target = *case_value(&test, test.instr.b, row / FRAMES_PER_TARGET, 0);
+        *case_value(&test, test.instr.a, row, row % FRAMES_PER_TARGET ? 0 : (size_t)target) = 20;
+    }
+    check(&test);
+}
+
 /* Class 1 is no target, so only the softmax can carry its NaN into the loss. */
 static void check_odd_logit(double logit) {
     lengths two = {2, (const uint32_t[]){5, 5}, (const uint32_t[]){1, 1}};
@@ -76,6 +88,7 @@ static void check_everything(void) {
     check_long_ctc(1, 0);
     check_long_ctc(60, 0);
     check_long_ctc(2, 120);
+    check_confident_ctc();
     check_odd_logit(NAN);
     check_odd_logit(-INFINITY);
     check_edit_distance(-1);

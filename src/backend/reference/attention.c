@@ -1,4 +1,5 @@
 /* Attention, one query and one head at a time. */
+#include <assert.h>
 #include <math.h>
 
 #include "backend/fused.h"
@@ -18,6 +19,7 @@ typedef struct part {
 } part;
 
 static part part_of(const query *q, tt_operand operand, size_t row) {
+    assert(operand.space != TT_NOWHERE);
     size_t count = operand.cols / q->instr->attention.heads;
     return (part){at(tt_resolve(q->frame, operand), row, q->head * count), count};
 }

@@ -13,7 +13,7 @@ typedef struct both_ways {
 } both_ways;
 
 INLINE size_t n_strips(size_t cols) {
-    return tt_divide_up(cols, TILE_COLS);
+    return tt_max(1, tt_divide_up(cols, TILE_COLS));
 }
 
 static both_ways take_both_ways(head *h, tt_operand operand) {

@@ -93,30 +93,29 @@ static void read_targets(const lattice *l, tt_view targets, uint32_t blank) {
     l->classes[0] = blank;
     for (size_t u = 0; u < l->n_targets; u++) {
         l->classes[u + 1] = (uint32_t)*row_of(targets, u);
-        l->differs[u] = u > 0 && l->classes[u] != l->classes[u + 1];
+        l->differs[u] = u > 0 && l->classes[u] != l->classes[u + 1] ? 1 : 0;
     }
 }
 
-/* Notes the peaks, and starts the gradient as the softmax. Returns the sum over the frames of
- * -ln P(the best class). */
-static double take_softmax(const lattice *l) {
+/* Notes a frame's peak, and starts its gradient as the softmax. Returns -ln P(the best class). The
+ * other classes are added up apart from the best: in a confident model each would be rounded away
+ * beside its 1, frame after frame. */
+static float take_softmax(const lattice *l, size_t time) {
+    const float *logits = row_of(l->logits, time);
+    float *softmax = l->by_logits.data ? row_of(l->by_logits, time) : NULL;
     size_t count = l->logits.cols;
-    double total = 0;
-    for (size_t time = 0; time < l->logits.rows; time++) {
-        const float *logits = row_of(l->logits, time);
-        float *softmax = l->by_logits.data ? row_of(l->by_logits, time) : NULL;
-        float peak = l->peaks[time] = row_max(logits, count);
-        vec sums = splat(0);
-        for (size_t i = 0; i < count; i += LANES) {
-            vec power = vec_exp(load_some(logits + i, count - i, splat(-INFINITY)) - peak);
-            if (softmax) store_some(softmax + i, count - i, power);
-            sums += power;
-        }
-        float sum = lane_sum(sums);
-        if (softmax) scale_row(softmax, softmax, count, 1 / sum);
-        total += logf(sum);
+    float peak = l->peaks[time] = row_max(logits, count);
+    vec ones = splat(0), others = splat(0);
+    for (size_t i = 0; i < count; i += LANES) {
+        vec power = vec_exp(load_some(logits + i, count - i, splat(-INFINITY)) - peak);
+        vec one = choose(power == 1, power, splat(0));
+        if (softmax) store_some(softmax + i, count - i, power);
+        ones += one;
+        others += power - one;
     }
-    return total;
+    float rest = (lane_sum(ones) - 1) + lane_sum(others);
+    if (softmax) scale_row(softmax, softmax, count, 1 / (1 + rest));
+    return log1pf(rest);
 }
 
 INLINE void emit(const lattice *l, size_t time, ranged_array emissions) {
@@ -220,7 +219,9 @@ INLINE ranged ranged_at(ranged_array from, size_t i) {
 }
 
 static float loss_of(const lattice *l) {
-    double loss = take_softmax(l);
+    double loss = 0;
+    for (size_t time = 0; time < l->logits.rows; time++)
+        loss += take_softmax(l, time);
     start_column(l, column_at(l, l->starts, 0), 0);
     column last = run_forward(l, 0);
     for (size_t segment = 1; segment < l->n_segments; segment++) {
