@@ -107,11 +107,16 @@ INLINE bool next_block(const head *h, block *b) {
     return b->keys.begin < end;
 }
 
+/* The width of as few tiles as cover `count`, evened out, since a narrow last tile is slow. */
+INLINE size_t even_width(size_t count) {
+    return tt_round_up(tt_divide_up(count, tt_max(1, tt_divide_up(count, TILE_COLS))), LANES);
+}
+
 /* Starts from a zeroed block. */
 INLINE bool next_panel(const head *h, block *b) {
-    tt_range queries = {b->queries.end, tt_min(b->queries.end + TILE_COLS, h->n_queries)};
-    *b = (block){queries, .vectors = tt_divide_up(length_of(queries), LANES)};
-    return b->vectors > 0;
+    size_t first = b->queries.end, width = even_width(h->n_queries - first);
+    *b = (block){{first, tt_min(first + width, h->n_queries)}, .vectors = width / LANES};
+    return width > 0;
 }
 
 /* scores = the block's rows of `by_key`, times the panel */
