@@ -10,7 +10,7 @@ target_sources(libtutti PRIVATE
 function(tutti_add_kernels name lanes rows vectors)
     set(sources blend.c moves.c pack.c product.c reduce.c set.c steps.c update.c)
     list(APPEND sources bf16.c columns.c quanta.c)
-    list(APPEND sources attention.c attention_grad.c ctc.c edits.c lookup.c standardize.c)
+    list(APPEND sources attention.c attention_grad.c ctc.c edits.c heads.c lookup.c standardize.c)
     list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/src/backend/cpu/kernels/)
     add_library(tutti_kernels_${name} OBJECT ${sources})
     target_include_directories(tutti_kernels_${name} PRIVATE

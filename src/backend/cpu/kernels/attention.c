@@ -78,10 +78,10 @@ static void attend(head *h) {
             s.sums[j] = splat(0);
         }
         while (next_block(h, &b)) {
-            multiply_keys(scores, keys, panel, b);
+            ISA(multiply_keys)(scores, keys, panel, b);
             hide_later_keys(h, scores, b);
             weigh(&s, scores, b);
-            add_over_keys(s.weighted, values, scores, b);
+            ISA(add_over_keys)(s.weighted, values, scores, b);
         }
         finish(&s, rows_of(norms, b.queries));
         empty_panel(rows_of(out, b.queries), s.weighted, scores);

@@ -4,14 +4,6 @@
  *     by_queries' += keys' by_scores     by_keys += by_scores queries     by_values += w by_out */
 #include "backend/cpu/kernels/heads.h"
 
-/* One operand's rows for the present queries, in both forms that the products need. */
-typedef struct both_ways {
-    tt_view whole;
-    float *panel;
-    float *strips; /* right factors, with the queries as their depth */
-    size_t strip_cols;
-} both_ways;
-
 static both_ways take_both_ways(head *h, tt_operand operand) {
     both_ways w = {part_of(h, operand)};
     w.panel = take(h, w.whole.cols * TILE_COLS);
@@ -30,24 +22,6 @@ static void fill_both_ways(const both_ways *w, tt_range queries) {
                 store(strip + i * TILE_COLS + j,
                       load_some(row_of(w->whole, queries.begin + i) + col + j, cols - j, splat(0)));
         strip += TILE_COLS * TILE_COLS;
-    }
-}
-
-/* The block's rows of `by_key` += scores times the rows of the queries that see those keys */
-static void add_over_queries(const head *h, tt_view by_key, const float *scores, const both_ways *w,
-                             block b) {
-    tile t = {.a_stride = TILE_COLS, .c_stride = by_key.stride, .continues = true};
-    const float *strip = w->strips;
-    for (size_t col = 0; col < by_key.cols; col += w->strip_cols, strip += TILE_COLS * TILE_COLS) {
-        size_t vectors = tt_divide_up(tt_min(w->strip_cols, by_key.cols - col), LANES);
-        for (size_t key = b.keys.begin; key < b.keys.end; key += TILE_ROWS) {
-            size_t blind = h->instr->attention.causal ? key - tt_min(key, b.queries.begin) : 0;
-            t.a = scores + (key - b.keys.begin) * TILE_COLS + blind;
-            t.b = strip + blind * TILE_COLS;
-            t.c = row_of(by_key, key) + col;
-            t.depth = length_of(b.queries) - blind;
-            run_tile(&t, tt_min(TILE_ROWS, b.keys.end - key), vectors);
-        }
     }
 }
 
@@ -111,13 +85,13 @@ static void differentiate(head *h) {
         fill_both_ways(&by_out, b.queries);
         offsets o = offsets_of(h, b.queries);
         while (next_block(h, &b)) {
-            multiply_keys(weights, keys, queries.panel, b);
+            ISA(multiply_keys)(weights, keys, queries.panel, b);
             hide_later_keys(h, weights, b);
-            multiply_keys(by_scores, values, by_out.panel, b);
+            ISA(multiply_keys)(by_scores, values, by_out.panel, b);
             weigh(weights, by_scores, &o, b, 1 / sqrtf((float)keys.cols));
-            add_over_queries(h, by_values, weights, &by_out, b);
-            add_over_queries(h, by_keys, by_scores, &queries, b);
-            add_over_keys(by_panel, transposed_keys, by_scores, b);
+            ISA(add_over_queries)(h, by_values, weights, &by_out, b);
+            ISA(add_over_queries)(h, by_keys, by_scores, &queries, b);
+            ISA(add_over_keys)(by_panel, transposed_keys, by_scores, b);
         }
         empty_panel(rows_of(by_queries, b.queries), by_panel, weights);
     }

@@ -11,7 +11,6 @@
 #include "backend/cpu/kernels/functions.h"
 #include "backend/cpu/kernels/jobs.h"
 #include "backend/cpu/kernels/rows.h"
-#include "backend/cpu/kernels/tile.h"
 #include "backend/fused.h"
 
 /* A block's scores take about 12 kB of the first-level cache. */
@@ -76,7 +75,7 @@ INLINE tt_view take_keys(head *h) {
 INLINE tt_view take_transposed(head *h, tt_view from) {
     float *packed = take(h, tt_round_up(from.cols, TILE_ROWS) * from.rows);
     ISA(pack_left)(from, (tt_range){0, from.rows}, (tt_range){0, from.cols}, packed);
-    return (tt_view){packed, from.cols, from.rows, PACKED};
+    return (tt_view){packed, from.cols, from.rows};
 }
 
 /* A panel has a row of TILE_COLS for each column of its queries. */
@@ -119,29 +118,21 @@ INLINE bool next_panel(const head *h, block *b) {
     return width > 0;
 }
 
-/* scores = the block's rows of `by_key`, times the panel */
-INLINE void multiply_keys(float *scores, tt_view by_key, const float *panel, block b) {
-    tile t = {.a_stride = by_key.stride, .b = panel, .c_stride = TILE_COLS, .depth = by_key.cols};
-    for (size_t key = b.keys.begin; key < b.keys.end; key += TILE_ROWS) {
-        t.a = row_of(by_key, key);
-        t.c = scores + (key - b.keys.begin) * TILE_COLS;
-        run_tile(&t, tt_min(TILE_ROWS, b.keys.end - key), b.vectors);
-    }
-}
+/* One operand's rows for the present queries, in both forms that the products need. */
+typedef struct both_ways {
+    tt_view whole;
+    float *panel;
+    float *strips; /* right factors, with the queries as their depth */
+    size_t strip_cols;
+} both_ways;
 
+/* scores = the block's rows of `by_key`, times the panel */
+void ISA(multiply_keys)(float *scores, tt_view by_key, const float *panel, block b);
 /* panel += the block's columns of what take_transposed gave, times the scores */
-INLINE void add_over_keys(float *panel, tt_view transposed, const float *scores, block b) {
-    tile t = {.a_stride = PACKED,
-              .b = scores,
-              .c_stride = TILE_COLS,
-              .depth = length_of(b.keys),
-              .continues = b.keys.begin > 0};
-    for (size_t row = 0; row < transposed.rows; row += TILE_ROWS) {
-        t.a = (float *)transposed.data + row * transposed.cols + b.keys.begin * TILE_ROWS;
-        t.c = panel + row * TILE_COLS;
-        run_tile(&t, tt_min(TILE_ROWS, transposed.rows - row), b.vectors);
-    }
-}
+void ISA(add_over_keys)(float *panel, tt_view transposed, const float *scores, block b);
+/* The block's rows of `by_key` += scores times the rows of the queries that see those keys */
+void ISA(add_over_queries)(const head *h, tt_view by_key, const float *scores, const both_ways *w,
+                           block b);
 
 INLINE void hide_later_keys(const head *h, float *scores, block b) {
     if (!h->instr->attention.causal) return;
