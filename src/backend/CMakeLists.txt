@@ -1,6 +1,7 @@
 target_sources(libtutti PRIVATE
     device.c host.c instruction.c moves.c program.c
     reference/reference.c reference/elements.c reference/moves.c reference/update.c
+    reference/gru.c reference/lstm.c
     codec.c orthonormal.c reference/codec.c
     mistakes.c reference/attention.c reference/lookup.c reference/standardize.c reference/tokens.c
     cpu/cpu.c cpu/select.c)

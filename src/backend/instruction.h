@@ -92,6 +92,14 @@ typedef struct tt_instr {
     };
 } tt_instr;
 
+static inline void tt_resolve_more(const tt_frame *frame, const tt_instr *instr,
+                                   tt_view in[TT_MORE_INPUTS], tt_view also[TT_MORE_OUTPUTS]) {
+    for (size_t i = 0; i < TT_MORE_INPUTS; i++)
+        in[i] = tt_resolve(frame, instr->in[i]);
+    for (size_t i = 0; i < TT_MORE_OUTPUTS; i++)
+        also[i] = tt_resolve(frame, instr->also[i]);
+}
+
 /* An instruction on flat memory, for accumulating and averaging: out = a x + b y. `out` may be x or
  * y. A term with the factor 0 is left out, so its pointer may be NULL. */
 typedef struct tt_blend {

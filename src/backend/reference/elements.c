@@ -29,10 +29,6 @@ static double normal(element_place place, const tt_step *step) {
     return sqrt(-2 * log(u)) * sin(M_PI * (w - 0.5));
 }
 
-static double sigmoid(double x) {
-    return 1 / (1 + exp(-x));
-}
-
 static double normal_below(double x) {
     return erfc(-x * M_SQRT1_2) / 2;
 }

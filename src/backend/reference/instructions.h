@@ -16,6 +16,9 @@ tt_reference_instr tt_reference_standardize, tt_reference_standardize_grad;
 tt_reference_instr tt_reference_attention, tt_reference_attention_grad;
 tt_reference_instr tt_reference_ctc, tt_reference_edit_distance;
 tt_reference_need tt_reference_ctc_need;
+tt_reference_instr tt_reference_lstm, tt_reference_lstm_grad;
+tt_reference_instr tt_reference_gru, tt_reference_gru_grad;
+tt_reference_need tt_reference_lstm_need, tt_reference_gru_need;
 tt_reference_instr tt_reference_gather_columns, tt_reference_scatter_frames, tt_reference_positions;
 
 static inline double *at(tt_view view, size_t row, size_t col) {
@@ -26,6 +29,10 @@ static inline double *at(tt_view view, size_t row, size_t col) {
 static inline double log_add(double a, double b) {
     double larger = a > b ? a : b, smaller = a > b ? b : a;
     return smaller == -INFINITY ? larger : larger + log1p(exp(smaller - larger));
+}
+
+static inline double sigmoid(double x) {
+    return 1 / (1 + exp(-x));
 }
 
 #endif
