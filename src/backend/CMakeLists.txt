@@ -4,12 +4,13 @@ target_sources(libtutti PRIVATE
     reference/gru.c reference/lstm.c
     codec.c orthonormal.c reference/codec.c
     mistakes.c reference/attention.c reference/lookup.c reference/standardize.c reference/tokens.c
-    cpu/cpu.c cpu/select.c)
+    cpu/barrier.c cpu/cpu.c cpu/select.c)
 
 # Compiles cpu/kernels/ into the object library tutti_kernels_NAME, for vectors of LANES floats and
 # tiles of ROWS x VECTORS registers. Further arguments are the compiler's flags for that set.
 function(tutti_add_kernels name lanes rows vectors)
     set(sources blend.c moves.c pack.c product.c reduce.c set.c steps.c update.c)
+    list(APPEND sources gru.c lstm.c recurrence.c)
     list(APPEND sources bf16.c columns.c quanta.c)
     list(APPEND sources attention.c attention_grad.c ctc.c edits.c heads.c lookup.c standardize.c)
     list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/src/backend/cpu/kernels/)

@@ -11,22 +11,25 @@
 enum { LEAST_WORK_FOR_A_TEAM = 16 * 1024 };
 enum { SCRATCH_ALIGNMENT = 16 }; /* floats in a cache line */
 
+typedef struct scratch {
+    float *memory;
+    size_t floats; /* of each part */
+} scratch;
+
 typedef struct cpu_device {
     tt_device device;
     const tt_kernels *kernels;
-    float *scratch; /* a part for each thread */
-    size_t scratch_floats;
+    scratch own, shared; /* a part for each thread, and one for all */
 } cpu_device;
 
 typedef void task_function(const cpu_device *cpu, const void *task, tt_team team);
 
 static void run_as_member(const cpu_device *cpu, task_function *function, const void *task,
-                          size_t index, size_t size) {
+                          size_t index, size_t size, tt_barrier *barrier) {
     uint64_t mode = tt_float_mode();
     tt_set_float_mode(mode | TT_FLUSH_DENORMALS);
-    function(
-        cpu, task,
-        (tt_team){index, size, cpu->scratch + index * cpu->scratch_floats, cpu->scratch_floats});
+    float *own = cpu->own.memory + index * cpu->own.floats;
+    function(cpu, task, (tt_team){index, size, own, cpu->own.floats, cpu->shared.memory, barrier});
     tt_set_float_mode(mode);
 }
 
@@ -34,11 +37,13 @@ static void run_on_team(const tt_device *device, task_function *function, const 
                         size_t work) {
     const cpu_device *cpu = (const cpu_device *)device;
     if (device->threads == 1 || work < LEAST_WORK_FOR_A_TEAM) {
-        run_as_member(cpu, function, task, 0, 1);
+        run_as_member(cpu, function, task, 0, 1, NULL);
         return;
     }
+    tt_barrier barrier = {0};
 #pragma omp parallel num_threads(device->threads)
-    run_as_member(cpu, function, task, (size_t)omp_get_thread_num(), (size_t)omp_get_num_threads());
+    run_as_member(cpu, function, task, (size_t)omp_get_thread_num(), (size_t)omp_get_num_threads(),
+                  &barrier);
 }
 
 typedef struct instr_task {
@@ -125,27 +130,28 @@ static double sum_of_squares(tt_device *device, const void *values, size_t count
     return sum_on_team(device, squares_of_part, values, count);
 }
 
-static tutti_status grow_scratch(cpu_device *cpu, size_t floats) {
-    if (floats <= cpu->scratch_floats) return TUTTI_OK;
-    floats = tt_round_up(cpu->scratch ? floats + floats / 4 : floats, SCRATCH_ALIGNMENT);
-    float *larger = tt_host_alloc(&cpu->device, (size_t)cpu->device.threads * floats);
+static tutti_status grow(const tt_device *device, scratch *s, size_t parts, size_t floats) {
+    if (floats <= s->floats) return TUTTI_OK;
+    floats = tt_round_up(s->memory ? floats + floats / 4 : floats, SCRATCH_ALIGNMENT);
+    float *larger = tt_host_alloc(device, parts * floats);
     if (!larger) return TT_NO_MEMORY();
-    free(cpu->scratch);
-    cpu->scratch = larger;
-    cpu->scratch_floats = floats;
+    free(s->memory);
+    *s = (scratch){larger, floats};
     return TUTTI_OK;
 }
 
 static tutti_status reserve(tt_device *device, const tt_instr *instrs, size_t count,
                             const tt_frame *frame) {
     cpu_device *cpu = (cpu_device *)device;
-    size_t floats = 0;
+    size_t threads = (size_t)device->threads, own = 0, shared = 0;
     for (const tt_instr *instr = instrs; instr < instrs + count; instr++) {
         if (instr->opcode >= TT_DEVICE_OPCODES) continue;
-        tt_kernel_cost *need = cpu->kernels->instructions[instr->opcode].scratch_floats;
-        if (need) floats = tt_max(floats, need(instr, frame));
+        const tt_kernel_info *k = &cpu->kernels->instructions[instr->opcode];
+        if (k->scratch_floats) own = tt_max(own, k->scratch_floats(instr, frame));
+        if (k->shared_floats) shared = tt_max(shared, k->shared_floats(instr, frame, threads));
     }
-    return grow_scratch(cpu, floats);
+    TT_TRY(grow(device, &cpu->own, threads, own));
+    return grow(device, &cpu->shared, 1, shared);
 }
 
 static void run_encode(const cpu_device *cpu, const void *task, tt_team team) {
@@ -169,7 +175,8 @@ static void decode(tt_device *device, const tt_decode *task) {
 }
 
 static void close_cpu(tt_device *device) {
-    free(((cpu_device *)device)->scratch);
+    free(((cpu_device *)device)->own.memory);
+    free(((cpu_device *)device)->shared.memory);
     free(device);
 }
 
@@ -194,7 +201,7 @@ tutti_status tt_cpu_open(const tt_kernels *kernels, int threads, tt_device **dev
     cpu_device *cpu = malloc(sizeof *cpu);
     if (!cpu) return TT_NO_MEMORY();
     *cpu = (cpu_device){{&backend, kernels->name, TT_FLOAT, threads}, kernels};
-    if (grow_scratch(cpu, kernels->least_scratch_floats) != TUTTI_OK) {
+    if (grow(&cpu->device, &cpu->own, (size_t)threads, kernels->least_scratch_floats) != TUTTI_OK) {
         free(cpu);
         return TT_NO_MEMORY();
     }

@@ -3,6 +3,7 @@
 #define TUTTI_BACKEND_CPU_KERNELS_H
 
 #include "backend/codec.h"
+#include "backend/cpu/barrier.h"
 #include "backend/instruction.h"
 #include "backend/update.h"
 #include "base/array.h"
@@ -13,17 +14,21 @@ typedef struct tt_team {
     size_t index, size;
     float *scratch; /* this thread's own */
     size_t scratch_floats;
+    float *shared; /* scratch of the whole team */
+    tt_barrier *barrier;
 } tt_team;
 
 typedef void tt_kernel(const tt_instr *instr, const tt_frame *frame, tt_team team);
 typedef size_t tt_kernel_cost(const tt_instr *instr, const tt_frame *frame);
+typedef size_t tt_team_cost(const tt_instr *instr, const tt_frame *frame, size_t most_threads);
 typedef void tt_encoder(const tt_encode *encode, tt_team team);
 typedef void tt_decoder(const tt_decode *decode, tt_team team);
 
 typedef struct tt_kernel_info {
     tt_kernel *run;
     tt_kernel_cost *scratch_floats; /* that each thread needs; NULL for none */
-    tt_kernel_cost *work; /* in elements of a map; NULL for those of `out` or `a`, if more */
+    tt_kernel_cost *work;        /* in elements of a map; NULL for those of `out` or `a`, if more */
+    tt_team_cost *shared_floats; /* NULL for none */
 } tt_kernel_info;
 
 /* An element of a map costs about as much as this many multiply-adds of a product. */

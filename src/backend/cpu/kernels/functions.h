@@ -70,6 +70,11 @@ INLINE vec vec_tanh(vec x) {
     return choose(magnitude(x) < 0.3F, series, 1 - 2 / (vec_exp(x + x) + 1));
 }
 
+/* Of tanh, where its value is y. */
+INLINE vec tanh_slope(vec y) {
+    return multiply_add(-y, y, splat(1));
+}
+
 INLINE vec vec_softplus(vec x) {
     return at_least(x, splat(0)) + vec_log(1 + vec_exp(-magnitude(x)));
 }

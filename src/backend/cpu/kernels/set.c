@@ -5,6 +5,9 @@
 #define QUOTE_(name) #name
 #define QUOTE(name) QUOTE_(name)
 
+#define RECURRENCE                                                                                 \
+    { ISA(recurrence), ISA(recurrence_scratch), ISA(recurrence_work), ISA(recurrence_shared) }
+
 const tt_kernels ISA(kernels) = {
     .name = QUOTE(TT_ISA),
     .least_scratch_floats = BLOCKED_SCRATCH_FLOATS,
@@ -17,6 +20,10 @@ const tt_kernels ISA(kernels) = {
             [TT_ROW_LOG_SUM_EXP] = {ISA(row_reduce)},
             [TT_ROW_ARGMAX] = {ISA(row_reduce)},
             [TT_ROW_PICK] = {ISA(row_reduce)},
+            [TT_LSTM] = RECURRENCE,
+            [TT_LSTM_GRAD] = RECURRENCE,
+            [TT_GRU] = RECURRENCE,
+            [TT_GRU_GRAD] = RECURRENCE,
             [TT_JOIN] = {ISA(copy)},
             [TT_GATHER_COLUMNS] = {ISA(gather_columns)},
             [TT_GATHER_FRAMES] = {ISA(copy), .work = ISA(out_elements)},

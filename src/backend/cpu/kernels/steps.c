@@ -68,7 +68,7 @@ INLINE vec compute(tt_step_kind kind, const row_step *step, size_t col, vec v, v
     case TT_GELU: return v * vec_normal_below(v);
     case TT_SWISH: return v * vec_sigmoid(v);
     case TT_SIGMOID_GRAD: return v * x * (1 - x);
-    case TT_TANH_GRAD: return v * multiply_add(-x, x, splat(1));
+    case TT_TANH_GRAD: return v * tanh_slope(x);
     case TT_RELU_GRAD: return choose(x > 0, v, splat(0));
     case TT_LEAKY_GRAD: return choose(x > 0, v, v * c);
     case TT_ELU_GRAD: return choose(x > 0, v, v * (x + 1));
