@@ -46,26 +46,40 @@ static void run_on_team(const tt_device *device, task_function *function, const 
                   &barrier);
 }
 
-typedef struct instr_task {
-    const tt_instr *instr;
+typedef struct instr_list {
+    const tt_instr *first, *end;
     const tt_frame *frame;
-} instr_task;
+} instr_list;
 
-static void run_instr(const cpu_device *cpu, const void *task, tt_team team) {
-    const instr_task *t = task;
-    cpu->kernels->instructions[t->instr->opcode].run(t->instr, t->frame, team);
-}
-
-static size_t work_of(const tt_device *device, const tt_instr *instr, const tt_frame *frame) {
-    tt_kernel_cost *work = ((const cpu_device *)device)->kernels->instructions[instr->opcode].work;
+static size_t work_of(const cpu_device *cpu, const tt_instr *instr, const tt_frame *frame) {
+    tt_kernel_cost *work = cpu->kernels->instructions[instr->opcode].work;
     if (work) return work(instr, frame);
     tt_view out = tt_resolve(frame, instr->out), a = tt_resolve(frame, instr->a);
     return tt_max(out.rows * out.cols, a.rows * a.cols);
 }
 
+/* The first thread does the small instructions alone, with no barrier between them. */
+static void run_list(const cpu_device *cpu, const void *task, tt_team team) {
+    const instr_list *list = task;
+    tt_team alone = team;
+    alone.size = 1;
+    bool was_shared = false;
+    for (const tt_instr *instr = list->first; instr < list->end; instr++) {
+        bool is_shared = team.size > 1 && work_of(cpu, instr, list->frame) >= LEAST_WORK_FOR_A_TEAM;
+        if (instr > list->first && (is_shared || was_shared))
+            tt_barrier_wait(team.barrier, team.size);
+        if (is_shared || team.index == 0)
+            cpu->kernels->instructions[instr->opcode].run(instr, list->frame,
+                                                          is_shared ? team : alone);
+        was_shared = is_shared;
+    }
+}
+
 static void run(tt_device *device, const tt_instr *instrs, size_t count, const tt_frame *frame) {
-    for (const tt_instr *instr = instrs; instr < instrs + count; instr++)
-        run_on_team(device, run_instr, &(instr_task){instr, frame}, work_of(device, instr, frame));
+    size_t most_work = 0;
+    for (size_t i = 0; device->threads > 1 && i < count; i++)
+        most_work = tt_max(most_work, work_of((cpu_device *)device, &instrs[i], frame));
+    run_on_team(device, run_list, &(instr_list){instrs, instrs + count, frame}, most_work);
 }
 
 /* A long sum is cut into parts by its length alone, so that any team adds in the same order. */
