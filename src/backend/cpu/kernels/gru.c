@@ -49,13 +49,13 @@ static void open_gate(const recurrence *r, size_t gate, size_t track) {
     }
 }
 
-static void open_gates(recurrence *r) {
+/* Multiplies s by the factors up to `last`. */
+static void open_gates(recurrence *r, size_t last) {
     ISA(send)(r);
-    for (size_t gate = R; gate <= Z; gate++) {
-        ISA(multiply_inbox)(r, (step_product){gate, gate, r->n_tracks});
-        for (size_t track = 0; track < r->n_tracks; track++)
+    ISA(multiply_inbox)(r, (step_product){R, R, r->n_tracks, .n_further = last});
+    for (size_t track = 0; track < r->n_tracks; track++)
+        for (size_t gate = R; gate <= Z; gate++)
             open_gate(r, gate, track);
-    }
 }
 
 /* r times u, for the u that is a plane plus a bias. */
@@ -86,8 +86,7 @@ static void save_u(const recurrence *r, size_t track, const float *u) {
 }
 
 static void step_reset_after(recurrence *r) {
-    open_gates(r);
-    ISA(multiply_inbox)(r, (step_product){N, N, r->n_tracks});
+    open_gates(r, N);
     for (size_t track = 0; track < r->n_tracks; track++) {
         reset(r, track, N, r->in[TT_GRU_BIAS].data, plane_of(r, R, track));
         save_u(r, track, plane_of(r, N, track));
@@ -96,7 +95,7 @@ static void step_reset_after(recurrence *r) {
 }
 
 static void step_reset_before(recurrence *r) {
-    open_gates(r);
+    open_gates(r, Z);
     for (size_t track = 0; track < r->n_tracks; track++) {
         reset(r, track, STATE, NULL, row_of(r->outbox, track));
         save_u(r, track, row_of(r->outbox, track));

@@ -30,6 +30,18 @@ INLINE vec peep(vec z, const float *peephole, size_t col, size_t count, vec c) {
     return peephole ? multiply_add(get(peephole, col, count), c, z) : z;
 }
 
+/* Each track's frame lies far from the last one's, where the CPU would not look for it. */
+INLINE const float *next_track_in(const recurrence *r, tt_view frames, size_t track) {
+    return row_if_any(frames, r->rows[tt_min(track + 1, r->n_tracks - 1)]);
+}
+
+INLINE void prefetch_gates(const float *gates, size_t cells, size_t col) {
+    if (!gates) return;
+    UNROLL for (size_t gate = 0; gate < N_GATES; gate++) {
+        __builtin_prefetch(gates + gate * cells + col, 0, 2);
+    }
+}
+
 /* From the products to m, which goes to the outbox. */
 static void open_gates(const recurrence *r, size_t track) {
     size_t row = r->rows[track], cells = r->cells, plane = r->plane_floats;
@@ -40,7 +52,11 @@ static void open_gates(const recurrence *r, size_t track) {
     float *gates = row_if_any(r->also[TT_LSTM_GATES], row);
     float *saved_c = row_if_any(r->also[TT_LSTM_CELLS], row);
     float *saved_m = row_if_any(projects(r) ? r->also[TT_LSTM_UNPROJECTED] : r->out, row);
+    const float *next_a = next_track_in(r, r->a, track);
+    const float *next_gates = next_track_in(r, r->also[TT_LSTM_GATES], track);
     FOR_VECTORS(col, count, r->factors[I].cols) {
+        prefetch_gates(next_a, cells, col);
+        prefetch_gates(next_gates, cells, col);
         vec z[N_GATES], c = load(state + col);
         UNROLL for (size_t gate = 0; gate < N_GATES; gate++) {
             z[gate] = load(sums + gate * plane + col) + get(a, gate * cells + col, count);
@@ -63,8 +79,7 @@ static void open_gates(const recurrence *r, size_t track) {
 
 static void step(recurrence *r) {
     ISA(send)(r);
-    for (size_t gate = 0; gate < N_GATES; gate++)
-        ISA(multiply_inbox)(r, (step_product){gate, gate, r->n_tracks});
+    ISA(multiply_inbox)(r, (step_product){I, I, r->n_tracks, .n_further = O});
     for (size_t track = 0; track < r->n_tracks; track++)
         open_gates(r, track);
     if (!projects(r)) return;
@@ -121,7 +136,11 @@ static void gates_back(const recurrence *r, size_t track) {
     const float *a = projects(r) ? NULL : row_of(r->a, row);
     float *state = plane_of(r, BY_C, track), *message = row_of(r->outbox, track);
     float *out = row_of(r->out, row);
+    const float *next_gates = next_track_in(r, r->in[TT_LSTM_SAVED_GATES], track);
+    const float *next_out = next_track_in(r, r->out, track);
     FOR_VECTORS(col, count, cells_back(r)) {
+        prefetch_gates(next_gates, cells, col);
+        prefetch_gates(next_out, cells, col);
         vec i = get(gates, I * cells + col, count), g = get(gates, G * cells + col, count);
         vec f = get(gates, F * cells + col, count), o = get(gates, O * cells + col, count);
         vec by[N_GATES], squashed = vec_tanh(get(c, col, count));

@@ -46,31 +46,81 @@ INLINE void prefetch_tile(const float *first, size_t stride) {
     }
 }
 
-static void multiply_strip(const product *p, block part, size_t row) {
-    size_t rows = tt_min(TILE_ROWS, part.rows.end - row), depth = length_of(part.depth);
-    bool packed = p->instr->transpose_a;
-    tile t = {.a = packed ? p->packed_left + (row - part.rows.begin) * depth
-                          : row_of(p->a, row) + part.depth.begin,
-              .a_stride = packed ? PACKED : p->a.stride,
+INLINE tt_view part_of(tt_view view, tt_range rows, tt_range cols) {
+    return (tt_view){row_of(view, rows.begin) + cols.begin, length_of(rows), length_of(cols),
+                     view.stride};
+}
+
+/* Rows that the tiles to come fetch between them, so many each. */
+typedef struct errand {
+    tt_view left;
+    size_t each;
+} errand;
+
+static errand errand_for(size_t n_tiles, tt_view rows) {
+    return (errand){rows, tt_min(TILE_ROWS, tt_divide_up(rows.rows, n_tiles))};
+}
+
+/* The last tiles do it, so that what they fetch is still in the cache when it is needed. */
+static size_t take_share(errand *e, size_t n_tiles_after, span *spans) {
+    size_t count = 0;
+    for (; count < e->each && e->left.rows > n_tiles_after * e->each; count++, e->left.rows--) {
+        spans[count] = (span){e->left.data, e->left.cols};
+        e->left.data = row_of(e->left, 1);
+    }
+    return count;
+}
+
+/* The left factor of the strip from `row` on. A packed one is also given as rows of its depth. */
+static tt_view left_of_strip(const product *p, block part, size_t row) {
+    tt_range rows = {row, tt_min(row + TILE_ROWS, part.rows.end)};
+    size_t depth = length_of(part.depth);
+    if (!p->instr->transpose_a) return part_of(p->a, rows, part.depth);
+    return (tt_view){p->packed_left + (row - part.rows.begin) * depth, TILE_ROWS, depth, depth};
+}
+
+static void multiply_strip(const product *p, block part, size_t row, errand *next_right) {
+    size_t rows = tt_min(TILE_ROWS, part.rows.end - row);
+    size_t n_tiles = tt_divide_up(length_of(part.cols), TILE_COLS);
+    size_t n_strips_after = (part.rows.end - row - 1) / TILE_ROWS;
+    errand next_left = errand_for(
+        n_tiles, left_of_strip(p, part, n_strips_after ? row + TILE_ROWS : part.rows.begin));
+    span ahead[2 * TILE_ROWS];
+    tile t = {.a = left_of_strip(p, part, row).data,
+              .a_stride = p->instr->transpose_a ? PACKED : p->a.stride,
               .b = p->packed_right,
               .c = row_of(p->out, row) + part.cols.begin,
               .c_stride = p->out.stride,
-              .depth = depth,
+              .depth = length_of(part.depth),
               .continues = part.depth.begin > 0,
               .n_slices = p->n_slices,
-              .slice_depths = p->slice_depths};
-    for (size_t col = part.cols.begin; col < part.cols.end; col += TILE_COLS) {
+              .slice_depths = p->slice_depths,
+              .ahead = ahead};
+    for (size_t col = part.cols.begin, after = n_tiles; after-- > 0; col += TILE_COLS) {
         size_t cols = tt_min(TILE_COLS, part.cols.end - col);
+        t.n_ahead = take_share(&next_left, after, ahead);
+        t.n_ahead += take_share(next_right, n_strips_after * n_tiles + after, ahead + t.n_ahead);
         prefetch_tile(t.c + TILE_ROWS * t.c_stride, t.c_stride);
         if (p->n_slices > 1 ? rows == TILE_ROWS && cols == TILE_COLS : cols % LANES == 0)
             run_whole_vectors(&t, rows, cols);
         else
             run_ragged_tile(t, rows, cols);
-        t.b += depth * TILE_COLS;
+        t.b += t.depth * TILE_COLS;
         t.c += TILE_COLS;
     }
     if (part.depth.end == p->depth)
         ISA(apply_steps)(p->instr, p->frame, (tt_range){row, row + rows}, part.cols);
+}
+
+static void multiply_block(const product *p, block part, block next) {
+    bool transposed = p->instr->transpose_b;
+    ISA(pack_right)(p->b, transposed, part.depth, part.cols, p->packed_right);
+    size_t n_tiles = tt_divide_up(length_of(part.rows), TILE_ROWS) *
+                     tt_divide_up(length_of(part.cols), TILE_COLS);
+    errand next_right = errand_for(n_tiles, transposed ? part_of(p->b, next.cols, next.depth)
+                                                       : part_of(p->b, next.depth, next.cols));
+    for (size_t row = part.rows.begin; row < part.rows.end; row += TILE_ROWS)
+        multiply_strip(p, part, row, &next_right);
 }
 
 /* The next of as few pieces as possible, at most `limit` long and about equal, in whole units. */
@@ -80,26 +130,31 @@ static tt_range next_piece(size_t begin, size_t end, size_t limit, size_t unit) 
     return (tt_range){begin, tt_min(begin + length, end)};
 }
 
-static void multiply_at_depth(const product *p, block whole) {
-    if (p->instr->transpose_a) ISA(pack_left)(p->a, whole.depth, whole.rows, p->packed_left);
-    block part = whole;
-    for (size_t col = whole.cols.begin; col < whole.cols.end; col = part.cols.end) {
-        part.cols = next_piece(col, whole.cols.end, p->block_cols, TILE_COLS);
-        ISA(pack_right)(p->b, p->instr->transpose_b, part.depth, part.cols, p->packed_right);
-        for (size_t row = part.rows.begin; row < part.rows.end; row += TILE_ROWS)
-            multiply_strip(p, part, row);
+/* Blocks follow one another by columns, then by depth, then by rows. Past the last come no rows. */
+static block block_after(const product *p, block whole, block part) {
+    if (part.cols.end == whole.cols.end) {
+        if (part.depth.end == whole.depth.end) {
+            part.rows = next_piece(part.rows.end, whole.rows.end, p->block_rows, TILE_ROWS);
+            if (length_of(part.rows) == 0) return (block){{0}};
+            part.depth.end = 0;
+        }
+        part.depth = next_piece(part.depth.end, whole.depth.end, p->block_depth, LINE_FLOATS);
+        part.cols.end = whole.cols.begin;
     }
+    part.cols = next_piece(part.cols.end, whole.cols.end, p->block_cols, TILE_COLS);
+    return part;
 }
 
+/* Even without any depth there are blocks, which write the zeros. */
 static void multiply_rectangle(const product *p, tt_range rows, tt_range cols) {
-    block part = {.cols = cols};
-    for (size_t row = rows.begin; row < rows.end; row = part.rows.end) {
-        part.rows = next_piece(row, rows.end, p->block_rows, TILE_ROWS);
-        part.depth.end = 0;
-        do { /* once even without any depth, to write the zeros */
-            part.depth = next_piece(part.depth.end, p->depth, p->block_depth, LINE_FLOATS);
-            multiply_at_depth(p, part);
-        } while (part.depth.end < p->depth);
+    block whole = {rows, cols, {0, p->depth}};
+    block part = block_after(p, whole, (block){{rows.begin, rows.begin}, cols, whole.depth});
+    while (length_of(part.rows) > 0) {
+        if (p->instr->transpose_a && part.cols.begin == cols.begin)
+            ISA(pack_left)(p->a, part.depth, part.rows, p->packed_left);
+        block next = block_after(p, whole, part);
+        multiply_block(p, part, next);
+        part = next;
     }
 }
 

@@ -2,9 +2,6 @@
 
 #include "backend/cpu/kernels/tile.h"
 
-/* A panel is packed in pieces of this depth, each of which serves all tracks before the next. */
-enum { PIECE_DEPTH = 128 };
-
 static const cell_kernel *prepare(recurrence *r, const tt_instr *instr, const tt_frame *frame) {
     bool is_lstm = instr->opcode == TT_LSTM || instr->opcode == TT_LSTM_GRAD;
     const cell_kernel *kernel = is_lstm ? ISA(lstm_kernel)(instr) : ISA(gru_kernel)(instr);
@@ -89,23 +86,32 @@ void ISA(send)(recurrence *r) {
     r->inbox = sent;
 }
 
+static void multiply_panel(const recurrence *r, step_product product, size_t nth, size_t panel) {
+    const factor *f = &r->factors[product.factor + nth];
+    size_t col = f->cols.begin + panel * TILE_COLS;
+    size_t n_strips = tt_divide_up(product.n_tracks, TILE_ROWS);
+    tile t = {.a_stride = r->inbox.stride,
+              .b = f->packed + panel * depth_of(f) * TILE_COLS,
+              .c_stride = r->planes.stride,
+              .depth = depth_of(f),
+              .continues = product.adds};
+    for (size_t strip = 0; strip < n_strips; strip++) {
+        tt_range tracks = tt_share(product.n_tracks, strip, n_strips);
+        t.a = row_of(r->inbox, tracks.begin) + product.first_col;
+        t.c = plane_of(r, product.plane + nth, tracks.begin) + col;
+        run_tile(&t, length_of(tracks),
+                 tt_min(TILE_VECTORS, tt_divide_up(f->cols.end - col, LANES)));
+    }
+}
+
+/* Every other step takes the panels in reverse. If the cache cannot hold them all, it then still
+ * has the first ones. */
 void ISA(multiply_inbox)(const recurrence *r, step_product product) {
-    const factor *f = &r->factors[product.factor];
-    size_t depth = depth_of(f), n_strips = tt_divide_up(product.n_tracks, TILE_ROWS);
-    size_t piece = n_strips > 1 ? PIECE_DEPTH : depth;
-    tile t = {.a_stride = r->inbox.stride, .b = f->packed, .c_stride = r->planes.stride};
-    for (size_t col = f->cols.begin; col < f->cols.end; col += TILE_COLS) {
-        size_t vectors = tt_min(TILE_VECTORS, tt_divide_up(f->cols.end - col, LANES));
-        for (size_t k = 0; k < depth; k += t.depth, t.b += t.depth * TILE_COLS) {
-            t.depth = tt_min(piece, depth - k);
-            t.continues = product.adds || k > 0;
-            for (size_t strip = 0; strip < n_strips; strip++) {
-                tt_range tracks = tt_share(product.n_tracks, strip, n_strips);
-                t.a = row_of(r->inbox, tracks.begin) + product.first_col + k;
-                t.c = plane_of(r, product.plane, tracks.begin) + col;
-                run_tile(&t, length_of(tracks), vectors);
-            }
-        }
+    size_t n_panels = tt_divide_up(length_of(r->factors[product.factor].cols), TILE_COLS);
+    size_t count = n_panels * (1 + product.n_further);
+    for (size_t i = 0; i < count; i++) {
+        size_t at = r->n_steps % 2 ? i : count - 1 - i;
+        multiply_panel(r, product, at / n_panels, at % n_panels);
     }
 }
 
@@ -138,8 +144,8 @@ static void walk(recurrence *r, const cell_kernel *kernel, const uint32_t *start
         kernel->start(r, track);
     size_t n_started = r->n_tracks;
     r->n_tracks = tracks_longer_than(r, starts, 0);
-    for (size_t steps = 1; r->n_tracks > 0; steps++, r->n_tracks = r->n_going_on) {
-        r->n_going_on = tracks_longer_than(r, starts, steps);
+    for (r->n_steps = 1; r->n_tracks > 0; r->n_steps++, r->n_tracks = r->n_going_on) {
+        r->n_going_on = tracks_longer_than(r, starts, r->n_steps);
         kernel->step(r);
         for (size_t track = 0; track < r->n_going_on; track++)
             r->rows[track] += (uint32_t)r->direction;

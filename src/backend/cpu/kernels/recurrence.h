@@ -26,7 +26,7 @@ typedef struct recurrence {
     factor factors[MOST_FACTORS];
 
     /* The present step. Of its tracks, the first `n_going_on` also have a next one. */
-    size_t n_tracks, n_going_on;
+    size_t n_steps, n_tracks, n_going_on;
     uint32_t sequences[MOST_TRACKS], rows[MOST_TRACKS];
     int32_t direction; /* from a track's row to its next one */
 
@@ -57,6 +57,7 @@ typedef struct step_product {
     size_t factor, plane, n_tracks;
     size_t first_col; /* in the inbox */
     bool adds;        /* to what the plane holds */
+    size_t n_further; /* factors as wide, which follow it and go to the following planes */
 } step_product;
 
 void ISA(multiply_inbox)(const recurrence *r, step_product product);

@@ -4,6 +4,12 @@
 
 #include "backend/cpu/kernels/set.h"
 
+/* Memory that will soon be needed. */
+typedef struct span {
+    const float *first;
+    size_t count;
+} span;
+
 typedef struct tile {
     const float *a;  /* packed by pack_left, or else rows `a_stride` apart */
     size_t a_stride; /* PACKED for the first */
@@ -14,6 +20,8 @@ typedef struct tile {
     bool continues; /* c holds the sums over the depth before this block */
     size_t n_slices;
     const uint32_t *slice_depths; /* if there are several */
+    const span *ahead;            /* to fetch into the second-level cache meanwhile */
+    size_t n_ahead;
 } tile;
 
 #define PACKED SIZE_MAX
@@ -23,17 +31,35 @@ typedef vec tile_sums[TILE_ROWS][TILE_VECTORS];
 #define FOR_TILE(i, rows, j, vectors)                                                              \
     UNROLL for (size_t i = 0; (i) < (rows); (i)++) UNROLL for (size_t j = 0; (j) < (vectors); (j)++)
 
+INLINE void add_one_depth(tile_sums sums, const float *a, size_t a_stride, const float *b,
+                          size_t rows, size_t vectors) {
+    FOR_TILE(i, rows, j, vectors) {
+        sums[i][j] = multiply_add(splat(a[i * a_stride]), load(b + j * LANES), sums[i][j]);
+    }
+}
+
 /* Each element is one chain of multiply-adds in order of depth. It therefore does not depend on
- * the other rows, the block sizes or the threads. The last three arguments are constants. */
+ * the other rows, the block sizes or the threads. The last three arguments are constants.
+ *
+ * Each span ahead is fetched during an equal part of the depth. In one burst its misses would fill
+ * the CPU's queues, and stall the multiply-adds. */
 INLINE void add_products(tile_sums sums, const tile *t, size_t rows, size_t vectors, bool packed) {
     const float *a = t->a, *b = t->b;
-    size_t a_stride = packed ? 1 : t->a_stride;
-#pragma GCC unroll 4
-    for (size_t k = t->depth; k > 0; k--, a += packed ? TILE_ROWS : 1, b += TILE_COLS) {
-        FOR_TILE(i, rows, j, vectors) {
-            sums[i][j] = multiply_add(splat(a[i * a_stride]), load(b + j * LANES), sums[i][j]);
+    size_t a_stride = packed ? 1 : t->a_stride, a_step = packed ? TILE_ROWS : 1, left = t->depth;
+    uint32_t turns = t->n_ahead ? (uint32_t)left / (uint32_t)(2 * t->n_ahead) : 0;
+    for (size_t n = 0; turns > 0 && n < t->n_ahead; n++, left -= 2 * (size_t)turns) {
+        const float *next = t->ahead[n].first;
+        size_t pace = tt_min((uint32_t)t->ahead[n].count / turns + 1, LINE_FLOATS);
+        for (size_t k = turns; k > 0;
+             k--, a += 2 * a_step, b += 2 * (size_t)TILE_COLS, next += pace) {
+            __builtin_prefetch(next, 0, 2);
+            add_one_depth(sums, a, a_stride, b, rows, vectors);
+            add_one_depth(sums, a + a_step, a_stride, b + TILE_COLS, rows, vectors);
         }
     }
+#pragma GCC unroll 4
+    for (; left > 0; left--, a += a_step, b += TILE_COLS)
+        add_one_depth(sums, a, a_stride, b, rows, vectors);
 }
 
 INLINE void store_tile(tile_sums sums, const tile *t, size_t rows, size_t vectors) {
@@ -57,6 +83,7 @@ INLINE void multiply_tile(const tile *t, size_t rows, size_t vectors, bool packe
 static __attribute__((noinline, unused)) void run_sliced_tile(const tile *whole) {
     tile_sums subtrees[TT_MOST_SLICE_LEVELS + 1], sums;
     tile t = *whole;
+    t.n_ahead = 0;
     for (size_t slice = 0, top = 0;; top++) {
         t.depth = t.slice_depths[slice];
         FOR_TILE(i, TILE_ROWS, j, TILE_VECTORS) {

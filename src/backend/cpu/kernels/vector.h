@@ -29,7 +29,7 @@ typedef int32_t ivec __attribute__((vector_size(4 * LANES))); /* also what compa
 typedef uint32_t uvec __attribute__((vector_size(4 * LANES)));
 
 #define INLINE static inline __attribute__((always_inline))
-#define UNROLL _Pragma("GCC unroll 16")
+#define UNROLL _Pragma("GCC unroll 32")
 
 INLINE vec splat(float x) {
     return x - (vec){0};
