@@ -3,50 +3,52 @@
 
 enum { ROWS_AHEAD = 8 }; /* of the copy, for prefetches: no CPU foresees such long strides */
 
-typedef float quad __attribute__((vector_size(16)));
-
 #if defined(__clang__)
 #define SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
 #else
-typedef int32_t quad_indices __attribute__((vector_size(16)));
-#define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (quad_indices){__VA_ARGS__})
+#define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (ivec){__VA_ARGS__})
 #endif
 
-INLINE void transpose_4x4(const float *from, size_t from_stride, float *to) {
-    quad r[4];
-    UNROLL for (size_t i = 0; i < 4; i++) {
-        memcpy(&r[i], from + i * from_stride, sizeof(quad));
-    }
-    quad low01 = SHUFFLE(r[0], r[1], 0, 4, 1, 5), high01 = SHUFFLE(r[0], r[1], 2, 6, 3, 7);
-    quad low23 = SHUFFLE(r[2], r[3], 0, 4, 1, 5), high23 = SHUFFLE(r[2], r[3], 2, 6, 3, 7);
-    quad columns[4] = {SHUFFLE(low01, low23, 0, 1, 4, 5), SHUFFLE(low01, low23, 2, 3, 6, 7),
-                       SHUFFLE(high01, high23, 0, 1, 4, 5), SHUFFLE(high01, high23, 2, 3, 6, 7)};
-    UNROLL for (size_t i = 0; i < 4; i++) {
-        memcpy(to + i * TILE_COLS, &columns[i], sizeof(quad));
+/* The lanes of two vectors in turn, from lane i on. */
+#define ZIP_4(i) (i), LANES + (i), (i) + 1, LANES + (i) + 1
+#define ZIP_8(i) ZIP_4(i), ZIP_4((i) + 2)
+#define ZIP_16(i) ZIP_8(i), ZIP_8((i) + 4)
+#define ZIP_OF(lanes, i) ZIP_##lanes(i)
+#define ZIP(lanes, i) ZIP_OF(lanes, i)
+
+/* Each round of zips moves one bit of the row's number into the lane's, and one back. */
+INLINE void transpose(vec square[LANES]) {
+    UNROLL for (size_t round = 0; round < (size_t)__builtin_ctz(LANES); round++) {
+        vec zipped[LANES];
+        UNROLL for (size_t i = 0; i < LANES / 2; i++) {
+            zipped[2 * i] = SHUFFLE(square[i], square[i + LANES / 2], ZIP(TT_LANES, 0));
+            zipped[2 * i + 1] = SHUFFLE(square[i], square[i + LANES / 2], ZIP(TT_LANES, LANES / 2));
+        }
+        UNROLL for (size_t i = 0; i < LANES; i++) square[i] = zipped[i];
     }
 }
 
-/* Four rows of `depth` values become four columns of a panel, while the next four are fetched. */
-static void transpose_four_rows(const float *from, size_t stride, size_t depth, float *to) {
-    size_t k = 0;
-    for (; k + 4 <= depth; k += 4) {
-        __builtin_prefetch(from + (4 + k / 4 % 4) * stride + k);
-        transpose_4x4(from + k, stride, to + k * TILE_COLS);
+/* Up to LANES rows of up to LANES values become columns of a panel, padded with zeros. */
+INLINE void pack_square(const float *from, size_t stride, size_t rows, size_t depth, float *to) {
+    vec square[LANES];
+    UNROLL for (size_t i = 0; i < LANES; i++) {
+        square[i] = i < rows ? load_some(from + i * stride, depth, splat(0)) : splat(0);
     }
-    for (; k < depth; k++)
-        for (size_t i = 0; i < 4; i++)
-            to[k * TILE_COLS + i] = from[i * stride + k];
+    transpose(square);
+    UNROLL for (size_t k = 0; k < LANES; k++) {
+        if (k < depth) store(to + k * TILE_COLS, square[k]);
+    }
 }
 
 static void pack_panel_transposed(const float *from, size_t stride, size_t depth, size_t cols,
                                   float *panel) {
-    if (cols < TILE_COLS) memset(panel, 0, depth * TILE_COLS * sizeof *panel);
-    size_t j = 0;
-    for (; j + 4 <= cols; j += 4)
-        transpose_four_rows(from + j * stride, stride, depth, panel + j);
-    for (; j < cols; j++)
-        for (size_t k = 0; k < depth; k++)
-            panel[k * TILE_COLS + j] = from[j * stride + k];
+    for (size_t j = 0; j < TILE_COLS; j += LANES) {
+        size_t rows = j < cols ? cols - j : 0, k = 0;
+        for (; rows >= LANES && k + LANES <= depth; k += LANES)
+            pack_square(from + j * stride + k, stride, LANES, LANES, panel + k * TILE_COLS + j);
+        for (; k < depth; k += LANES)
+            pack_square(from + j * stride + k, stride, rows, depth - k, panel + k * TILE_COLS + j);
+    }
 }
 
 /* Deals each row of a block out to panels of `width` columns, padding the last with zeros. */

@@ -84,22 +84,49 @@ INLINE vec compute(tt_step_kind kind, const row_step *step, size_t col, vec v, v
 
 INLINE void step_vector(tt_step_kind kind, const row_step *step, float *row, size_t col,
                         size_t count) {
+    if (kind == TT_STORE) {
+        store_some(step->x + col, count, load_some(row + col, count, splat(0)));
+        return;
+    }
     vec x = step->x_repeats ? splat(*step->x) : load_some(step->x + col, count, splat(0));
     store_some(row + col, count, compute(kind, step, col, load_some(row + col, count, x), x));
 }
 
+/* One step, as it applies to a part of the output. */
+typedef struct strip_step {
+    const tt_step *step;
+    const tt_frame *frame;
+    tt_axis axis;
+    tt_view out;
+    tt_range rows, cols;
+} strip_step;
+
 /* `kind` is a constant at each call, so each gets a loop of its own with no switch in it. */
-INLINE void step_row(tt_step_kind kind, row_step step, float *row, tt_range cols) {
-    size_t col = cols.begin;
-    for (; col + LANES <= cols.end; col += LANES)
-        step_vector(kind, &step, row, col, LANES);
-    if (col < cols.end) step_vector(kind, &step, row, col, cols.end - col);
+INLINE void step_strip(tt_step_kind kind, strip_step s) {
+    bool drops = kind == TT_DROPOUT;
+    if (drops && s.frame->dropout_rate == 0) return;
+    float nothing = 0;
+    tt_view x = s.step->x.space ? tt_resolve(s.frame, s.step->x) : (tt_view){&nothing, 1, 1, 0};
+    row_step bound = {
+        .x_repeats = x.cols == 1,
+        .constant = splat((float)(drops ? 1 / (1 - s.frame->dropout_rate) : s.step->constant)),
+        .dropout_threshold = drops ? tt_dropout_threshold(s.frame) : 0,
+    };
+    for (size_t row = s.rows.begin; row < s.rows.end; row++) {
+        bound.x = row_of(x, row);
+        if (drops || kind == TT_ADD_NORMAL)
+            bound.draw_key = tt_draw_key(s.frame, s.step, s.axis, row);
+        size_t col = s.cols.begin;
+        for (; col + LANES <= s.cols.end; col += LANES)
+            step_vector(kind, &bound, row_of(s.out, row), col, LANES);
+        if (col < s.cols.end) step_vector(kind, &bound, row_of(s.out, row), col, s.cols.end - col);
+    }
 }
 
-static void dispatch(tt_step_kind kind, const row_step *step, float *row, tt_range cols) {
+static void dispatch(const strip_step *s) {
 #define LOOP_FOR(kind)                                                                             \
-    case kind: step_row(kind, *step, row, cols); break
-    switch (kind) {
+    case kind: step_strip(kind, *s); break
+    switch (s->step->kind) {
         LOOP_FOR(TT_ADD);
         LOOP_FOR(TT_SUBTRACT);
         LOOP_FOR(TT_MULTIPLY);
@@ -132,35 +159,16 @@ static void dispatch(tt_step_kind kind, const row_step *step, float *row, tt_ran
         LOOP_FOR(TT_SWISH_GRAD);
         LOOP_FOR(TT_DROPOUT);
         LOOP_FOR(TT_ADD_NORMAL);
-    case TT_STORE:
-        memcpy(step->x + cols.begin, row + cols.begin, length_of(cols) * sizeof *row);
-        break;
+        LOOP_FOR(TT_STORE);
     case TT_STEP_COUNT: break;
     }
 }
 
-static void apply_step(const tt_step *step, const tt_frame *frame, tt_axis axis, tt_view out,
-                       tt_range rows, tt_range cols) {
-    bool drops = step->kind == TT_DROPOUT, draws = drops || step->kind == TT_ADD_NORMAL;
-    if (drops && frame->dropout_rate == 0) return;
-    float nothing = 0;
-    tt_view x = step->x.space ? tt_resolve(frame, step->x) : (tt_view){&nothing, 1, 1, 0};
-    row_step bound = {
-        .x_repeats = x.cols == 1,
-        .constant = splat((float)(drops ? 1 / (1 - frame->dropout_rate) : step->constant)),
-        .dropout_threshold = tt_dropout_threshold(frame),
-    };
-    for (size_t row = rows.begin; row < rows.end; row++) {
-        bound.x = row_of(x, row);
-        if (draws) bound.draw_key = tt_draw_key(frame, step, axis, row);
-        dispatch(step->kind, &bound, row_of(out, row), cols);
-    }
-}
-
 void ISA(apply_steps)(const tt_instr *instr, const tt_frame *frame, tt_range rows, tt_range cols) {
-    tt_view out = tt_resolve(frame, instr->out);
-    for (size_t i = 0; i < instr->n_steps; i++)
-        apply_step(&instr->steps[i], frame, instr->out.axis, out, rows, cols);
+    strip_step s = {instr->steps, frame, instr->out.axis, tt_resolve(frame, instr->out),
+                    rows,         cols};
+    for (; s.step < instr->steps + instr->n_steps; s.step++)
+        dispatch(&s);
 }
 
 static void start_row(float *out, tt_view a, size_t row, tt_range cols) {
