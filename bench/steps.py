@@ -18,22 +18,34 @@ from common import BUILD, ROOT, cpu_name, json_lines, print_header, print_row
 
 @dataclass(frozen=True)
 class Model:
-    """A sigmoid network, with the same name and sizes in torch_peer.py."""
+    """One of the networks in models.c, which torch_peer.py knows by the same name."""
 
-    sizes: tuple[int, ...]
-    minibatch: int
-    timed_steps: int
+    name: str
+    timed_rounds: int
+    first_weights: int  # those that multiply the input, whose gradient nobody needs
+    other_weights: int
 
     @property
     def flops_per_sample(self) -> int:
-        """Three products for each layer, less the gradient of the input, which nobody needs."""
-        weights = [a * b for a, b in itertools.pairwise(self.sizes)]
-        return 2 * (3 * sum(weights) - weights[0])
+        """A weight takes part in three products, or in two if it is among the first."""
+        return 2 * (2 * self.first_weights + 3 * self.other_weights)
 
+
+# A frame's attention costs as much as two weights for each value of each frame that it sees.
+FRAMES_SEEN = 435  # on average
+TRANSFORMER_BLOCK = 12 * 256 * 256 + 2 * 256 * FRAMES_SEEN
 
 MODELS = {
-    "small": Model((363, 512, 512, 132), minibatch=256, timed_steps=300),
-    "dnn": Model((1320, *[2048] * 5, 6057), minibatch=1024, timed_steps=5),
+    model.name: model
+    for model in [
+        Model("small", 300, 363 * 512, 512 * (512 + 132)),
+        Model("dnn", 5, 1320 * 2048, 2048 * (4 * 2048 + 6057)),
+        Model("lstmp", 15, 80 * 4096, 256 * (5 * 4096 + 3 * 1024 + 132)),
+        Model("lstm", 15, 80 * 2048, 512 * (5 * 2048 + 132)),
+        Model("blstm", 3, 80 * 2048, 2048 * (3 * 256 + 2 * 512) + 512 * 32),
+        Model("tdnn", 3, 5 * 80 * 512, 512 * (10 * 512 + 132)),
+        Model("transformer", 3, 80 * 256, 4 * TRANSFORMER_BLOCK + 256 * 132),
+    ]
 }
 
 
@@ -53,7 +65,7 @@ def peer_python() -> str:
 def time_tutti(model: Model, threads: int, workers: int = 1, reproducible: bool = False) -> Any:
     launcher = ["mpiexec", "-n", workers] if workers > 1 else []
     flags = ["--reproducible"] if reproducible else []
-    settings = [threads, model.timed_steps, model.minibatch, *model.sizes]
+    settings = [model.name, threads, model.timed_rounds]
     program = ["env", "GOMP_SPINCOUNT=10000", BUILD / "bench" / "bench_step"]  # as the command sets
     return json_lines(*launcher, *program, *flags, *settings)[-1]
 
@@ -64,16 +76,19 @@ def median_speed(runs: list[Any]) -> float:
 
 def compare_with_peer(name: str, threads: int, rounds: int, python: str) -> None:
     model = MODELS[name]
-    peer = [python, ROOT / "bench" / "torch_peer.py", "--model", name]
+    peer = [python, ROOT / "bench" / "torch_peer.py", "--model", name, "--threads", threads]
     ours, theirs, peaks = [], [], []
+    backend = "auto"  # the first turn tries them all
     for _ in range(rounds):
         peaks.append(json_lines(BUILD / "bench" / "bench_peak", threads)[-1]["gflops"])
         ours.append(time_tutti(model, threads))
-        theirs.append(json_lines(*peer, "--threads", threads, "--steps", model.timed_steps)[-1])
+        theirs.append(json_lines(*peer, "--backend", backend, "--steps", model.timed_rounds)[-1])
+        backend = theirs[-1]["backend"]
+    if ours[0]["samples"] != theirs[0]["minibatch"]:
+        raise SystemExit(f"models.c and torch_peer.py disagree on the minibatches of {name}")
     peak, speeds = max(peaks), [median_speed(ours), median_speed(theirs)]
     cells = [f"{s:,.0f} ({s * model.flops_per_sample / (peak * 1e9):.0%})" for s in speeds]
-    backends = "/".join(sorted({run["backend"] for run in theirs}))
-    versions = f"{ours[0]['kernels']}; {theirs[0]['torch']} {backends}"
+    versions = f"{ours[0]['kernels']}; {theirs[0]['torch']} {backend}"
     print_row(f"`{name}`", threads, f"{peak:.0f}", *cells, f"{speeds[0] / speeds[1]:.2f}", versions)
 
 
