@@ -43,9 +43,8 @@ typedef struct tutti_stream_options {
     tutti_path target_list; /* MLF: lines "name 0110...", which replace the one-hot targets */
     size_t target_dim;
 
-    const char *alias; /* CTF: the stream's name in the file */
-    size_t
-        token_level; /* MLF tokens: which name on a line, from 1; by default the last, the word */
+    const char *alias;  /* CTF: the stream's name in the file */
+    size_t token_level; /* MLF tokens: which name on a line, from 1; by default the last */
 
     /* Where streams differ in length, this one's rows are the samples that sizes and losses count.
      * By default the leading stream's are, or in a CTF file the longest in each sequence. */

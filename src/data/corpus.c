@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* A class is an int32_t, and the size of a row must not overflow. */
-enum { LARGEST_DIM = INT32_MAX };
+enum { LARGEST_DIM = INT32_MAX, LARGEST_EXACT_FLOAT = 1 << 24 };
 
 static const char *misplaced_option(const tutti_stream_options *stream, const tt_format *format) {
     if (!format->holds_labels && stream->n_files > 1) return "several files";
@@ -70,6 +70,15 @@ static tutti_status find_context(tt_column *column, const tutti_stream_options *
     return TUTTI_OK;
 }
 
+/* A sparse row holds its indices as floats, and takes two for each value. */
+static void choose_form(const tt_field *field, tt_column_info *info) {
+    info->holds_classes = field->kind == TT_FIELD_CLASS ? !field->targets : field->is_one_hot;
+    size_t n_nonzeros = tt_max(field->most_nonzeros, 1);
+    if (field->kind == TT_FIELD_SPARSE && !field->is_one_hot && 2 * n_nonzeros < field->dim &&
+        field->dim <= LARGEST_EXACT_FLOAT)
+        info->n_nonzeros = n_nonzeros;
+}
+
 static tutti_status add_column(tt_corpus *corpus, size_t index, const tutti_stream_options *stream,
                                tt_member *member, size_t field) {
     tt_column *column = &corpus->columns[index];
@@ -80,7 +89,7 @@ static tutti_status add_column(tt_corpus *corpus, size_t index, const tutti_stre
     tt_column_info *info = &corpus->infos[index];
     info->name = tt_arena_string(&corpus->arena, stream->name);
     info->dim = column->field->dim * (column->left + 1 + column->right);
-    info->holds_classes = column->field->kind == TT_FIELD_CLASS && !column->field->targets;
+    choose_form(column->field, info);
     if (stream->dim_origin) info->dim_origin = tt_arena_string(&corpus->arena, stream->dim_origin);
     return info->name && (info->dim_origin || !stream->dim_origin) ? TUTTI_OK : TT_NO_MEMORY();
 }

@@ -63,8 +63,11 @@ static void stack(const tt_column *column, const row_source *row, float *out) {
 static void pack_sparse(const tt_column_info *info, const row_source *row, float *out) {
     tt_range range = tt_frame_nonzeros(row->frames, row->frame);
     memset(out, 0, tt_column_row_bytes(info));
-    for (size_t i = range.begin; i < range.end; i++)
-        out[row->frames->nonzeros.items[i].index] += row->frames->nonzeros.items[i].value;
+    for (size_t i = 0; i < range.end - range.begin; i++) {
+        tt_nonzero item = row->frames->nonzeros.items[range.begin + i];
+        if (info->n_nonzeros) out[i] = (float)item.index;
+        out[info->n_nonzeros ? info->n_nonzeros + i : item.index] = item.value;
+    }
 }
 
 static void pack_row(const tt_column *column, const tt_column_info *info, const row_source *row,

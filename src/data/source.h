@@ -32,6 +32,8 @@ typedef struct tt_field {
     tt_field_kind kind;
     size_t dim;
     const float *targets; /* classes only: if not NULL, a row of `dim` values for each class */
+    size_t most_nonzeros; /* sparse only: in any frame */
+    bool is_one_hot;      /* sparse only: every frame is a single 1 */
 } tt_field;
 
 typedef union tt_cell {

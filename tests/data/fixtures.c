@@ -122,6 +122,18 @@ tutti_status try_reader(tutti_reader_options options) {
     return status;
 }
 
+static void gather_column(const tt_column_info *info, const void *column, size_t n_rows,
+                          float *out) {
+    const float *values = column;
+    size_t n = info->n_nonzeros;
+    if (!info->holds_classes && !n) memcpy(out, column, n_rows * tt_column_row_bytes(info));
+    for (size_t row = 0; row < n_rows; row++, values += 2 * n) {
+        if (info->holds_classes) out[row] = (float)((const int32_t *)column)[row];
+        for (size_t i = 0; i < n; i++)
+            out[row * info->dim + (size_t)values[i]] += values[n + i];
+    }
+}
+
 static void gather(const tutti_reader *reader, const tt_batch *batch, size_t at, rows *all) {
     size_t n_columns = 0;
     const tt_column_info *infos = tt_reader_columns(reader, &n_columns);
@@ -129,10 +141,7 @@ static void gather(const tutti_reader *reader, const tt_batch *batch, size_t at,
     for (size_t c = 0; c < n_columns; c++) {
         size_t dim = infos[c].holds_classes ? 1 : infos[c].dim;
         if (!all->columns[c]) all->columns[c] = test_memory(all->count * dim, sizeof(float));
-        for (size_t i = 0; i < batch->n_rows * dim; i++)
-            all->columns[c][at * dim + i] = infos[c].holds_classes
-                                                ? (float)((const int32_t *)batch->columns[c])[i]
-                                                : ((const float *)batch->columns[c])[i];
+        gather_column(&infos[c], batch->columns[c], batch->n_rows, all->columns[c] + at * dim);
     }
 }
 

@@ -33,7 +33,7 @@ const char *notices(void);
 
 typedef struct rows {
     size_t count, n_batches;
-    float *columns[4]; /* classes too are floats here */
+    float *columns[4]; /* classes too are floats here, and sparse rows are dense */
     uint64_t *keys;
 } rows;
 

@@ -73,6 +73,33 @@ static void ids_make_sequences_unless_they_are_skipped(void **state) {
     assert_int_equal(read_plan(open_reader(options), plan).n_batches, 3);
 }
 
+static void sparse_rows_take_their_smallest_form(void **state) {
+    (void)state;
+    static const struct {
+        const char *text;
+        bool holds_classes;
+        size_t n_nonzeros;
+        float rows[10];
+    } cases[] = {
+        {"|x 0 0|y 4:1\n|x 0 0|y 2:0.5 2:0.5", true, 0, {4, 2}},
+        {"|x 0 0|y 4:1\n|x 0 0|y", false, 1, {0, 0, 0, 0, 1}},
+        {"|x 0 0|y 4:2\n|x 0 0|y 3:1 0:5 3:6", false, 2, {0, 0, 0, 0, 2, 5, 0, 0, 7}},
+        {"|x 0 0|y 4:1\n|x 0 0|y 0:1 1:2 2:3", false, 0, {0, 0, 0, 0, 1, 1, 2, 3}},
+    };
+    for (size_t i = 0; i < TT_COUNT(cases); i++) {
+        tutti_reader_options options = corpus(cases[i].text);
+        streams[1].dim = 5;
+        tutti_reader *reader = open_reader(options), *later = open_reader(options);
+        tt_column_info info = tt_reader_columns(reader, &(size_t){0})[1];
+        assert_int_equal(info.holds_classes, cases[i].holds_classes);
+        assert_int_equal(info.n_nonzeros, cases[i].n_nonzeros);
+        assert_memory_equal(read_pass(reader).columns[1], cases[i].rows,
+                            (info.holds_classes ? 2 : 10) * sizeof(float));
+        scratch_text("x", "|x 0 0|y 4:1\n|x 0 0|y 0:1 1:1 2:1 3:1");
+        assert_fails(try_pass(later), TUTTI_ERR_DATA, "x:2: the file has changed");
+    }
+}
+
 static void joins_to_htk_by_key(void **state) {
     (void)state;
     make_htk("a.mfc", (htk_spec){3, 1});
@@ -80,7 +107,7 @@ static void joins_to_htk_by_key(void **state) {
     streams[0] = stream_from("feats", TUTTI_STREAM_HTK, "u.f=a.mfc[0,1]\nv.f=a.mfc[2,2]", 1);
     rows all = read_pass(open_reader(options));
     assert_floats(all.columns[0], 0, 100, 200);
-    assert_floats(all.columns[1], 1, 0, 0, 0, 1, 0, 0, 0, 1);
+    assert_floats(all.columns[1], 0, 1, 2);
 }
 
 static tutti_reader_options numbered(size_t n) {
@@ -131,7 +158,7 @@ static void streams_a_file_of_many_chunks(void **state) {
         size_t id = (size_t)all.columns[0][2 * i];
         assert_false(seen[id]);
         seen[id] = true;
-        assert_close(all.columns[1][3 * i + id % 3], 1, 0);
+        assert_close(all.columns[1][i], (double)(id % 3), 0);
     }
     assert_in_range(tt_reader_counts(reader).most_frames_held, 1, N / 6);
 }
@@ -142,6 +169,7 @@ int main(void) {
         data_test(names_line_stream_and_cause),
         data_test(skips_as_many_malformed_lines_as_allowed),
         data_test(ids_make_sequences_unless_they_are_skipped),
+        data_test(sparse_rows_take_their_smallest_form),
         data_test(joins_to_htk_by_key),
         data_test(shuffles_one_chunk_as_cntk_does),
         data_test(streams_a_file_of_many_chunks),

@@ -97,6 +97,15 @@ static void reset_lengths(const tt_source *source) {
         ((ctf *)source->state)->streams[i].length = 0;
 }
 
+/* Widens the description of a sparse field to cover its last frame. */
+static void cover_last_frame(tt_field *field, const tt_frames *frames) {
+    if (field->kind != TT_FIELD_SPARSE || frames->cells.count == 0) return;
+    tt_range range = tt_frame_nonzeros(frames, frames->cells.count - 1);
+    size_t count = range.end - range.begin;
+    field->most_nonzeros = tt_max(field->most_nonzeros, count);
+    field->is_one_hot &= count == 1 && frames->nonzeros.items[range.begin].value == 1;
+}
+
 typedef struct indexer {
     tt_source *source;
     const tt_source_request *request;
@@ -146,8 +155,10 @@ static tutti_status begin_sequence(indexer *x, const tt_line *text, const tt_ctf
 
 static tutti_status count_line(indexer *x, uint64_t line) {
     tt_source *source = x->source;
-    for (size_t i = 0; i < source->n_fields; i++)
+    for (size_t i = 0; i < source->n_fields; i++) {
+        cover_last_frame(&source->fields[i], &x->scratch[i]);
         x->scratch[i].cells.count = x->scratch[i].nonzeros.count = 0;
+    }
     if (++source->entries.items[source->entries.count - 1].n_frames < INT32_MAX) return TUTTI_OK;
     return TT_BAD_LINE(source->lists[0].path, line, "the sequence has %d lines or more", INT32_MAX);
 }
@@ -188,7 +199,8 @@ static tutti_status declare_streams(tt_source *source, const tt_source_request *
     for (size_t i = 0; i < source->n_fields; i++) {
         const tutti_stream_options *given = request->streams[i];
         bool is_sparse = given->format == TUTTI_STREAM_CTF_SPARSE;
-        source->fields[i] = (tt_field){is_sparse ? TT_FIELD_SPARSE : TT_FIELD_DENSE, given->dim};
+        source->fields[i] = (tt_field){is_sparse ? TT_FIELD_SPARSE : TT_FIELD_DENSE, given->dim,
+                                       .is_one_hot = is_sparse};
         c->streams[i].name =
             tt_arena_string(&source->arena, given->alias ? given->alias : given->name);
         if (!c->streams[i].name) return TT_NO_MEMORY();
@@ -211,7 +223,18 @@ static tutti_status open_source(tt_source *source, const tt_source_request *requ
     return status;
 }
 
-static tutti_status check_unchanged(const tt_source *source, const tt_entry *entry) {
+static bool are_as_indexed(const tt_source *source, const tt_frames *fields) {
+    for (size_t i = 0; i < source->n_fields; i++) {
+        tt_field field = source->fields[i];
+        cover_last_frame(&field, &fields[i]);
+        if (field.most_nonzeros > source->fields[i].most_nonzeros ||
+            field.is_one_hot != source->fields[i].is_one_hot)
+            return false;
+    }
+    return true;
+}
+
+static tutti_status check_lengths(const tt_source *source, const tt_entry *entry) {
     const stream *streams = ((ctf *)source->state)->streams;
     for (size_t i = 0; i < source->n_fields; i++)
         if (streams[i].length !=
@@ -231,8 +254,8 @@ static tutti_status read_entry(tt_source *source, const tt_entry *entry, tt_rere
         tutti_status status = tt_ctf_check_start(&line, c->allows_words);
         if (status == TUTTI_OK) status = take_samples(source, &line, fields, &at_fault);
         if (status != TUTTI_OK && status != TUTTI_ERR_DATA) return status;
-        if (status == TUTTI_OK && ++n_read == entry->n_frames)
-            return check_unchanged(source, entry);
+        if (!are_as_indexed(source, fields)) break;
+        if (status == TUTTI_OK && ++n_read == entry->n_frames) return check_lengths(source, entry);
         TT_TRY(tt_next_filled_line(text->lines, &text->line));
         if (entry + 1 < source->entries.items + source->entries.count &&
             text->line.offset >= entry[1].offset)

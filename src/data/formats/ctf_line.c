@@ -1,5 +1,6 @@
 #include "data/formats/ctf_line.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/number.h"
@@ -64,6 +65,24 @@ static tutti_status parse_index(const char *name, char **word, size_t dim, size_
     return TUTTI_OK;
 }
 
+static int by_index(const void *left, const void *right) {
+    const tt_ctf_value *a = left, *b = right;
+    return (a->index > b->index) - (a->index < b->index);
+}
+
+static void add_up_repeats(tt_ctf_sample *sample) {
+    if (sample->count < 2) return;
+    qsort(sample->items, sample->count, sizeof *sample->items, by_index);
+    size_t last = 0;
+    for (size_t i = 1; i < sample->count; i++) {
+        if (sample->items[i].index == sample->items[last].index)
+            sample->items[last].value += sample->items[i].value;
+        else
+            sample->items[++last] = sample->items[i];
+    }
+    sample->count = last + 1;
+}
+
 tutti_status tt_ctf_parse_sample(const char *name, char *text, const tt_field *field,
                                  tt_ctf_sample *sample) {
     bool is_sparse = field->kind == TT_FIELD_SPARSE;
@@ -77,6 +96,7 @@ tutti_status tt_ctf_parse_sample(const char *name, char *text, const tt_field *f
                            !is_sparse && strchr(word, ':') ? "; the stream is dense" : "");
         TT_TRY(TT_PUSH(sample, value));
     }
+    if (is_sparse) add_up_repeats(sample);
     if (is_sparse || sample->count == field->dim) return TUTTI_OK;
     return TT_FAIL(TUTTI_ERR_DATA,
                    "stream '%s': expected %zu values (its dimension), but found %zu", name,

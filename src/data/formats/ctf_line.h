@@ -23,7 +23,7 @@ typedef struct tt_ctf_value {
 } tt_ctf_value;
 typedef TT_ARRAY(tt_ctf_value) tt_ctf_sample;
 
-/* Replaces the sample's values with those of one field, dense or sparse. */
+/* Replaces the sample's values with those of one field, dense or sparse. No index comes twice. */
 TT_MUST_USE tutti_status tt_ctf_parse_sample(const char *name, char *text, const tt_field *field,
                                              tt_ctf_sample *sample);
 

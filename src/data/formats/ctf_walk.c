@@ -58,7 +58,7 @@ static tutti_status take_sample(walk *w, stream *s, char *values) {
     TT_TRY(TT_RESERVE(&s->rows, s->rows.count + s->field.dim));
     double *row = memset(s->rows.items + s->rows.count, 0, s->field.dim * sizeof *row);
     for (size_t i = 0; i < w->sample.count; i++)
-        row[w->sample.items[i].index] += w->sample.items[i].value;
+        row[w->sample.items[i].index] = w->sample.items[i].value;
     s->rows.count += s->field.dim;
     return TUTTI_OK;
 }
