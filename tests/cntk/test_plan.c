@@ -134,10 +134,7 @@ static void missing_features_are_refused_by_name(void **state) {
     static const fault faults[] = {
         {"deviceId=0", "deviceId = 0"},
         {"precision=bf16", "precision = bf16"},
-        {"rnnType=LSTM", "rnnType = LSTM"},
-        {"truncated=true", "truncated = true"},
-        {"frameMode=false", "frameMode = false"},
-        {COMPOSITE, "frameMode = false, the default of a composite reader,"},
+        {"rnnType=CLASSLM", "rnnType = CLASSLM"},
         {"tensorBoardLogDir=tb", "tensorBoardLogDir = tb"},
         {"checkpointEverySteps=5", "checkpointEverySteps = 5"},
         {"train=[reader=[readerType=Kaldi2Reader]]", "readerType = Kaldi2Reader"},

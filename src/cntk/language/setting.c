@@ -80,6 +80,8 @@ double tt_setting_real(const tt_setting *setting, tt_real_range range, double fa
     double value = 0;
     if (!parse_real(setting->text, &value))
         tt_setting_reject(setting, "expected a number");
+    else if (range == TT_REAL_FINITE && !isfinite(value))
+        tt_setting_reject(setting, "must be finite");
     else if (range == TT_REAL_NOT_NEGATIVE && !(value >= 0 && isfinite(value)))
         tt_setting_reject(setting, "must be finite and at least 0");
     else if (range == TT_REAL_POSITIVE && !(value > 0))
@@ -144,4 +146,11 @@ tutti_schedule tt_setting_schedule(tt_setting *setting, tt_real_range range) {
     for (size_t i = 0; i < list.count; i++)
         values[i] = tt_setting_real(&list.items[i], range, 0);
     return (tutti_schedule){values, list.count};
+}
+
+tutti_schedule tt_setting_counts(tt_setting *setting) {
+    tt_setting_list list = tt_setting_array(setting);
+    for (size_t i = 0; i < list.count; i++)
+        tt_setting_integer(&list.items[i], 1, INT32_MAX, 1);
+    return tt_setting_schedule(setting, TT_REAL_POSITIVE);
 }

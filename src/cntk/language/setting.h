@@ -18,6 +18,7 @@ int64_t tt_setting_integer(const tt_setting *setting, int64_t min, int64_t max, 
 uint64_t tt_setting_count(const tt_setting *setting, int64_t min, uint64_t fallback);
 
 typedef enum tt_real_range {
+    TT_REAL_FINITE,
     TT_REAL_NOT_NEGATIVE, /* and finite */
     TT_REAL_POSITIVE,     /* or infinite */
     TT_REAL_LIMIT,        /* from 0 up, or infinite */
@@ -43,6 +44,8 @@ int tt_setting_choice(const tt_setting *setting, const tt_choice *choices, int f
 /* Empty for an absent setting. */
 tt_setting_list tt_setting_array(tt_setting *setting);
 tutti_schedule tt_setting_schedule(tt_setting *setting, tt_real_range range);
+/* A schedule of integers from 1 up. */
+tutti_schedule tt_setting_counts(tt_setting *setting);
 /* Past the end, the last element; NULL for an empty list. */
 tt_setting *tt_setting_at(tt_setting_list list, size_t index);
 

@@ -50,13 +50,13 @@ static tt_block *open_builder(tt_block *block) {
     return tt_keys_enter(tt_block_require(block, "SimpleNetworkBuilder"), TT_IN_BUILDER);
 }
 
-static void plan_layers(tt_block *builder, tt_cntk_network *network) {
+static tt_cntk_layer *plan_layers(tt_block *builder, tt_cntk_network *network) {
     tt_setting *setting = tt_block_require(builder, "layerSizes");
     tt_setting_list sizes = tt_setting_array(setting);
     tt_setting_list types = tt_setting_array(tt_block_get(builder, "layerTypes"));
     if (sizes.count < 2 || sizes.count > MAX_LAYERS) {
         tt_setting_reject(setting, "expected 2 to %d sizes, as in input:hidden:output", MAX_LAYERS);
-        return;
+        return NULL;
     }
     tt_cntk_layer *layers = TT_DOCUMENT_NEW(builder->document, tt_cntk_layer, sizes.count);
     for (size_t i = 0; layers && i < sizes.count; i++) {
@@ -68,6 +68,7 @@ static void plan_layers(tt_block *builder, tt_cntk_network *network) {
     network->layers = layers;
     network->n_layers = sizes.count;
     network->origin = setting->origin;
+    return layers;
 }
 
 static const tt_cntk_criterion *criterion(tt_block *builder, const char *key,
@@ -77,7 +78,7 @@ static const tt_cntk_criterion *criterion(tt_block *builder, const char *key,
 
 void tt_cntk_plan_network(tt_block *block, tt_cntk_network *network) {
     tt_block *builder = open_builder(block);
-    plan_layers(builder, network);
+    tt_cntk_layer *layers = plan_layers(builder, network);
     network->loss = criterion(builder, "trainingCriterion", loss_names);
     network->metric = criterion(builder, "evalCriterion", metric_names);
     network->uniform_init = tt_setting_bool(tt_block_get(builder, "uniformInit"), true);
@@ -86,4 +87,5 @@ void tt_cntk_plan_network(tt_block *block, tt_cntk_network *network) {
     network->normalize = tt_setting_bool(tt_block_get(builder, "applyMeanVarNorm"), false);
     network->need_prior = tt_setting_bool(tt_block_get(builder, "needPrior"), false);
     network->dropout = tt_setting_bool(tt_block_get(builder, "addDropoutNodes"), false);
+    if (layers) tt_cntk_plan_recurrence(builder, network, layers);
 }

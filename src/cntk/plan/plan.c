@@ -190,6 +190,7 @@ static void plan_command(tt_block *block, const tt_cntk_plan *plan, tt_cntk_comm
     }
     command->reader = tt_cntk_plan_reader(tt_block_require(block, "reader"),
                                           command->action == TT_ACTION_TRAIN, plan->model.seed);
+    if (command->action == TT_ACTION_TRAIN) tt_cntk_plan_packing(block, plan, command);
 }
 
 /* A block with several actions becomes several commands. */

@@ -7,28 +7,53 @@
 #include "tutti/config.h"
 #include "tutti/trainer.h"
 
+enum { TT_CNTK_MINIBATCH_SIZE = 256 }; /* of training, by default */
+
 typedef struct tt_cntk_criterion {
     const char *op, *name;
 } tt_cntk_criterion;
 
+typedef enum tt_cntk_network_type { TT_NET_SIMPLE, TT_NET_LSTM, TT_NET_RNN } tt_cntk_network_type;
+
 typedef struct tt_cntk_layer {
     size_t size;
-    const char *activation; /* NULL for none */
+    const char *activation; /* NULL for none; in an LSTM, that of the gates */
+    bool is_recurrent;
 } tt_cntk_layer;
 
-/* A feed-forward network of SimpleNetworkBuilder. */
+typedef struct tt_cntk_gate {
+    double bias;
+    bool is_open; /* it is always 1 */
+} tt_cntk_gate;
+
+/* A network of SimpleNetworkBuilder. */
 typedef struct tt_cntk_network {
+    tt_cntk_network_type type;
     const tt_cntk_layer *layers; /* the input, the hidden layers and the output */
     size_t n_layers;
     const char *origin; /* of the sizes */
     const tt_cntk_criterion *loss, *metric;
     bool uniform_init, normalize, need_prior, dropout;
     double init_scale;
+
+    double initial_state;
+    size_t n_embedded; /* unless 0, the first hidden layer embeds each of so many inputs */
+    tt_cntk_gate input_gate, forget_gate, output_gate;
 } tt_cntk_network;
+
+typedef enum tt_cntk_reader_type {
+    TT_READER_LEGACY_HTK,
+    TT_READER_HTK,
+    TT_READER_TEXT,
+    TT_READER_COMPOSITE
+} tt_cntk_reader_type;
 
 typedef struct tt_cntk_reader {
     tutti_reader_options options;
     const char *origin; /* NULL where there is no such reader */
+    tt_cntk_reader_type type;
+    tt_block *block;
+    const char *mode_origin; /* of frameMode, or of the block that leaves it to the default */
 } tt_cntk_reader;
 
 /* The files of one node in an HTK writer. */
@@ -105,6 +130,10 @@ void tt_cntk_plan_all(tt_document *document, const tutti_job_info *job, tt_cntk_
 void tt_cntk_plan_network(tt_block *block, tt_cntk_network *network);
 void tt_cntk_plan_sgd(tt_block *block, const tt_cntk_plan *plan, tt_cntk_training *train);
 void tt_cntk_plan_writing(tt_block *block, tt_cntk_writing *write);
+/* Follows the SGD block and the reader. */
+void tt_cntk_plan_packing(tt_block *block, const tt_cntk_plan *plan, tt_cntk_command *command);
+/* Takes the builder's block, and completes the network and its layers. */
+void tt_cntk_plan_recurrence(tt_block *builder, tt_cntk_network *network, tt_cntk_layer *layers);
 /* These take the SGD block. */
 tutti_adjust_options *tt_cntk_plan_adjustment(tt_block *sgd);
 void tt_cntk_plan_learner(tt_block *sgd, bool needs_rate, tutti_learner_options *learner);

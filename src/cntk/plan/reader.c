@@ -13,17 +13,25 @@
 
 #define WHOLE_CORPUS UINT64_MAX
 
-enum { LEGACY_HTK, NEW_HTK, TEXT, COMPOSITE };
+enum { LEGACY_LONGEST_UTTERANCE = 10000 };
 
 static const tt_choice reader_types[] = {
-    {"HTKMLFReader", LEGACY_HTK},       {"Cntk.Reader.HTKMLF", LEGACY_HTK},
-    {"HTKDeserializers", NEW_HTK},      {"Cntk.Deserializers.HTK", NEW_HTK},
-    {"CNTKTextFormatReader", TEXT},     {"Cntk.Deserializers.TextFormat", TEXT},
-    {"CompositeDataReader", COMPOSITE}, {"Cntk.Composite", COMPOSITE},
-    {"Kaldi2Reader", TT_NOT_YET},       {"Cntk.Reader.Kaldi2", TT_NOT_YET},
-    {"UCIFastReader", TT_NOT_YET},      {"CNTKBinaryReader", TT_NOT_YET},
-    {"ImageReader", TT_NOT_YET},        {"LMSequenceReader", TT_NOT_YET},
-    {"LUSequenceReader", TT_NOT_YET},   {NULL},
+    {"HTKMLFReader", TT_READER_LEGACY_HTK},
+    {"Cntk.Reader.HTKMLF", TT_READER_LEGACY_HTK},
+    {"HTKDeserializers", TT_READER_HTK},
+    {"Cntk.Deserializers.HTK", TT_READER_HTK},
+    {"CNTKTextFormatReader", TT_READER_TEXT},
+    {"Cntk.Deserializers.TextFormat", TT_READER_TEXT},
+    {"CompositeDataReader", TT_READER_COMPOSITE},
+    {"Cntk.Composite", TT_READER_COMPOSITE},
+    {"Kaldi2Reader", TT_NOT_YET},
+    {"Cntk.Reader.Kaldi2", TT_NOT_YET},
+    {"UCIFastReader", TT_NOT_YET},
+    {"CNTKBinaryReader", TT_NOT_YET},
+    {"ImageReader", TT_NOT_YET},
+    {"LMSequenceReader", TT_NOT_YET},
+    {"LUSequenceReader", TT_NOT_YET},
+    {NULL},
 };
 
 /* What kind of streams a block holds. In a classic reader each stream's own keys tell. */
@@ -48,7 +56,7 @@ typedef struct reader_draft {
     bool for_training;
     tutti_reader_options options;
     TT_ARRAY(tutti_stream_options) streams;
-    bool has_htk, has_text;
+    bool has_text;
 } reader_draft;
 
 static bool is_word(const tt_setting *setting, const char *word) {
@@ -59,7 +67,8 @@ static void add_stream(reader_draft *draft, tt_block *block, int kind, const tt_
     if (kind == CLASSIC_STREAMS) {
         if (tt_block_find(block, "scpFile"))
             kind = FEATURE_STREAMS;
-        else if (tt_block_find(block, "mlfFile") || tt_block_find(block, "mlfFileList"))
+        else if (tt_block_find(block, "mlfFile") || tt_block_find(block, "mlfFileList") ||
+                 tt_block_find(block, "textFile"))
             kind = LABEL_STREAMS;
         else
             return;
@@ -70,8 +79,8 @@ static void add_stream(reader_draft *draft, tt_block *block, int kind, const tt_
     tutti_stream_options stream = kind == FEATURE_STREAMS ? tt_cntk_feature_stream(block)
                                   : kind == LABEL_STREAMS ? tt_cntk_label_stream(block)
                                                           : tt_cntk_text_stream(block, file);
+    stream.is_counted = tt_setting_bool(tt_block_get_own(block, "definesMBSize"), false);
     tt_document_check(block->document, NULL, TT_PUSH(&draft->streams, stream));
-    draft->has_htk |= kind != TEXT_STREAMS;
     draft->has_text |= kind == TEXT_STREAMS;
 }
 
@@ -142,8 +151,8 @@ static uint64_t classic_window(const tt_setting *setting) {
 static void plan_last_minibatch(reader_draft *draft, int type) {
     const tt_setting *mode = tt_block_get(draft->block, "miniBatchMode");
     if (!mode || !draft->for_training || is_word(mode, "partial")) return;
-    draft->options.drop_last_partial = type == LEGACY_HTK;
-    if (type != LEGACY_HTK)
+    draft->options.drop_last_partial = type == TT_READER_LEGACY_HTK;
+    if (type != TT_READER_LEGACY_HTK)
         tt_document_tell(mode->document, TUTTI_EVENT_WARNING, mode->origin,
                          "miniBatchMode has no effect in HTKDeserializers, only in HTKMLFReader");
     else if (!is_word(mode, "full"))
@@ -161,7 +170,10 @@ static void plan_classic(reader_draft *draft, int type) {
     options->window_samples = classic_window(tt_block_get(block, "randomize"));
     options->shuffle = method != IN_ORDER && options->window_samples > 0;
     plan_last_minibatch(draft, type);
-    uint64_t longest = tt_setting_count(tt_block_get(block, "maxUtteranceLength"), 1, 0);
+    bool is_limited =
+        type == TT_READER_LEGACY_HTK && !tt_setting_bool(tt_block_get(block, "truncated"), false);
+    uint64_t longest = tt_setting_count(tt_block_get(block, "maxUtteranceLength"), 1,
+                                        is_limited ? LEGACY_LONGEST_UTTERANCE : 0);
     if (!options->frame_mode) options->max_sequence_size = longest;
 }
 
@@ -176,26 +188,18 @@ static void plan_composite(reader_draft *draft) {
     plan_window(draft, true);
 }
 
-static void refuse_utterance_training(const reader_draft *draft) {
-    if (!draft->for_training || !draft->has_htk || draft->options.frame_mode) return;
-    tt_setting_refuse(tt_block_get(draft->block, "frameMode"),
-                      "tutti trains on single frames of HTK data, so set frameMode = true");
-    tt_document_fail(draft->block->document, TUTTI_ERR_UNSUPPORTED, tt_block_origin(draft->block),
-                     "frameMode = false, the default of a composite reader, is not supported yet "
-                     "for training on HTK data; set frameMode = true");
-}
-
-static void plan_by_type(reader_draft *draft) {
+static tt_cntk_reader_type plan_by_type(reader_draft *draft) {
     tt_block *block = draft->block;
     int type = tt_setting_choice(tt_block_get(block, "readerType"), reader_types,
-                                 tt_block_get(block, "deserializers") ? COMPOSITE : TEXT);
-    bool is_classic = type == LEGACY_HTK || type == NEW_HTK;
+                                 tt_block_get(block, "deserializers") ? TT_READER_COMPOSITE
+                                                                      : TT_READER_TEXT);
+    bool is_classic = type == TT_READER_LEGACY_HTK || type == TT_READER_HTK;
     tt_keys_refuse(block);
     draft->options.frame_mode = tt_setting_bool(tt_block_get(block, "frameMode"), is_classic);
     draft->options.max_errors = tt_setting_count(tt_block_get(block, "maxErrors"), 0, 0);
     if (is_classic) {
         plan_classic(draft, type);
-    } else if (type == COMPOSITE) {
+    } else if (type == TT_READER_COMPOSITE) {
         plan_composite(draft);
     } else {
         if (!tt_block_get(block, "readerType") && !tt_block_get(block, "file"))
@@ -203,13 +207,17 @@ static void plan_by_type(reader_draft *draft) {
         add_input(draft, block, TEXT_STREAMS);
         plan_window(draft, false);
     }
-    refuse_utterance_training(draft);
+    return type;
 }
 
 tt_cntk_reader tt_cntk_plan_reader(tt_setting *setting, bool for_training, uint64_t seed) {
     reader_draft draft = {tt_block_open(setting, TT_IN_READER), for_training};
     if (!draft.block) return (tt_cntk_reader){0};
-    plan_by_type(&draft);
+    tt_cntk_reader_type type = plan_by_type(&draft);
+    /* Training reads these again. Elsewhere whole utterances give the same values. */
+    tt_block_get(draft.block, "truncated");
+    tt_block_get(draft.block, "truncationLength");
+    tt_block_get(draft.block, "nbruttsineachrecurrentiter");
     tutti_reader_options options = draft.options;
     options.shuffle = options.shuffle && for_training;
     options.seed =
@@ -219,5 +227,7 @@ tt_cntk_reader tt_cntk_plan_reader(tt_setting *setting, bool for_training, uint6
                                     options.n_streams, sizeof *options.streams);
     if (!options.streams) tt_document_check(setting->document, NULL, TT_NO_MEMORY());
     free(draft.streams.items);
-    return (tt_cntk_reader){options, tt_block_origin(draft.block)};
+    const tt_setting *mode = tt_block_get(draft.block, "frameMode");
+    const char *origin = tt_block_origin(draft.block);
+    return (tt_cntk_reader){options, origin, type, draft.block, mode ? mode->origin : origin};
 }

@@ -7,8 +7,6 @@
 #include "cntk/plan/keys.h"
 #include "cntk/plan/plan.h"
 
-enum { DEFAULT_MINIBATCH_SIZE = 256 };
-
 static double largest(tutti_schedule schedule, size_t n_epochs, double fallback) {
     double most = schedule.count ? schedule.values[0] : fallback;
     for (size_t i = 1; i < tt_min(schedule.count, n_epochs); i++)
@@ -20,14 +18,10 @@ static void plan_sizes(tt_block *sgd, tt_cntk_training *train) {
     tutti_fit_options *fit = &train->fit;
     fit->epochs = (uint32_t)tt_setting_integer(tt_block_require(sgd, "maxEpochs"), 1, INT32_MAX, 1);
 
-    tt_setting *sizes = tt_block_get(sgd, "minibatchSize");
-    tt_setting_list list = tt_setting_array(sizes);
-    for (size_t i = 0; i < list.count; i++)
-        tt_setting_integer(&list.items[i], 1, INT32_MAX, 1);
+    train->trainer.minibatch_size = tt_setting_counts(tt_block_get(sgd, "minibatchSize"));
     if (tt_document_failed(sgd->document)) return;
-    train->trainer.minibatch_size = tt_setting_schedule(sizes, TT_REAL_POSITIVE);
     uint64_t most =
-        (uint64_t)largest(train->trainer.minibatch_size, fit->epochs, DEFAULT_MINIBATCH_SIZE);
+        (uint64_t)largest(train->trainer.minibatch_size, fit->epochs, TT_CNTK_MINIBATCH_SIZE);
     train->trainer.sub_minibatches =
         (uint32_t)tt_setting_integer(tt_block_get(sgd, "numSubminibatches"), 0, INT32_MAX, 1);
     train->trainer.max_samples_at_once =

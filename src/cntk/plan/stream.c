@@ -11,7 +11,8 @@
 enum { MAX_CONTEXT = 10000 };
 
 static const tt_choice feature_types[] = {{"real", 0}, {NULL}};
-static const tt_choice label_types[] = {{"category", 0}, {NULL}};
+static const tt_choice label_types[] = {
+    {"category", TUTTI_STREAM_MLF}, {"tokens", TUTTI_STREAM_MLF_TOKENS}, {NULL}};
 static const tt_choice text_formats[] = {
     {"dense", TUTTI_STREAM_CTF_DENSE}, {"sparse", TUTTI_STREAM_CTF_SPARSE}, {NULL}};
 
@@ -93,21 +94,34 @@ static void read_file_list(const tt_setting *setting, tutti_stream_options *stre
     free(files.items);
 }
 
+static void read_mlf_keys(tt_block *block, tutti_stream_options *stream) {
+    bool has_file = tt_setting_path(tt_block_get_own(block, "mlfFile")).path;
+    const tt_setting *list = has_file ? NULL : tt_block_get_own(block, "mlfFileList");
+    if (list)
+        read_file_list(list, stream);
+    else
+        set_file(stream, tt_block_require_own(block, "mlfFile"));
+    const tt_setting *level = tt_block_get_own(block, "tokenLevel");
+    stream->token_level = read_dim(level);
+    if (stream->format != TUTTI_STREAM_MLF_TOKENS)
+        tt_setting_reject(level, "needs labelType = tokens");
+}
+
 tutti_stream_options tt_cntk_label_stream(tt_block *block) {
     const tt_setting *dim = tt_block_get(block, "labelDim");
     if (!dim) dim = tt_block_get(block, "dim");
     if (!dim) tt_block_fail_missing(block, "labelDim", "labelDim");
-    tutti_stream_options stream = start_stream(block, TUTTI_STREAM_MLF, dim);
-
-    bool has_file = tt_setting_path(tt_block_get_own(block, "mlfFile")).path;
-    const tt_setting *list = has_file ? NULL : tt_block_get_own(block, "mlfFileList");
-    if (list)
-        read_file_list(list, &stream);
-    else
-        set_file(&stream, tt_block_require_own(block, "mlfFile"));
-
     const tt_setting *type = tt_block_get(block, "labelType");
-    tt_setting_choice(type ? type : tt_block_get_own(block, "type"), label_types, 0);
+    int format = tt_setting_choice(type ? type : tt_block_get_own(block, "type"), label_types,
+                                   TUTTI_STREAM_MLF);
+    const tt_setting *text = tt_block_get_own(block, "textFile");
+    bool is_transcript = tt_setting_path(text).path;
+    tutti_stream_options stream =
+        start_stream(block, is_transcript ? TUTTI_STREAM_TRANSCRIPT : format, dim);
+    if (is_transcript)
+        set_file(&stream, text);
+    else
+        read_mlf_keys(block, &stream);
     stream.state_list = tt_setting_path(tt_block_get(block, "labelMappingFile"));
     stream.target_list = tt_setting_path(tt_block_get(block, "labelToTargetMappingFile"));
     if (stream.target_list.path) stream.target_dim = read_dim(tt_block_require(block, "targetDim"));

@@ -28,7 +28,7 @@ static layer_names name_layer(int i, bool is_last) {
 }
 
 /* CNTK holds the 0.05 as a float, which shows in the eighth digit of every weight. */
-static tutti_init initial_weights(const tt_cntk_network *network, size_t n_inputs) {
+tutti_init tt_cntk_initial_weights(const tt_cntk_network *network, size_t n_inputs) {
     if (network->uniform_init)
         return (tutti_init){TUTTI_INIT_UNIFORM, network->init_scale * (double)0.05F};
     return (tutti_init){TUTTI_INIT_NORMAL, network->init_scale * 0.2 / sqrt((double)n_inputs)};
@@ -42,7 +42,7 @@ static tutti_status add_layer(const tt_cntk_network *network, size_t i, tutti_gr
     tutti_dense_options dense = {
         .outputs = layer->size,
         .activation = layer->activation,
-        .init = initial_weights(network, network->layers[i].size),
+        .init = tt_cntk_initial_weights(network, network->layers[i].size),
         .names = {.weights = names.weights,
                   .bias = names.bias,
                   .product = names.product,
@@ -80,7 +80,8 @@ tutti_status tt_cntk_build_network(const tt_cntk_network *network, tutti_graph *
     TT_TRY(tutti_graph_input(graph, "features", network->layers[0].size, &x));
     TT_TRY(tutti_graph_input(graph, "labels", network->layers[last].size, &labels));
     if (network->normalize) TT_TRY(tutti_layer_normalize(graph, x, names, &x));
-    for (size_t i = 0; i < last; i++)
+    if (network->type != TT_NET_SIMPLE) TT_TRY(tt_cntk_add_recurrent_layers(network, graph, &x));
+    for (size_t i = 0; network->type == TT_NET_SIMPLE && i < last; i++)
         TT_TRY(add_layer(network, i, graph, &x));
     TT_TRY(add_criterion(graph, network->loss, TUTTI_ROLE_LOSS, x, labels));
     if (network->metric != network->loss)

@@ -6,4 +6,9 @@
 
 TT_MUST_USE tutti_status tt_cntk_build_network(const tt_cntk_network *network, tutti_graph *graph);
 
+/* Its parts. The second takes `*x` from the features to the logits. */
+tutti_init tt_cntk_initial_weights(const tt_cntk_network *network, size_t n_inputs);
+TT_MUST_USE tutti_status tt_cntk_add_recurrent_layers(const tt_cntk_network *network,
+                                                      tutti_graph *graph, tutti_node *x);
+
 #endif
