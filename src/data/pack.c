@@ -22,14 +22,14 @@ void tt_batch_buffer_free(tt_batch_buffer *buffer, const tt_corpus *corpus) {
 /* Minibatches of sequences vary in size, so a column that must grow takes some more. */
 static tutti_status reserve_rows(tt_batch_buffer *buffer, size_t index, const tt_column_info *info,
                                  size_t n_rows) {
-    if (tt_max(n_rows, 1) <= buffer->capacities[index]) return TUTTI_OK;
+    if (buffer->columns[index] && n_rows <= buffer->capacities[index]) return TUTTI_OK;
     size_t capacity = tt_max(n_rows + buffer->capacities[index] / 4, 1);
     size_t row_bytes = tt_column_row_bytes(info);
     bool fits = n_rows <= UINT32_MAX && capacity <= PTRDIFF_MAX / row_bytes;
     free(buffer->columns[index]);
     buffer->columns[index] =
         fits ? aligned_alloc(CACHE_LINE, tt_round_up(capacity * row_bytes, CACHE_LINE)) : NULL;
-    buffer->capacities[index] = buffer->columns[index] ? capacity : 0;
+    buffer->capacities[index] = capacity;
     if (buffer->columns[index]) return TUTTI_OK;
     return TT_FAIL(TUTTI_ERR_MEMORY, "no memory for a minibatch of %zu rows of stream '%s'", n_rows,
                    info->name);

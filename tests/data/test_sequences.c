@@ -242,7 +242,7 @@ static void slots_fill_as_in_cntk(void **state) {
                                                       n_slots * steps + steps / 2,
                                                       .packing.truncation = steps});
         const part *p = all.items, *end = p + all.count;
-        uint64_t waiting[5][24], n_waiting[5] = {0};
+        uint64_t waiting[5][24] = {{0}}, n_waiting[5] = {0};
         for (size_t turn = 0; turn < all.n_minibatches * n_slots; turn++) {
             size_t slot = turn % n_slots, n_taken = 0;
             for (; n_waiting[slot] <= steps && next < corpus->n_utterances; next++)
