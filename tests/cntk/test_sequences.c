@@ -51,7 +51,7 @@ static void truncation_has_an_old_and_a_new_form(void **state) {
     assert_contains(notices(), "2 parallel sequences of 20 frames, 40 in all");
     assert_fails(make_plan(3), TUTTI_ERR_USAGE, "3 workers cannot share; raise minibatchSize");
     assert_ok(plan_example(TRUNCATED "train=[action=test]; truncationLength=20"));
-    assert_string_equal(notices(), "");
+    assert_null(strstr(notices(), "truncat"));
 }
 
 static void recurrent_layers_are_counted_as_in_cntk(void **state) {

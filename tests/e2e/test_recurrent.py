@@ -4,10 +4,10 @@ in PyTorch, written from CNTK's formulas."""
 import numpy as np
 import pytest
 import torch
-from test_model_exchange import ASYNCHRONOUS, SYNCHRONOUS, method
 
 from harness import READER, read_safetensors, run
 from test_actions import ACTIVATIONS, CRITERIA, WRITE, samples
+from test_model_exchange import ASYNCHRONOUS, SYNCHRONOUS, method
 
 RATE, EPOCHS, N_SEQUENCES, STEPS = 2**-8, 2, 6, 17
 START = float(np.float32(0.1))
