@@ -59,6 +59,7 @@ typedef struct tt_tolerance {
 } tt_tolerance;
 
 typedef struct tt_source tt_source;
+struct tt_rereader;
 
 typedef struct tt_source_request {
     const tutti_reader_options *options;
@@ -82,6 +83,9 @@ typedef struct tt_format {
     /* Appends the frames of these entries to `fields`, and leaves no file open. */
     tutti_status (*read)(tt_source *source, const uint32_t *entries, size_t n_entries,
                          tt_frames *fields, tt_notifier notifier);
+    /* Text formats only: appends one entry, from its first line on (formats/text.h). */
+    tutti_status (*read_entry)(tt_source *source, const tt_entry *entry, struct tt_rereader *text,
+                               tt_frames *fields);
     void (*close)(tt_source *source); /* also after a failed open */
     /* The files that it reads besides its lists, then NULL. May itself be NULL. */
     const char *(*further_file)(const tt_source *source, size_t index);

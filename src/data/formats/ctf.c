@@ -264,12 +264,6 @@ static tutti_status read_entry(tt_source *source, const tt_entry *entry, tt_rere
     return tt_fail_changed(source, entry);
 }
 
-static tutti_status read_source(tt_source *source, const uint32_t *entries, size_t n_entries,
-                                tt_frames *fields, tt_notifier notifier) {
-    (void)notifier;
-    return tt_reread_each(source, entries, n_entries, read_entry, fields);
-}
-
 static void close_source(tt_source *source) {
     ctf *c = source->state;
     tt_text_free(&c->copy);
@@ -280,5 +274,6 @@ const tt_format tt_ctf_format = {.state_size = sizeof(ctf),
                                  .shares_files = true,
                                  .timing = TT_TIMED_IN_FRAME_MODE,
                                  .open = open_source,
-                                 .read = read_source,
+                                 .read = tt_reread_entries,
+                                 .read_entry = read_entry,
                                  .close = close_source};

@@ -142,15 +142,8 @@ static tutti_status read_entry(tt_source *source, const tt_entry *entry, tt_rere
     tutti_status status = tt_mlf_read_entry(text->lines, text->path, &text->line, parsed);
     if (status == TUTTI_OK) status = find_classes(l, parsed, NULL);
     if (status == TUTTI_OK) status = tt_mlf_count_frames(parsed, l->period, &n_frames);
-    if (status == TUTTI_ERR_MEMORY) return status;
-    if (n_frames != entry->n_frames) return tt_fail_changed(source, entry);
+    TT_TRY(tt_check_reread(source, entry, status, n_frames == entry->n_frames));
     return append_ids(parsed, n_frames, frames);
-}
-
-static tutti_status read_source(tt_source *source, const uint32_t *entries, size_t n_entries,
-                                tt_frames *frames, tt_notifier notifier) {
-    (void)notifier;
-    return tt_reread_each(source, entries, n_entries, read_entry, frames);
 }
 
 static void close_source(tt_source *source) {
@@ -161,7 +154,8 @@ static void close_source(tt_source *source) {
 const tt_format tt_mlf_format = {.state_size = sizeof(labels),
                                  .holds_labels = true,
                                  .open = open_source,
-                                 .read = read_source,
+                                 .read = tt_reread_entries,
+                                 .read_entry = read_entry,
                                  .close = close_source,
                                  .further_file = tt_classes_file};
 

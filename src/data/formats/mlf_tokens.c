@@ -108,15 +108,7 @@ static tutti_status read_entry(tt_source *source, const tt_entry *entry, tt_rere
     size_t end = tokens->cells.count + entry->n_frames;
     t->tokens = tokens;
     tutti_status status = tt_mlf_read_entry(text->lines, text->path, &text->line, &t->entry);
-    if (status == TUTTI_ERR_MEMORY) return status;
-    return status == TUTTI_OK && tokens->cells.count == end ? TUTTI_OK
-                                                            : tt_fail_changed(source, entry);
-}
-
-static tutti_status read_source(tt_source *source, const uint32_t *entries, size_t n_entries,
-                                tt_frames *tokens, tt_notifier notifier) {
-    (void)notifier;
-    return tt_reread_each(source, entries, n_entries, read_entry, tokens);
+    return tt_check_reread(source, entry, status, tokens->cells.count == end);
 }
 
 static void close_source(tt_source *source) {
@@ -128,6 +120,7 @@ const tt_format tt_mlf_token_format = {.state_size = sizeof(transcripts),
                                        .holds_labels = true,
                                        .timing = TT_UNTIMED,
                                        .open = open_source,
-                                       .read = read_source,
+                                       .read = tt_reread_entries,
+                                       .read_entry = read_entry,
                                        .close = close_source,
                                        .further_file = tt_classes_file};

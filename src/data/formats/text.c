@@ -34,6 +34,12 @@ tutti_status tt_fail_changed(const tt_source *source, const tt_entry *entry) {
                        "the file has changed since the reader opened it");
 }
 
+tutti_status tt_check_reread(const tt_source *source, const tt_entry *entry, tutti_status status,
+                             bool has_its_length) {
+    if (status == TUTTI_ERR_MEMORY) return status;
+    return status == TUTTI_OK && has_its_length ? TUTTI_OK : tt_fail_changed(source, entry);
+}
+
 static tutti_status reread(tt_rereader *rereader, const tt_source *source, const tt_entry *entry) {
     const char *path = tt_source_list(source, entry);
     tt_line *line = &rereader->line;
@@ -50,14 +56,15 @@ static tutti_status reread(tt_rereader *rereader, const tt_source *source, const
     return line->text && line->offset == entry->offset ? TUTTI_OK : tt_fail_changed(source, entry);
 }
 
-tutti_status tt_reread_each(tt_source *source, const uint32_t *entries, size_t n_entries,
-                            tt_entry_reader *read, tt_frames *fields) {
+tutti_status tt_reread_entries(tt_source *source, const uint32_t *entries, size_t n_entries,
+                               tt_frames *fields, tt_notifier notifier) {
+    (void)notifier;
     tt_rereader text = {0};
     tutti_status status = TUTTI_OK;
     for (size_t i = 0; i < n_entries && status == TUTTI_OK; i++) {
         const tt_entry *entry = &source->entries.items[entries[i]];
         status = reread(&text, source, entry);
-        if (status == TUTTI_OK) status = read(source, entry, &text, fields);
+        if (status == TUTTI_OK) status = source->format->read_entry(source, entry, &text, fields);
     }
     tt_lines_close(text.lines);
     return status;

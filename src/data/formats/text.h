@@ -20,13 +20,15 @@ typedef struct tt_rereader {
     tt_line line; /* the last one read; keep it up to date */
 } tt_rereader;
 
-/* Calls `read` on each entry, at its first line, which lies at its `offset`. */
-typedef tutti_status tt_entry_reader(tt_source *source, const tt_entry *entry, tt_rereader *text,
-                                     tt_frames *fields);
-TT_MUST_USE tutti_status tt_reread_each(tt_source *source, const uint32_t *entries,
-                                        size_t n_entries, tt_entry_reader *read, tt_frames *fields);
+/* The `read` of a format that has a `read_entry`. */
+TT_MUST_USE tutti_status tt_reread_entries(tt_source *source, const uint32_t *entries,
+                                           size_t n_entries, tt_frames *fields,
+                                           tt_notifier notifier);
 /* The failure for an entry that is no longer what it was when its source was opened. */
 tutti_status tt_fail_changed(const tt_source *source, const tt_entry *entry);
+/* Gives that failure if parsing it again ended in an error of the data, or in another length. */
+TT_MUST_USE tutti_status tt_check_reread(const tt_source *source, const tt_entry *entry,
+                                         tutti_status status, bool has_its_length);
 
 /* A finite decimal number that is the whole of `word`. */
 bool tt_parse_decimal(const char *word, double *value);

@@ -48,21 +48,14 @@ static tutti_status read_entry(tt_source *source, const tt_entry *entry, tt_rere
     size_t end = tokens->cells.count + entry->n_frames;
     tt_next_word(&text->line.text);
     tutti_status status = append_tokens(source->state, text->line.text, tokens);
-    if (status == TUTTI_ERR_MEMORY) return status;
-    return status == TUTTI_OK && tokens->cells.count == end ? TUTTI_OK
-                                                            : tt_fail_changed(source, entry);
-}
-
-static tutti_status read_source(tt_source *source, const uint32_t *entries, size_t n_entries,
-                                tt_frames *tokens, tt_notifier notifier) {
-    (void)notifier;
-    return tt_reread_each(source, entries, n_entries, read_entry, tokens);
+    return tt_check_reread(source, entry, status, tokens->cells.count == end);
 }
 
 const tt_format tt_transcript_format = {.state_size = sizeof(tt_classes),
                                         .holds_labels = true,
                                         .timing = TT_UNTIMED,
                                         .open = open_source,
-                                        .read = read_source,
+                                        .read = tt_reread_entries,
+                                        .read_entry = read_entry,
                                         .close = tt_classes_close,
                                         .further_file = tt_classes_file};
