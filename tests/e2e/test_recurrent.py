@@ -31,18 +31,18 @@ def parameters(path):
 
 def lstm(number, gate="Sigmoid", open_gates=""):
     def layer(p, x, state):
-        h, c = state or [torch.full_like(p[f"bi{number}"][0], START)] * 2
+        h, c = state or [torch.full_like(p[f"bi{number}"], START)] * 2
 
         def total(name):
             w, r, b = (
                 p[f"{stem}{number}"] for stem in (f"WX{name}", f"WH{name}", f"b{name.lower()}")
             )
-            return w @ x + r @ h + b[0]
+            return w @ x + r @ h + b
 
         def opening(name, cell):
             if name in open_gates:
                 return 1
-            return ACTIVATIONS[gate](total(name) + p[f"WC{name}{number}"][0] * cell)
+            return ACTIVATIONS[gate](total(name) + p[f"WC{name}{number}"] * cell)
 
         c = opening("F", c) * c + opening("I", c) * total("C").tanh()
         h = opening("O", c) * c.tanh()
@@ -53,7 +53,7 @@ def lstm(number, gate="Sigmoid", open_gates=""):
 
 def plain(number, activation, recurrent=False):
     def layer(p, x, state):
-        total = p[f"U{number}"] @ x + (p[f"B{number}"][0] if f"B{number}" in p else 0)
+        total = p[f"U{number}"] @ x + (p[f"B{number}"] if f"B{number}" in p else 0)
         if recurrent:
             total = total + p[f"W{number}"] @ (state or [torch.full_like(total, START)])[0]
         h = ACTIVATIONS[activation](total)
@@ -187,7 +187,7 @@ def test_weights_start_from_cntks_seeds_and_biases(short):
     p = parameters(f"{short.model}.0")
     order = ["WXO", "WXI", "WXF", "WXC", "WHI", "WCI", "WHF", "WCF", "WHO", "WCO", "WHC"]
     for k, name in enumerate([f"{stem}0" for stem in order] + ["W1"]):
-        found = (p[name] if name.startswith("WC") else p[name].T).flatten()
+        found = p[name].t().flatten()
         assert found.equal(drawn[f"W{k}"].T.flatten()[: len(found)]), name
     assert [p[f"b{gate}0"].unique().item() for gate in "ifoc"] == [-1, 2, 0.5, 0]
 

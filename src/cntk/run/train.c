@@ -1,4 +1,6 @@
 /* The train and adapt actions. */
+#include <string.h>
+
 #include "cntk/language/setting.h"
 #include "cntk/run/task.h"
 
@@ -23,10 +25,29 @@ static tutti_status name_criteria(const tt_task *task, const tutti_graph *graph,
     return name_criterion(graph, train->metric, &options->metric);
 }
 
+static bool is_recurrent(const tutti_graph *graph) {
+    static const char *const ops[] = {"lstm", "gru", "past_value", "future_value"};
+    for (size_t i = 0; i < tutti_graph_size(graph); i++)
+        for (size_t j = 0; j < TT_COUNT(ops); j++)
+            if (strcmp(tutti_graph_describe(graph, (tutti_node)i).op, ops[j]) == 0) return true;
+    return false;
+}
+
+static tutti_status check_frame_mode(const tt_task *task, const tutti_graph *graph) {
+    const tt_cntk_reader *reader = &task->command->reader;
+    if (!reader->options.frame_mode || !is_recurrent(graph)) return TUTTI_OK;
+    return TT_FAIL(
+        TUTTI_ERR_USAGE,
+        "%s: the reader is in frame mode and shuffles single frames, but the network (%s) "
+        "is recurrent and needs sequences; set frameMode = false",
+        reader->mode_origin, task->network_origin);
+}
+
 tutti_status tt_task_bind_train(tt_task *task, const tutti_graph *graph) {
     const tt_cntk_command *command = task->command;
     tutti_trainer_options options;
     TT_TRY(name_criteria(task, graph, &options));
+    TT_TRY(check_frame_mode(task, graph));
     TT_TRY(tt_task_add_role(task, graph, TUTTI_ROLE_LOSS));
     TT_TRY(tt_task_connect(task, graph, &command->reader, &task->reader));
     if (command->train.reference_node && options.adaptation.weight > 0)
