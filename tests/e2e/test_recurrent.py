@@ -163,14 +163,17 @@ def test_losses_and_weights_are_those_of_a_twin(short, case):
     sgd = f'learningRatesPerMB=""; learningRatesPerSample={RATE}; momentumPerMB=0'
     in_order = f"train=[SGD=[{sgd}; maxEpochs={EPOCHS}]; reader=[randomize=none]]"
     result = run(short.config, network(keys), mode, in_order)
-    p = {k: w.requires_grad_() for k, w in parameters(f"{short.model}.0").items()}
+    first = parameters(f"{short.model}.0")
+    p = {name: w.clone().requires_grad_() for name, w in first.items()}
     data, losses = utterances(short, "train"), []
     for _ in range(EPOCHS):
         lengths = [len(x) for x, _ in data]
         cut = whole_minibatches(len(data)) if mode == WHOLE else truncated_minibatches(lengths)
         losses.append(train_twin(layers, p, data, cut))
     assert result.column("epoch", "loss") == pytest.approx(losses, rel=1e-4)
-    torch.testing.assert_close(parameters(short.model), p, atol=5e-5, rtol=0)
+    for name, found in parameters(short.model).items():
+        moved = (p[name] - first[name]).abs().max().item()
+        np.testing.assert_allclose(found, p[name].detach(), 0, 3e-7 + moved / 1000, err_msg=name)
     with torch.no_grad():
         z, y = whole_logits(layers, p, utterances(short, "test")), samples(short, "test")[1]
     expected = CRITERIA["CrossEntropyWithSoftmax"](z, y).item() / len(y)
@@ -251,8 +254,8 @@ def test_cv_write_and_adapt_take_whole_utterances(short):
     z = whole_logits(LSTM_TWIN, parameters(short.model), utterances(short, "test"))
     np.testing.assert_allclose(np.loadtxt(short.model.with_name("z.outputs")), z, atol=2e-5)
     y, loss = samples(short, "test")[1], CRITERIA["CrossEntropyWithSoftmax"]
-    assert result.column("eval", "loss") == pytest.approx([loss(z, y) / len(y)], rel=1e-4)
-    mixed = loss(z, (y + z.softmax(1)) / 2) / len(y)
+    assert result.column("eval", "loss") == pytest.approx([loss(z, y).item() / len(y)], rel=1e-4)
+    mixed = loss(z, (y + z.softmax(1)) / 2).item() / len(y)
     assert result.column("epoch", "loss")[-1] == pytest.approx(mixed, rel=1e-4)
 
     in_frames = run(short.config, adapt, "adapt=[frameMode=true]", "command=adapt", status=2)
