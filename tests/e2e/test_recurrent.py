@@ -53,7 +53,7 @@ def lstm(number, gate="Sigmoid", open_gates=""):
 
 def plain(number, activation, recurrent=False):
     def layer(p, x, state):
-        total = p[f"U{number}"] @ x + (p[f"B{number}"] if f"B{number}" in p else 0)
+        total = p[f"U{number}"] @ x + p.get(f"B{number}", 0)
         if recurrent:
             total = total + p[f"W{number}"] @ (state or [torch.full_like(total, START)])[0]
         h = ACTIVATIONS[activation](total)
