@@ -18,6 +18,8 @@ if(NOT TUTTI_BACKEND_ONLY)
     target_include_directories(tutti_test_ranks PUBLIC .)
     target_link_libraries(tutti_test_ranks PUBLIC libtutti)
     include(support/ranks.cmake)
+
+    add_subdirectory(oracle)
 endif()
 
 foreach(folder IN LISTS TUTTI_FOLDERS)
