@@ -45,8 +45,9 @@ static tt_operand random_operand(rig *r, tt_axis axis, size_t cols, size_t n_cla
 
 static double best_seconds(rig *r, const tt_instr *instr) {
     if (r->device->backend->reserve(r->device, instr, 1, &r->frame) != TUTTI_OK) abort();
-    double best = 1e9;
-    for (double first = tt_now(), start = first; start < first + 0.2; start = tt_now()) {
+    double best = 1e9, deadline = tt_now() + 0.2;
+    while (tt_now() < deadline) {
+        double start = tt_now();
         r->device->backend->run(r->device, instr, 1, &r->frame);
         double seconds = tt_now() - start;
         best = seconds < best ? seconds : best;
