@@ -1,2 +1,4 @@
-add_executable(make_corpus make_corpus.c)
-target_link_libraries(make_corpus PRIVATE libtutti)
+foreach(name digits make_corpus)
+    add_executable(${name} ${name}.c)
+    target_link_libraries(${name} PRIVATE libtutti)
+endforeach()

@@ -1,2 +1,3 @@
 tutti_add_test(gradients)
 tutti_add_test(compile)
+tutti_add_test(sequences)

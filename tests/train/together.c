@@ -3,35 +3,11 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "methods.h"
 #include "rig.h"
 #include "support/ranks.h"
 #include "train/checkpoint.h"
 
-#define ONE(value)                                                                                 \
-    { (const double[]){value}, 1 }
-#define BLOCKS_OF_4 .block_size = ONE(4), .block_unit = TUTTI_BLOCK_STEPS
-
-static const tutti_sync_options methods[] = {
-    {TUTTI_SYNC_GRADIENTS},
-    {.gradients = {.bits = ONE(1)}},
-    {.gradients = {.bits = ONE(4)}},
-    {.gradients = {.bits = ONE(16)}},
-    {.gradients = {TUTTI_COMPRESSION_THRESHOLD, .density = 0.2}},
-    {.gradients = {TUTTI_COMPRESSION_THRESHOLD, .threshold = 0.5}},
-    {.gradients = {TUTTI_COMPRESSION_POWER_SGD, .rank = 1}},
-    {.gradients = {.buffered = true}},
-    {.gradients = {.buffered = true, .bits = ONE(1)}},
-    {TUTTI_SYNC_MODEL_AVERAGING, BLOCKS_OF_4},
-    {TUTTI_SYNC_BLOCK_MOMENTUM, BLOCKS_OF_4},
-    {TUTTI_SYNC_BLOCK_MOMENTUM, BLOCKS_OF_4, .block_momentum = {TUTTI_BLOCK_CLASSICAL}},
-    {TUTTI_SYNC_BLOCK_MOMENTUM, BLOCKS_OF_4,
-     .block_momentum = {TUTTI_BLOCK_TWO_MODELS, .keep_learner_state = true}},
-    {TUTTI_SYNC_ELASTIC, BLOCKS_OF_4},
-    /* The asynchronous ones. */
-    {TUTTI_SYNC_ASYNC_ELASTIC, BLOCKS_OF_4},
-    {TUTTI_SYNC_ASGD, BLOCKS_OF_4},
-    {TUTTI_SYNC_ASGD, BLOCKS_OF_4, .asgd.pipeline = true},
-};
 enum { SYNCHRONOUS = TT_COUNT(methods) - 3 };
 
 static const tutti_learner_options plain = {.rate = ONE(0.007)};
