@@ -1,4 +1,7 @@
 /* What a sequence network refuses, and when; and the programs that loops become. */
+#include <stdio.h>
+
+#include "graph/op.h"
 #include "support/network.h"
 #include "support/support.h"
 #include "train/runner.h"
@@ -160,6 +163,23 @@ static void a_ctc_target_that_is_too_long_is_named(void **state) {
     assert_close(loss, 3 * log(5), 1e-5);
 }
 
+static void the_manual_lists_every_op(void **state) {
+    (void)state;
+    static char manual[1 << 16];
+    FILE *file = fopen(source_path("docs/networks.md"), "r");
+    assert_non_null(file);
+    assert_true(fread(manual, 1, sizeof manual - 1, file) > 0);
+    fclose(file);
+    for (size_t i = 0; tt_op_at(i); i++) {
+        const tt_op *op = tt_op_at(i);
+        char alone[64], called[64];
+        snprintf(alone, sizeof alone, "`%s`", op->name);
+        snprintf(called, sizeof called, "`%s(", op->name);
+        bool has_own_function = op->kind == TT_OP_INPUT || op->kind == TT_OP_PARAMETER;
+        if (!has_own_function && !strstr(manual, alone)) assert_contains(manual, called);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_shape_error_names_the_layer_both_shapes_and_the_axis),
@@ -168,6 +188,7 @@ int main(void) {
         cmocka_unit_test(an_unbound_placeholder_is_refused),
         cmocka_unit_test(only_the_recurrent_product_goes_step_by_step),
         cmocka_unit_test(a_ctc_target_that_is_too_long_is_named),
+        cmocka_unit_test(the_manual_lists_every_op),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
