@@ -159,8 +159,9 @@ static void simple_ops_pass_with_every_kind_of_operand(void **state) {
     for (size_t i = 0; tt_op_at(i); i++) {
         const tt_op *op = tt_op_at(i);
         if (!op->backward || op->n_inputs > 2) continue;
+        size_t n_second = op->step == TT_DIVIDE ? FED_CLASSES : KINDS; /* one-hot rows have zeros */
         for (operand_kind first = 0; first < FED_CLASSES; first++)
-            for (operand_kind second = 0; second < (op->n_inputs == 2 ? KINDS : 1); second++)
+            for (operand_kind second = 0; second < (op->n_inputs == 2 ? n_second : 1); second++)
                 check_op_if_it_fits(op, first, second);
     }
 }
