@@ -9,7 +9,7 @@ target_sources(libtutti PRIVATE
 # Compiles cpu/kernels/ into the object library tutti_kernels_NAME, for vectors of LANES floats and
 # tiles of ROWS x VECTORS registers. Further arguments are the compiler's flags for that set.
 function(tutti_add_kernels name lanes rows vectors)
-    set(sources blend.c moves.c pack.c product.c reduce.c set.c steps.c update.c)
+    set(sources blend.c moves.c pack.c product.c reduce.c set.c steps.c tile.c update.c)
     list(APPEND sources gru.c lstm.c recurrence.c)
     list(APPEND sources bf16.c columns.c quanta.c)
     list(APPEND sources attention.c attention_grad.c ctc.c edits.c heads.c lookup.c standardize.c)

@@ -8,7 +8,7 @@ void ISA(multiply_keys)(float *scores, tt_view by_key, const float *panel, block
     for (size_t key = b.keys.begin; key < b.keys.end; key += TILE_ROWS) {
         t.a = row_of(by_key, key);
         t.c = scores + (key - b.keys.begin) * TILE_COLS;
-        run_tile(&t, tt_min(TILE_ROWS, b.keys.end - key), b.vectors);
+        ISA(run_tile)(&t, tt_min(TILE_ROWS, b.keys.end - key), b.vectors);
     }
 }
 
@@ -21,7 +21,7 @@ void ISA(add_over_keys)(float *panel, tt_view transposed, const float *scores, b
     for (size_t row = 0; row < transposed.rows; row += TILE_ROWS) {
         t.a = (float *)transposed.data + row * transposed.cols + b.keys.begin * TILE_ROWS;
         t.c = panel + row * TILE_COLS;
-        run_tile(&t, tt_min(TILE_ROWS, transposed.rows - row), b.vectors);
+        ISA(run_tile)(&t, tt_min(TILE_ROWS, transposed.rows - row), b.vectors);
     }
 }
 
@@ -37,7 +37,7 @@ void ISA(add_over_queries)(const head *h, tt_view by_key, const float *scores, c
             t.b = strip + blind * TILE_COLS;
             t.c = row_of(by_key, key) + col;
             t.depth = length_of(b.queries) - blind;
-            run_tile(&t, tt_min(TILE_ROWS, b.keys.end - key), vectors);
+            ISA(run_tile)(&t, tt_min(TILE_ROWS, b.keys.end - key), vectors);
         }
     }
 }

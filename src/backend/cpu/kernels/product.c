@@ -6,6 +6,7 @@ typedef struct product {
     const tt_instr *instr;
     const tt_frame *frame;
     tt_view a, b, out;
+    tt_view read_by_steps; /* the first of their operands that is as large as the result */
     size_t depth;
     size_t block_rows, block_cols, block_depth;
     float *packed_right, *packed_left;
@@ -19,9 +20,9 @@ typedef struct block {
 
 static void run_whole_vectors(const tile *t, size_t rows, size_t cols) {
     if (t->n_slices > 1)
-        run_sliced_tile(t);
+        ISA(run_sliced_tile)(t);
     else
-        run_tile(t, rows, tt_divide_up(cols, LANES));
+        ISA(run_tile)(t, rows, tt_divide_up(cols, LANES));
 }
 
 /* A tile that would reach past the edge of the result is computed beside it. */
@@ -36,14 +37,6 @@ static void run_ragged_tile(tile t, size_t rows, size_t cols) {
     run_whole_vectors(&t, rows, cols);
     for (size_t i = 0; i < rows; i++)
         memcpy(c + i * c_stride, spare[i], cols * sizeof *c);
-}
-
-INLINE void prefetch_tile(const float *first, size_t stride) {
-    UNROLL for (size_t i = 0; i < TILE_ROWS; i++) {
-        UNROLL for (size_t j = 0; j < TILE_COLS; j += LINE_FLOATS) {
-            __builtin_prefetch(first + i * stride + j + LINE_FLOATS - 1, 1, 2);
-        }
-    }
 }
 
 INLINE tt_view part_of(tt_view view, tt_range rows, tt_range cols) {
@@ -79,13 +72,26 @@ static tt_view left_of_strip(const product *p, block part, size_t row) {
     return (tt_view){p->packed_left + (row - part.rows.begin) * depth, TILE_ROWS, depth, depth};
 }
 
+enum { NEXT_OUT, NEXT_LEFT, FOR_STEPS, STRIP_ERRANDS };
+
+static void plan_errands(const product *p, block part, tt_range rows, size_t n_tiles,
+                         errand errands[STRIP_ERRANDS]) {
+    tt_range next = {rows.end, tt_min(rows.end + TILE_ROWS, part.rows.end)};
+    size_t next_left = length_of(next) ? next.begin : part.rows.begin;
+    bool has_steps = part.depth.end == p->depth && p->read_by_steps.data;
+    errands[NEXT_OUT] = errand_for(n_tiles, part_of(p->out, next, part.cols));
+    errands[NEXT_LEFT] = errand_for(n_tiles, left_of_strip(p, part, next_left));
+    errands[FOR_STEPS] =
+        has_steps ? errand_for(n_tiles, part_of(p->read_by_steps, rows, part.cols)) : (errand){0};
+}
+
 static void multiply_strip(const product *p, block part, size_t row, errand *next_right) {
-    size_t rows = tt_min(TILE_ROWS, part.rows.end - row);
+    tt_range rows = {row, tt_min(row + TILE_ROWS, part.rows.end)};
     size_t n_tiles = tt_divide_up(length_of(part.cols), TILE_COLS);
-    size_t n_strips_after = (part.rows.end - row - 1) / TILE_ROWS;
-    errand next_left = errand_for(
-        n_tiles, left_of_strip(p, part, n_strips_after ? row + TILE_ROWS : part.rows.begin));
-    span ahead[2 * TILE_ROWS];
+    size_t n_strips_after = tt_divide_up(part.rows.end - rows.end, TILE_ROWS);
+    errand errands[STRIP_ERRANDS];
+    plan_errands(p, part, rows, n_tiles, errands);
+    span ahead[(STRIP_ERRANDS + 1) * TILE_ROWS];
     tile t = {.a = left_of_strip(p, part, row).data,
               .a_stride = p->instr->transpose_a ? PACKED : p->a.stride,
               .b = p->packed_right,
@@ -97,19 +103,19 @@ static void multiply_strip(const product *p, block part, size_t row, errand *nex
               .slice_depths = p->slice_depths,
               .ahead = ahead};
     for (size_t col = part.cols.begin, after = n_tiles; after-- > 0; col += TILE_COLS) {
-        size_t cols = tt_min(TILE_COLS, part.cols.end - col);
-        t.n_ahead = take_share(&next_left, after, ahead);
+        size_t height = length_of(rows), cols = tt_min(TILE_COLS, part.cols.end - col);
+        t.n_ahead = 0;
+        for (size_t i = 0; i < STRIP_ERRANDS; i++)
+            t.n_ahead += take_share(&errands[i], after, ahead + t.n_ahead);
         t.n_ahead += take_share(next_right, n_strips_after * n_tiles + after, ahead + t.n_ahead);
-        prefetch_tile(t.c + TILE_ROWS * t.c_stride, t.c_stride);
-        if (p->n_slices > 1 ? rows == TILE_ROWS && cols == TILE_COLS : cols % LANES == 0)
-            run_whole_vectors(&t, rows, cols);
+        if (p->n_slices > 1 ? height == TILE_ROWS && cols == TILE_COLS : cols % LANES == 0)
+            run_whole_vectors(&t, height, cols);
         else
-            run_ragged_tile(t, rows, cols);
+            run_ragged_tile(t, height, cols);
         t.b += t.depth * TILE_COLS;
         t.c += TILE_COLS;
     }
-    if (part.depth.end == p->depth)
-        ISA(apply_steps)(p->instr, p->frame, (tt_range){row, row + rows}, part.cols);
+    if (part.depth.end == p->depth) ISA(apply_steps)(p->instr, p->frame, rows, part.cols);
 }
 
 static void multiply_block(const product *p, block part, block next) {
@@ -201,6 +207,12 @@ size_t ISA(product_work)(const tt_instr *instr, const tt_frame *frame) {
     return ISA(a_elements)(instr, frame) * instr->out.cols / TT_MULTIPLY_ADDS_PER_ELEMENT;
 }
 
+static tt_view first_large_operand(const tt_instr *instr, const tt_frame *frame) {
+    for (const tt_step *step = instr->steps; step < instr->steps + instr->n_steps; step++)
+        if (step->x.cols > 1 && !tt_is_fixed_row(step->x)) return tt_resolve(frame, step->x);
+    return (tt_view){0};
+}
+
 void ISA(product)(const tt_instr *instr, const tt_frame *frame, tt_team team) {
     product p; /* without an initialiser, which would clear all of slice_depths */
     p.instr = instr;
@@ -209,6 +221,7 @@ void ISA(product)(const tt_instr *instr, const tt_frame *frame, tt_team team) {
     p.b = tt_resolve(frame, instr->b);
     p.out = tt_resolve(frame, instr->out);
     p.depth = instr->transpose_a ? p.a.rows : p.a.cols;
+    p.read_by_steps = first_large_operand(instr, frame);
     choose_blocks(&p, team);
     size_t row_cuts = best_row_cuts(&p, team.size), col_cuts = tt_max(1, team.size / row_cuts);
     tt_range rows = share_in_units(p.out.rows, TILE_ROWS, team.index / col_cuts, row_cuts);

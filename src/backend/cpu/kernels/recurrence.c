@@ -99,8 +99,8 @@ static void multiply_panel(const recurrence *r, step_product product, size_t nth
         tt_range tracks = tt_share(product.n_tracks, strip, n_strips);
         t.a = row_of(r->inbox, tracks.begin) + product.first_col;
         t.c = plane_of(r, product.plane + nth, tracks.begin) + col;
-        run_tile(&t, length_of(tracks),
-                 tt_min(TILE_VECTORS, tt_divide_up(f->cols.end - col, LANES)));
+        ISA(run_tile)
+        (&t, length_of(tracks), tt_min(TILE_VECTORS, tt_divide_up(f->cols.end - col, LANES)));
     }
 }
 

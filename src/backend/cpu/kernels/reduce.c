@@ -5,6 +5,17 @@
 #include "backend/cpu/kernels/rows.h"
 
 enum { SUMMED_COLS = 512 }; /* at a time, so that the sums of all subtrees stay in the cache */
+enum { SUMMED_ROWS = 8 };   /* at a time, so that as many streams come from memory */
+
+static void add_rows(float *sums, const float *first, size_t stride, size_t count) {
+    for (size_t i = 0; i < count; i += LANES) {
+        vec sum = load_some(sums + i, count - i, splat(0));
+        UNROLL for (size_t row = 0; row < SUMMED_ROWS; row++) {
+            sum += load_some(first + row * stride + i, count - i, splat(0));
+        }
+        store_some(sums + i, count - i, sum);
+    }
+}
 
 /* As tt_slices_sum, for many columns at once. */
 static void sum_columns(tt_view a, tt_cuts cuts, size_t first, size_t count, float *out) {
@@ -13,7 +24,10 @@ static void sum_columns(tt_view a, tt_cuts cuts, size_t first, size_t count, flo
     for (size_t slice = 0; slice < cuts.count; slice++, top++) {
         tt_range rows = tt_cut_rows(cuts, slice);
         memset(subtrees[top], 0, count * sizeof *out);
-        for (size_t row = rows.begin; row < rows.end; row++)
+        size_t row = rows.begin;
+        for (; row + SUMMED_ROWS <= rows.end; row += SUMMED_ROWS)
+            add_rows(subtrees[top], row_of(a, row) + first, a.stride, count);
+        for (; row < rows.end; row++)
             add_to(subtrees[top], row_of(a, row) + first, count);
         for (size_t bits = slice; bits & 1; bits >>= 1, top--)
             add_to(subtrees[top - 1], subtrees[top], count);
@@ -41,10 +55,12 @@ static float row_log_sum_exp(const float *values, size_t count) {
 
 static size_t row_argmax(const float *values, size_t count) {
     float largest = row_max(values, count);
-    size_t i = 0;
-    while (values[i] < largest)
-        i++;
-    return i;
+    vec earliest = splat(-INFINITY); /* negated */
+    for (size_t i = 0; i < count; i += LANES) {
+        ivec is_less = load_some(values + i, count - i, splat(-INFINITY)) < largest;
+        earliest = at_least(earliest, choose(is_less, splat(-INFINITY), -to_float(count_from(i))));
+    }
+    return (size_t)-lane_max(earliest);
 }
 
 static float reduce_row(tt_opcode opcode, tt_view a, tt_view b, size_t row) {
