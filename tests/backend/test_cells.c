@@ -129,9 +129,11 @@ static void check_cell(tt_opcode opcode, shape s, unsigned options, bool also_al
 
 static void check_everything(void) {
     static const uint32_t ragged[] = {0, 3, 1, 0, 7, 2, 30, 7, 1, 4, 12, 0}, one_long[] = {300};
-    uint32_t many[MAX_CASE_SEQUENCES];
-    for (uint32_t i = 0; i < TT_COUNT(many); i++)
+    uint32_t many[MAX_CASE_SEQUENCES], mostly_empty[MAX_CASE_SEQUENCES];
+    for (uint32_t i = 0; i < TT_COUNT(many); i++) {
         many[i] = i * 7 % 5;
+        mostly_empty[i] = i % 20 == 1 ? 2 + i / 20 % 2 : 0;
+    }
     const shape small[] = {{1, 1, 5, ragged}, {5, 7, 6, ragged}, {37, 19, 12, ragged}};
     /* Threads share the cells of those with large weights or few sequences. */
     const shape others[] = {{16, 16, 0, ragged}, {16, 16, 1, ragged},   {21, 33, 1, one_long},
@@ -145,6 +147,8 @@ static void check_everything(void) {
             unsigned options = EXTRAS | FIRST_STATE | ALL_OUTPUTS | (i % 2 ? OTHER_FORM : 0);
             check_cell(opcode, others[i / 2], options | (i % 3 ? 0 : BACKWARDS), true);
         }
+        /* More sequences than advance side by side, with shared cells. */
+        check_cell(opcode, (shape){400, 400, 70, mostly_empty}, FIRST_STATE | ALL_OUTPUTS, false);
     }
 }
 

@@ -86,7 +86,7 @@ INLINE void put(float *row, size_t col, size_t count, vec v) {
 
 /* `count` is what is left from `col` on. */
 #define FOR_VECTORS(col, count, range)                                                             \
-    for (size_t col = (range).begin, count = length_of(range); (ptrdiff_t)(count) > 0;             \
+    for (size_t col = (range).begin, (count) = length_of(range); (ptrdiff_t)(count) > 0;           \
          (col) += LANES, (count) -= LANES)
 
 INLINE void copy_cols(float *to, const float *from, tt_range cols) {
