@@ -11,7 +11,7 @@
 
 #include "tutti/tutti.h"
 
-enum { FILTERS = 40, STATES = 60, WORDS = 10, CELLS = 128, PATH_SIZE = 4096 };
+enum { FILTERS = 40, STATES = 60, WORDS = 10, CELLS = 128, EPOCHS = 20, PATH_SIZE = 4096 };
 
 static tutti_job *job;
 
@@ -53,6 +53,8 @@ static void build_ctc(tutti_graph *graph) {
     must(tutti_graph_input_along(graph, "labels", WORDS, "text", &words));
     tutti_tdnn_options tdnn = {"tdnn", CELLS, .size = 5, .stride = 3, .activation = "relu"};
     must(tutti_layer_tdnn(graph, x, &tdnn, &x));
+    must(tutti_layer_layer_norm(graph, x, &(tutti_norm_options){"norm"}, &x));
+    must(tutti_graph_apply(graph, "dropout", NULL, &x, 1, &x));
     tutti_lstm_options lstm = {"lstm", CELLS, .direction = TUTTI_BOTH_WAYS};
     must(tutti_layer_lstm(graph, x, &lstm, &x));
     must(tutti_layer_dense(graph, x, &(tutti_dense_options){WORDS + 1}, &x));
@@ -80,22 +82,23 @@ static tutti_reader *open_reader(const char *folder, const char *split, const ch
     return reader;
 }
 
-static void train(tutti_model *model, tutti_reader *data, uint32_t epochs) {
-    const double rate = 0.003, frames = 640;
+static void train(tutti_model *model, tutti_reader *data) {
+    const double rate = 0.003, frames = 640, dropout = 0.2;
     tutti_learner_options adam = {.rule = TUTTI_RULE_ADAM,
                                   .rate = {&rate, 1},
                                   .rate_unit = TUTTI_RATE_MEAN_GRADIENT,
-                                  .cosine_epochs = epochs,
+                                  .cosine_epochs = EPOCHS,
                                   .clip_per_sample = 1,
                                   .clipping = TUTTI_CLIP_GLOBAL_NORM};
     tutti_trainer_options options = {.loss = "loss",
                                      .metric = "error",
                                      .learners = &adam,
                                      .n_learners = 1,
-                                     .minibatch_size = {&frames, 1}};
+                                     .minibatch_size = {&frames, 1},
+                                     .dropout = {&dropout, 1}};
     tutti_trainer *trainer = NULL;
     must(tutti_trainer_create(job, model, &options, &trainer));
-    must(tutti_trainer_fit(trainer, &(tutti_fit_options){data, .epochs = epochs}));
+    must(tutti_trainer_fit(trainer, &(tutti_fit_options){data, .epochs = EPOCHS}));
     tutti_trainer_destroy(trainer);
 }
 
@@ -110,7 +113,7 @@ static void train_and_test(const char *folder, const char *words) {
 
     tutti_reader *data = open_reader(folder, "train", words);
     tutti_reader *test = open_reader(folder, "test", words);
-    train(model, data, words ? 10 : 20);
+    train(model, data);
     must(tutti_model_evaluate(model, job, test, &(tutti_evaluate_options){0}, NULL));
     tutti_reader_close(data);
     tutti_reader_close(test);

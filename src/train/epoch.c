@@ -33,6 +33,10 @@ static tutti_status start_reading(const tutti_trainer *t, tutti_reader *reader, 
     TT_TRY(tt_trainer_is_warming(t) ? tt_reader_start(reader, &plan, n_samples)
                                     : tt_job_read_share(t->job, reader, plan, n_samples));
     if (*n_samples > 0) return TUTTI_OK;
+    if (plan.needs_sequences && plan.packing.n_sequences == 0)
+        return TT_FAIL(TUTTI_ERR_USAGE,
+                       "no sequence begins within an epoch of %" PRIu64 " samples; make it longer",
+                       plan.n_samples);
     return TT_FAIL(TUTTI_ERR_USAGE,
                    "an epoch of %" PRIu64 " samples holds no full minibatch of %" PRIu64
                    ", and partial ones are dropped",

@@ -1,6 +1,6 @@
 # The shapes of the AVX-512 kernels on whatever vectors this CPU has, so that their blocking and
 # their tails are tested everywhere.
-tutti_add_kernels(wide 16 8 3 -Wno-psabi)
+tutti_add_kernels(wide 16 8 3 -Wno-psabi -DTT_KEEP_LOOPS)
 
 # Without cmocka, so that a cross build needs nothing but a compiler.
 add_library(backend_harness STATIC comparison.c sets.c $<TARGET_OBJECTS:tutti_kernels_wide>)

@@ -7,7 +7,7 @@
 #include "support/ranks.h"
 #include "toy.h"
 
-enum { WIDTH = 32, TRAINED = 3000, TESTED = 500, EPOCHS = 8 };
+enum { WIDTH = 32, TRAINED = 12000, TESTED = 1000, EPOCHS = 5 };
 
 static const char *const saved = "reversal.model";
 

@@ -29,7 +29,13 @@ typedef int32_t ivec __attribute__((vector_size(4 * LANES))); /* also what compa
 typedef uint32_t uvec __attribute__((vector_size(4 * LANES)));
 
 #define INLINE static inline __attribute__((always_inline))
+
+/* Builds for tests keep one loop for all sizes of a tile. Unrolled, they compile for minutes. */
+#if defined(TT_KEEP_LOOPS) || defined(__SANITIZE_ADDRESS__)
+#define UNROLL
+#else
 #define UNROLL _Pragma("GCC unroll 32")
+#endif
 
 INLINE vec splat(float x) {
     return x - (vec){0};
