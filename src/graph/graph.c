@@ -162,11 +162,10 @@ tutti_status tt_graph_parameter(tutti_graph *graph, const char *name, size_t row
 tutti_status tt_graph_apply(tutti_graph *graph, const char *op, const char *name, tt_inputs inputs,
                             tt_settings settings, tutti_node *added) {
     tt_node node = {.name = name, .n_inputs = inputs.count};
-    *added = TUTTI_NO_NODE;
-    TT_TRY(tt_op_find(op, &node.op));
-    TT_TRY(check_input_count(node.op, inputs.count));
-    for (size_t i = 0; i < inputs.count; i++)
+    for (size_t i = 0; i < tt_min(inputs.count, TT_MAX_INPUTS); i++)
         node.inputs[i] = inputs.items[i];
+    *added = TUTTI_NO_NODE; /* which may be one of the inputs */
+    TT_TRY(tt_op_find(op, &node.op));
     TT_TRY(tt_take_settings(&node, settings));
     return tt_graph_add(graph, node, added);
 }

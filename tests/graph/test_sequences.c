@@ -58,6 +58,7 @@ static void settings_are_checked(void **state) {
         assert_fails(
             tutti_graph_apply_with(graph, cases[i].op, NULL, &x, 1, &cases[i].setting, 1, &y),
             TUTTI_ERR_USAGE, cases[i].message);
+    assert_ok(tutti_graph_apply(graph, "relu", NULL, &x, 1, &x));
     tutti_graph_destroy(graph);
 }
 
