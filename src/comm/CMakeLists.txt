@@ -1,6 +1,6 @@
 target_sources(libtutti PRIVATE
     centre.c collective.c comm.c cores.c courier.c desk.c lanes.c launcher.c messages.c roster.c
-    sum.c thread.c transport.c watch.c)
+    sum.c teams.c thread.c transport.c watch.c)
 
 set(MPI_DETERMINE_LIBRARY_VERSION ON)
 find_package(MPI 3 COMPONENTS C)

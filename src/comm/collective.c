@@ -51,9 +51,13 @@ static const tt_pattern_ops gather = {"gather", "bytes", one_packet, pack_gather
 static const tt_pattern_ops barrier = {"wait", NULL, one_packet, pack_gather, unpack_gather, 1};
 
 static const tt_pattern_ops *const patterns[TT_PATTERNS] = {
-    [TT_PATTERN_SUM_FLOATS] = &tt_sum_floats, [TT_PATTERN_SUM_DOUBLES] = &tt_sum_doubles,
-    [TT_PATTERN_BROADCAST] = &broadcast,      [TT_PATTERN_GATHER] = &gather,
-    [TT_PATTERN_BARRIER] = &barrier,          [TT_PATTERN_ALL_TO_ALL] = &tt_all_to_all,
+    [TT_PATTERN_SUM_FLOATS] = &tt_sum_floats,
+    [TT_PATTERN_SUM_DOUBLES] = &tt_sum_doubles,
+    [TT_PATTERN_BROADCAST] = &broadcast,
+    [TT_PATTERN_GATHER] = &gather,
+    [TT_PATTERN_BARRIER] = &barrier,
+    [TT_PATTERN_ALL_TO_ALL] = &tt_all_to_all,
+    [TT_PATTERN_SHARE_KNOWN] = &tt_share_known,
     [TT_PATTERN_SHARE] = &tt_share_messages,
 };
 
@@ -64,6 +68,9 @@ static const char *const purposes[TT_PURPOSES] = {
     [TT_FOR_CHECKPOINT] = "a checkpoint",    [TT_FOR_BARRIER] = "a barrier",
     [TT_FOR_CLOSING] = "the end of the job",
 };
+
+static const char *const routes[] = {
+    [TT_BY_RANKS] = "", [TT_BY_HOSTS] = " host by host", [TT_WITHIN_TEAM] = " within its host"};
 
 const tt_pattern_ops *tt_piece_ops(const tt_piece *piece) {
     return patterns[piece->collective.intent.pattern];
@@ -85,12 +92,13 @@ bool tt_piece_is_last(const tt_piece *piece) {
 enum { WISH_SIZE = 128 };
 
 static const char *describe(tt_intent intent, char text[WISH_SIZE]) {
-    if (intent.pattern >= TT_PATTERNS || intent.purpose >= TT_PURPOSES)
+    if (intent.pattern >= TT_PATTERNS || intent.purpose >= TT_PURPOSES ||
+        intent.route >= TT_COUNT(routes))
         return "do something that this version of tutti does not know";
     const tt_pattern_ops *ops = patterns[intent.pattern];
     if (ops->unit)
-        snprintf(text, WISH_SIZE, "%s %" PRIu64 " %s for %s", ops->verb, intent.count, ops->unit,
-                 purposes[intent.purpose]);
+        snprintf(text, WISH_SIZE, "%s %" PRIu64 " %s%s for %s", ops->verb, intent.count, ops->unit,
+                 routes[intent.route], purposes[intent.purpose]);
     else
         snprintf(text, WISH_SIZE, "%s for %s", ops->verb, purposes[intent.purpose]);
     return text;

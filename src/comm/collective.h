@@ -1,7 +1,7 @@
 /* What each kind of collective sends, and what it makes of what it receives.
  *
  * A collective is cut into *pieces* that do not depend on each other, and a piece takes one or more
- * *rounds*. In a round every worker sends one packet, which may be empty, to every other worker.
+ * *rounds*. In a round, any two workers that *meet* swap one packet, which may be empty.
  * A new kind needs a name below and a row in the table of collective.c. */
 #ifndef TUTTI_COMM_COLLECTIVE_H
 #define TUTTI_COMM_COLLECTIVE_H
@@ -18,13 +18,15 @@ typedef enum tt_pattern {
     TT_PATTERN_GATHER,
     TT_PATTERN_BARRIER,
     TT_PATTERN_ALL_TO_ALL,
+    TT_PATTERN_SHARE_KNOWN,
     TT_PATTERN_SHARE,
     TT_PATTERNS
 } tt_pattern;
 
 /* Heads every packet, and must be the same on all workers. */
 typedef struct tt_intent {
-    uint32_t pattern, purpose;
+    uint32_t pattern;
+    uint16_t purpose, route;
     uint64_t count; /* values of a sum, or else bytes */
 } tt_intent;
 
@@ -37,7 +39,8 @@ typedef struct tt_collective {
 typedef struct tt_piece {
     tt_collective collective;
     size_t rank, workers;
-    size_t capacity; /* of a packet, in bytes after its intent */
+    const tt_placement *placement;
+    size_t capacity, host_capacity; /* of a packet after its intent, and of one between mates */
     size_t index, round;
 } tt_piece;
 
@@ -55,6 +58,8 @@ typedef struct tt_pattern_ops {
     /* Takes this round's packets, indexed by worker. Tells whether the piece is finished. */
     bool (*unpack)(const tt_piece *piece, const tt_payload *from);
     size_t item_size;
+    /* Whether this worker and `peer` meet in this round, as both must see it. NULL for always. */
+    bool (*meets)(const tt_piece *piece, size_t peer);
 } tt_pattern_ops;
 
 const tt_pattern_ops *tt_piece_ops(const tt_piece *piece);
@@ -65,6 +70,7 @@ bool tt_piece_is_last(const tt_piece *piece);
 /* Fails with a message that says who wanted what. */
 tutti_status tt_intents_differ(size_t worker_a, tt_intent a, size_t worker_b, tt_intent b);
 
-extern const tt_pattern_ops tt_sum_floats, tt_sum_doubles, tt_all_to_all, tt_share_messages;
+extern const tt_pattern_ops tt_sum_floats, tt_sum_doubles, tt_all_to_all, tt_share_known,
+    tt_share_messages;
 
 #endif

@@ -10,6 +10,7 @@
 struct tt_comm {
     tutti_job_info info;
     tt_arena arena;
+    tt_placement placement;
     tt_courier *courier; /* NULL without MPI */
     tt_failure failure;  /* this worker's own; once settled, the job's */
     bool was_told;       /* of the job's failure, so that its own is only an echo */
@@ -22,8 +23,11 @@ static tutti_status take_roster(tt_comm *comm) {
     tt_seat_find(&mine);
     tutti_status status = tt_comm_gather(comm, TT_FOR_SETUP, &mine, sizeof mine, seats);
     if (status == TUTTI_OK) status = tt_roster_describe(seats, &comm->arena, &comm->info);
+    if (status == TUTTI_OK)
+        status = tt_roster_place(seats, &comm->info, &comm->arena, &comm->placement);
     free(seats);
-    return status;
+    if (status != TUTTI_OK || !comm->courier) return status;
+    return tt_courier_place(comm->courier, &comm->placement);
 }
 
 static tutti_status join(tt_comm *comm) {
@@ -83,6 +87,10 @@ const tutti_job_info *tt_comm_info(const tt_comm *comm) {
     return &comm->info;
 }
 
+const tt_teams *tt_comm_teams(const tt_comm *comm) {
+    return &comm->placement.hosts;
+}
+
 void tt_comm_set_timeout(tt_comm *comm, double seconds) {
     if (comm->courier) tt_courier_set_timeout(comm->courier, seconds);
 }
@@ -109,45 +117,66 @@ tutti_status tt_comm_wait(tt_comm *comm, tt_ticket ticket) {
     return comm->courier ? relay(comm, tt_courier_wait(comm->courier, ticket)) : TUTTI_OK;
 }
 
+bool tt_comm_is_done(const tt_comm *comm, tt_ticket ticket) {
+    return !comm->courier || tt_courier_is_done(comm->courier, ticket);
+}
+
 static tutti_status perform(tt_comm *comm, tt_collective collective) {
     tt_ticket ticket;
     TT_TRY(start(comm, collective, &ticket));
     return tt_comm_wait(comm, ticket);
 }
 
+tutti_status tt_comm_start_sum_with(tt_comm *comm, tt_purpose purpose, tt_route route, void *values,
+                                    size_t count, tt_comm_type type, tt_ticket *ticket) {
+    tt_pattern pattern = type == TT_COMM_FLOAT ? TT_PATTERN_SUM_FLOATS : TT_PATTERN_SUM_DOUBLES;
+    return start(comm, (tt_collective){{pattern, purpose, route, count}, NULL, values}, ticket);
+}
+
 tutti_status tt_comm_start_sum(tt_comm *comm, tt_purpose purpose, void *values, size_t count,
                                tt_comm_type type, tt_ticket *ticket) {
-    tt_pattern pattern = type == TT_COMM_FLOAT ? TT_PATTERN_SUM_FLOATS : TT_PATTERN_SUM_DOUBLES;
-    return start(comm, (tt_collective){{pattern, purpose, count}, NULL, values}, ticket);
+    return tt_comm_start_sum_with(comm, purpose, TT_BY_RANKS, values, count, type, ticket);
 }
 
 tutti_status tt_comm_start_all_to_all(tt_comm *comm, tt_purpose purpose, const tt_bytes *to,
                                       tt_bytes *from, size_t longest, tt_ticket *ticket) {
-    return start(comm, (tt_collective){{TT_PATTERN_ALL_TO_ALL, purpose, longest}, to, from},
+    return start(comm,
+                 (tt_collective){{TT_PATTERN_ALL_TO_ALL, purpose, .count = longest}, to, from},
                  ticket);
+}
+
+tutti_status tt_comm_start_share_known(tt_comm *comm, tt_purpose purpose, tt_bytes *messages,
+                                       size_t longest, tt_ticket *ticket) {
+    return start(
+        comm, (tt_collective){{TT_PATTERN_SHARE_KNOWN, purpose, .count = longest}, NULL, messages},
+        ticket);
 }
 
 tutti_status tt_comm_start_share(tt_comm *comm, tt_purpose purpose, tt_bytes *messages, size_t room,
                                  tt_ticket *ticket) {
-    return start(comm, (tt_collective){{TT_PATTERN_SHARE, purpose, room}, NULL, messages}, ticket);
+    return start(comm, (tt_collective){{TT_PATTERN_SHARE, purpose, .count = room}, NULL, messages},
+                 ticket);
 }
 
 tutti_status tt_comm_sum(tt_comm *comm, tt_purpose purpose, double *values, size_t count) {
-    return perform(comm, (tt_collective){{TT_PATTERN_SUM_DOUBLES, purpose, count}, NULL, values});
+    return perform(
+        comm, (tt_collective){{TT_PATTERN_SUM_DOUBLES, purpose, .count = count}, NULL, values});
 }
 
 tutti_status tt_comm_broadcast(tt_comm *comm, tt_purpose purpose, void *bytes, size_t size) {
-    return perform(comm, (tt_collective){{TT_PATTERN_BROADCAST, purpose, size}, NULL, bytes});
+    return perform(comm,
+                   (tt_collective){{TT_PATTERN_BROADCAST, purpose, .count = size}, NULL, bytes});
 }
 
 tutti_status tt_comm_gather(tt_comm *comm, tt_purpose purpose, const void *mine, size_t size,
                             void *everyones) {
     if (comm->info.workers == 1 && size) memmove(everyones, mine, size);
-    return perform(comm, (tt_collective){{TT_PATTERN_GATHER, purpose, size}, mine, everyones});
+    return perform(comm,
+                   (tt_collective){{TT_PATTERN_GATHER, purpose, .count = size}, mine, everyones});
 }
 
 tutti_status tt_comm_barrier(tt_comm *comm, tt_purpose purpose) {
-    return perform(comm, (tt_collective){{TT_PATTERN_BARRIER, purpose, 0}});
+    return perform(comm, (tt_collective){{TT_PATTERN_BARRIER, purpose, .count = 0}});
 }
 
 tutti_status tt_comm_open_centre(tt_comm *comm, size_t count, tt_comm_type type,
@@ -176,4 +205,8 @@ tutti_status tt_comm_await_trade(tt_comm *comm, tt_centre *centre) {
 
 uint64_t tt_comm_bytes_sent(const tt_comm *comm, tt_purpose purpose) {
     return comm->courier ? tt_courier_bytes_sent(comm->courier, purpose) : 0;
+}
+
+uint64_t tt_comm_bytes_to(const tt_comm *comm, size_t worker) {
+    return comm->courier ? tt_courier_bytes_to(comm->courier, worker) : 0;
 }

@@ -8,6 +8,7 @@
 
 #include "base/bytes.h"
 #include "base/error.h"
+#include "comm/teams.h"
 #include "tutti/job.h"
 
 typedef struct tt_comm tt_comm;
@@ -26,6 +27,15 @@ typedef enum tt_purpose {
 
 typedef enum tt_comm_type { TT_COMM_FLOAT, TT_COMM_DOUBLE } tt_comm_type;
 
+/* How a sum goes about it. Either of the first two gives every worker the same bits. */
+typedef enum tt_route {
+    /* In the tree of base/slices.h, wherever the workers sit. Only a subtree that lies on one host
+     * is added up before it crosses the network. */
+    TT_BY_RANKS,
+    TT_BY_HOSTS,   /* each host first, so the bits depend on the placement */
+    TT_WITHIN_TEAM /* of tt_comm_teams, and no further */
+} tt_route;
+
 /* Names a collective that has been started. Tickets count up from 1; 0 is always complete. */
 typedef uint64_t tt_ticket;
 
@@ -34,28 +44,40 @@ TT_MUST_USE tutti_status tt_comm_open(tt_comm **comm);
 tutti_status tt_comm_settle(tt_comm *comm, tutti_status status);
 tutti_status tt_comm_close(tt_comm *comm, tutti_status status);
 const tutti_job_info *tt_comm_info(const tt_comm *comm);
+/* A team for each host; or for each worker, if all share one host. */
+const tt_teams *tt_comm_teams(const tt_comm *comm);
 
 /* How long a worker may send no heartbeat before the job ends: 600 seconds at first. A worker that
  * is merely busy still sends them. */
 void tt_comm_set_timeout(tt_comm *comm, double seconds);
 
-/* Starts to replace `values` by their sum over all workers, added in the tree of base/slices.h, so
- * that every worker gets the same bits. `values` belongs to the collective until it has been waited
- * for. */
+/* Starts to replace `values` by their sum over all workers, by ranks. `values` belongs to the
+ * collective until it has been waited for. */
 TT_MUST_USE tutti_status tt_comm_start_sum(tt_comm *comm, tt_purpose purpose, void *values,
                                            size_t count, tt_comm_type type, tt_ticket *ticket);
-/* These two take an array with a message for each worker, and send only the bytes that a message
- * has. The arrays belong to the collective, as the bytes do.
+TT_MUST_USE tutti_status tt_comm_start_sum_with(tt_comm *comm, tt_purpose purpose, tt_route route,
+                                                void *values, size_t count, tt_comm_type type,
+                                                tt_ticket *ticket);
+
+/* These three take an array with a message for each of tt_comm_teams, and send only the bytes that
+ * a message has. All workers call them, but only a leader's messages count. The arrays belong to
+ * the collective, as the bytes do. `longest` is the size of the longest message of any team.
  *
- * Starts to send `to[w]` to each other worker w, and to fill `from[w]`, which has the size of what
- * w sends here. `longest` is the size of the longest message between any two workers. */
+ * Starts to send `to[t]` to each other leader t, and to fill a leader's `from[t]`, which has the
+ * size of what t sends here. */
 TT_MUST_USE tutti_status tt_comm_start_all_to_all(tt_comm *comm, tt_purpose purpose,
                                                   const tt_bytes *to, tt_bytes *from,
                                                   size_t longest, tt_ticket *ticket);
-/* Starts to send this worker's message to all, and to fill in the others' with their sizes. Each
- * has `room` bytes to fill. */
+/* Starts to hand each team's message to all workers, which know the sizes. */
+TT_MUST_USE tutti_status tt_comm_start_share_known(tt_comm *comm, tt_purpose purpose,
+                                                   tt_bytes *messages, size_t longest,
+                                                   tt_ticket *ticket);
+/* The same, but it fills in the sizes too. Each message has `room` bytes to fill. */
 TT_MUST_USE tutti_status tt_comm_start_share(tt_comm *comm, tt_purpose purpose, tt_bytes *messages,
                                              size_t room, tt_ticket *ticket);
+
+/* Whether a wait for this collective would return at once, and with success. */
+bool tt_comm_is_done(const tt_comm *comm, tt_ticket ticket);
 /* Waits for this collective and all before it. After a failure, none of their buffers is touched.
  */
 TT_MUST_USE tutti_status tt_comm_wait(tt_comm *comm, tt_ticket ticket);
@@ -75,5 +97,7 @@ tutti_status tt_comm_fail(tt_comm *comm, tutti_status status);
 
 /* What this worker has sent so far for that purpose, headers included. */
 uint64_t tt_comm_bytes_sent(const tt_comm *comm, tt_purpose purpose);
+/* The same for its collectives of any purpose, to one worker. */
+uint64_t tt_comm_bytes_to(const tt_comm *comm, size_t worker);
 
 #endif

@@ -81,6 +81,10 @@ tutti_status tt_courier_open(const tt_transport *transport, tt_courier **courier
     return TUTTI_OK;
 }
 
+tutti_status tt_courier_place(tt_courier *courier, const tt_placement *placement) {
+    return tt_lanes_place(&courier->lanes, placement);
+}
+
 /* Under the lock. */
 static tutti_status await(tt_courier *courier, tt_ticket ticket) {
     if (courier->done >= ticket) return TUTTI_OK;
@@ -112,6 +116,13 @@ tutti_status tt_courier_wait(tt_courier *courier, tt_ticket ticket) {
     tutti_status status = await(courier, ticket < courier->started ? ticket : courier->started);
     pthread_mutex_unlock(&courier->lock);
     return status;
+}
+
+bool tt_courier_is_done(tt_courier *courier, tt_ticket ticket) {
+    pthread_mutex_lock(&courier->lock);
+    bool is_done = courier->done >= ticket;
+    pthread_mutex_unlock(&courier->lock);
+    return is_done;
 }
 
 tt_desk *tt_courier_desk(tt_courier *courier) {
@@ -173,4 +184,8 @@ void tt_courier_set_timeout(tt_courier *courier, double seconds) {
 
 uint64_t tt_courier_bytes_sent(const tt_courier *courier, tt_purpose purpose) {
     return courier->lanes.bytes_sent[purpose];
+}
+
+uint64_t tt_courier_bytes_to(const tt_courier *courier, size_t worker) {
+    return courier->lanes.bytes_to[worker];
 }

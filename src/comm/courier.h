@@ -11,10 +11,13 @@ typedef struct tt_courier tt_courier;
 /* Collective. Starts the thread, which opens the transport. */
 TT_MUST_USE tutti_status tt_courier_open(const tt_transport *transport, tt_courier **courier,
                                          int *rank, int *workers);
+/* As tt_lanes_place, when all collectives so far have been waited for. */
+TT_MUST_USE tutti_status tt_courier_place(tt_courier *courier, const tt_placement *placement);
 
 TT_MUST_USE tutti_status tt_courier_start(tt_courier *courier, const tt_collective *collective,
                                           tt_ticket *ticket);
 TT_MUST_USE tutti_status tt_courier_wait(tt_courier *courier, tt_ticket ticket);
+bool tt_courier_is_done(tt_courier *courier, tt_ticket ticket);
 
 tt_desk *tt_courier_desk(tt_courier *courier);
 TT_MUST_USE tutti_status tt_courier_start_trade(tt_courier *courier, tt_centre *centre,
@@ -31,5 +34,6 @@ void tt_courier_close(tt_courier *courier);
 
 void tt_courier_set_timeout(tt_courier *courier, double seconds);
 uint64_t tt_courier_bytes_sent(const tt_courier *courier, tt_purpose purpose);
+uint64_t tt_courier_bytes_to(const tt_courier *courier, size_t worker);
 
 #endif

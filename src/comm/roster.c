@@ -30,10 +30,12 @@ static int fair_share(const tt_seat *seats, const tutti_job_info *info) {
     return (int)fmax(1, floor(share + 1e-6));
 }
 
-static bool is_listed(const char *const *hosts, size_t n_hosts, const char *host) {
-    for (size_t i = 0; i < n_hosts; i++)
-        if (strcmp(hosts[i], host) == 0) return true;
-    return false;
+/* The host's number, or `n_hosts` if it is not listed. */
+static size_t find_host(const tutti_job_info *info, const char *host) {
+    size_t i = 0;
+    while (i < info->n_hosts && strcmp(info->hosts[i], host) != 0)
+        i++;
+    return i;
 }
 
 tutti_status tt_roster_describe(const tt_seat *seats, tt_arena *arena, tutti_job_info *info) {
@@ -42,7 +44,7 @@ tutti_status tt_roster_describe(const tt_seat *seats, tt_arena *arena, tutti_job
     info->hosts = hosts;
     info->n_hosts = 0;
     for (const tt_seat *seat = seats; seat < seats + info->workers; seat++) {
-        if (is_listed(hosts, info->n_hosts, seat->host)) continue;
+        if (find_host(info, seat->host) < info->n_hosts) continue;
         hosts[info->n_hosts] = tt_arena_string(arena, seat->host);
         if (!hosts[info->n_hosts++]) return TT_NO_MEMORY();
     }
@@ -50,4 +52,13 @@ tutti_status tt_roster_describe(const tt_seat *seats, tt_arena *arena, tutti_job
     const char *chosen = getenv("OMP_NUM_THREADS");
     info->threads = chosen && *chosen ? omp_get_max_threads() : info->cores;
     return TUTTI_OK;
+}
+
+tutti_status tt_roster_place(const tt_seat *seats, const tutti_job_info *info, tt_arena *arena,
+                             tt_placement *placement) {
+    size_t workers = (size_t)info->workers, *host_of = TT_ARENA_NEW(arena, size_t, workers);
+    if (!host_of) return TT_NO_MEMORY();
+    for (size_t worker = 0; worker < workers; worker++)
+        host_of[worker] = find_host(info, seats[worker].host);
+    return tt_placement_make(host_of, workers, arena, placement);
 }

@@ -17,5 +17,8 @@ void tt_seat_find(tt_seat *seat);
 /* Fills in the hosts, cores and threads of `info`, from the seats of all its workers. */
 TT_MUST_USE tutti_status tt_roster_describe(const tt_seat *seats, tt_arena *arena,
                                             tutti_job_info *info);
+/* Forms the teams, once `info` has the hosts. */
+TT_MUST_USE tutti_status tt_roster_place(const tt_seat *seats, const tutti_job_info *info,
+                                         tt_arena *arena, tt_placement *placement);
 
 #endif

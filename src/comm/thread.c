@@ -112,7 +112,7 @@ static bool drain(tt_courier *courier) {
     double deadline = tt_now() + courier->timeout;
     while (!courier->link.problem && tt_now() < deadline) {
         bool is_whole = watch->absentee == TT_NOBODY;
-        bool drained = !is_whole || tt_lanes_drain(&courier->lanes, watch->rounds);
+        bool drained = !is_whole || tt_lanes_drain(&courier->lanes);
         if (is_whole && !tt_desk_drain(&courier->desk)) drained = false;
         if (drained && !tt_watch_is_sending(watch)) return is_whole;
         confer(courier, tt_link_test(&courier->link), true);

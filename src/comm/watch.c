@@ -10,7 +10,11 @@
 
 void tt_host_name(char host[TT_HOST_SIZE]) {
     memset(host, 0, TT_HOST_SIZE);
-    if (gethostname(host, TT_HOST_SIZE - 1) != 0) snprintf(host, TT_HOST_SIZE, "unknown");
+    const char *declared = getenv("TUTTI_HOST");
+    if (declared && *declared)
+        snprintf(host, TT_HOST_SIZE, "%s", declared);
+    else if (gethostname(host, TT_HOST_SIZE - 1) != 0)
+        snprintf(host, TT_HOST_SIZE, "unknown");
 }
 
 tutti_status tt_watch_init(tt_watch *watch, tt_link *link, const tt_lanes *lanes) {
@@ -60,8 +64,6 @@ static void note_alarm(tt_watch *watch, const tt_bulletin *alarm) {
 /* The lowest worker's failure counts, so that all come to the same verdict. */
 static void note_farewell(tt_watch *watch, int from, const tt_bulletin *farewell) {
     watch->peers[from].has_left = true;
-    for (size_t i = 0; i < TT_LANES; i++)
-        if (farewell->rounds[i] > watch->rounds[i]) watch->rounds[i] = farewell->rounds[i];
     if (!has_failed(farewell)) return;
     if (!has_failed(&watch->verdict) || farewell->culprit < watch->verdict.culprit)
         watch->verdict = *farewell;
@@ -93,8 +95,6 @@ static void announce(tt_watch *watch, tt_bulletin_kind kind, int culprit,
                               .absentee = watch->absentee,
                               .done = is_whole ? watch->lanes->done : 0,
                               .failure = *failure};
-    for (size_t i = 0; i < TT_LANES; i++)
-        bulletin->rounds[i] = watch->lanes->lanes[i].rounds;
     send_to_all(watch, kind);
     note(watch, watch->link->rank, bulletin);
 }

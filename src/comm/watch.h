@@ -16,11 +16,10 @@ typedef enum tt_bulletin_kind {
 
 typedef struct tt_bulletin {
     tt_bulletin_kind kind;
-    int culprit;               /* who failed, or TT_NOBODY for a fault of the job as a whole */
-    int absentee;              /* a worker that was given up, or TT_NOBODY */
-    tt_ticket done;            /* the collectives that the sender has finished */
-    uint64_t rounds[TT_LANES]; /* that the sender has begun */
-    tt_failure failure;        /* sent only as far as its text goes */
+    int culprit;        /* who failed, or TT_NOBODY for a fault of the job as a whole */
+    int absentee;       /* a worker that was given up, or TT_NOBODY */
+    tt_ticket done;     /* the collectives that the sender has finished */
+    tt_failure failure; /* sent only as far as its text goes */
 } tt_bulletin;
 
 typedef struct tt_peer {
@@ -39,10 +38,9 @@ typedef struct tt_watch {
     tt_transfer receive;
     bool is_listening;
 
-    tt_bulletin alarm;         /* the one that stops the job soonest, if its status is a failure */
-    tt_bulletin verdict;       /* of the farewells so far: the failure to report */
-    uint64_t rounds[TT_LANES]; /* of the farewells so far: the most that any worker has begun */
-    int absentee;              /* the first worker that was given up, or TT_NOBODY */
+    tt_bulletin alarm;   /* the one that stops the job soonest, if its status is a failure */
+    tt_bulletin verdict; /* of the farewells so far: the failure to report */
+    int absentee;        /* the first worker that was given up, or TT_NOBODY */
 } tt_watch;
 
 /* `watch` starts zeroed, and is to be freed even after a failure. */

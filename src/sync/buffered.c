@@ -52,9 +52,9 @@ tutti_status tt_buffered_swap(tt_buffered *b, tt_codec *codec, tt_amount fresh,
     b->amount = fresh;
     for (size_t i = 0; i < b->scope.n_tensors; i++) {
         swap_tensor(b, &b->scope.tensors[i]);
-        TT_TRY(tt_codec_send_next(codec));
+        TT_TRY(tt_codec_take_held(codec));
     }
-    return TUTTI_OK;
+    return tt_codec_send_all(codec);
 }
 
 tutti_status tt_buffered_drain(tt_buffered *b, tt_codec *codec, tt_amount *covered) {

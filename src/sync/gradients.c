@@ -6,9 +6,6 @@
 #include "sync/buffered.h"
 
 enum { BF16_BITS = 16, FLOAT_BITS = 32 };
-/* A tensor's second round starts this many tensors later, when its first has most likely arrived.
- */
-enum { RELAY_LAG = 4 };
 
 typedef enum codec_kind { EXACT, BF16, QUANTIZED, THRESHOLD, POWER_SGD, N_KINDS } codec_kind;
 
@@ -114,9 +111,8 @@ static tutti_status open_gradients(tt_sync *sync, const tutti_sync_options *opti
 
 static tutti_status gradient_ready(tt_sync *sync, size_t tensor) {
     gradient_sync *self = (gradient_sync *)sync;
-    if (self->options.buffered) return tt_buffered_advance(self->codec, tensor);
-    TT_TRY(tt_codec_send_next(self->codec));
-    return tensor < RELAY_LAG ? TUTTI_OK : tt_codec_relay(self->codec, tensor + 1 - RELAY_LAG);
+    return self->options.buffered ? tt_buffered_advance(self->codec, tensor)
+                                  : tt_codec_take_next(self->codec);
 }
 
 static tutti_status finish_gradients(tt_sync *sync, tt_step_counts counts, tt_amount *covered) {
@@ -124,7 +120,13 @@ static tutti_status finish_gradients(tt_sync *sync, tt_step_counts counts, tt_am
     if (self->options.buffered)
         return tt_buffered_swap(&self->buffered, self->codec, counts.global, covered);
     *covered = counts.global;
-    return tt_codec_finish(self->codec);
+    return tt_codec_send_all(self->codec);
+}
+
+static tutti_status await_gradient(tt_sync *sync, size_t tensor) {
+    gradient_sync *self = (gradient_sync *)sync;
+    (void)tensor;
+    return self->options.buffered ? TUTTI_OK : tt_codec_receive_next(self->codec);
 }
 
 static tutti_status pause_gradients(tt_sync *sync) {
@@ -153,6 +155,7 @@ const tt_sync_method tt_sync_gradients = {
     .configure = configure,
     .gradient_ready = gradient_ready,
     .finish_gradients = finish_gradients,
+    .await_gradient = await_gradient,
     .pause = pause_gradients,
     .drain_gradients = drain_gradients,
     .close = close_gradients,

@@ -52,7 +52,7 @@ void tt_replica_blend(const tt_sync *sync, void *out, double a, const void *x, d
 
 tutti_status tt_replica_sum(const tt_sync *sync, void *replica) {
     tt_ticket ticket;
-    TT_TRY(tt_comm_start_sum(sync->scope.comm, TT_FOR_MODELS, replica, tt_replica_count(sync),
-                             tt_replica_type(sync), &ticket));
+    TT_TRY(tt_comm_start_sum_with(sync->scope.comm, TT_FOR_MODELS, tt_sync_route(&sync->scope),
+                                  replica, tt_replica_count(sync), tt_replica_type(sync), &ticket));
     return tt_comm_wait(sync->scope.comm, ticket);
 }

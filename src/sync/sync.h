@@ -18,6 +18,7 @@ typedef struct tt_sync_scope {
     tt_notifier notifier;
     const uint64_t
         *epoch_size; /* in samples, from an epoch's first step on; 0 or NULL if unknown */
+    bool reproducible;
 } tt_sync_scope;
 
 typedef struct tt_sync {
@@ -56,16 +57,20 @@ typedef struct tt_sync_method {
 
     /* During backward, for each tensor in turn: this worker's gradient of it is complete. */
     tutti_status (*gradient_ready)(tt_sync *sync, size_t tensor);
-    /* After backward. Leaves the gradients for the learner, and says what they cover:
-     * at first `counts.local`, and 0 for no update. */
+    /* After backward. Says what the learner's gradients will cover: at first `counts.local`, and 0
+     * for no update. */
     tutti_status (*finish_gradients)(tt_sync *sync, tt_step_counts counts, tt_amount *covered);
+    /* Then for each tensor in turn: leaves its gradient for the learner, while later ones travel.
+     */
+    tutti_status (*await_gradient)(tt_sync *sync, size_t tensor);
     /* After the learner's update. May ask for the learner's state to be cleared. */
     tutti_status (*after_update)(tt_sync *sync, tt_step_counts counts, bool *reset_learner);
 
     /* Before state is saved or replaced: waits until nothing of it is in flight on any worker. The
      * run must go on afterwards as if it had not been called. */
     tutti_status (*pause)(tt_sync *sync);
-    /* After an epoch's last step: as finish_gradients, for what it has still held back. */
+    /* After an epoch's last step: leaves the gradients that it has still held back, and says what
+     * they cover. */
     tutti_status (*drain_gradients)(tt_sync *sync, tt_amount *covered);
     /* Then leaves the agreed model, the same bits on every worker, and nothing in flight. */
     tutti_status (*end_epoch)(tt_sync *sync, bool *reset_learner);
@@ -79,6 +84,11 @@ typedef struct tt_sync_method {
 #define TT_SYNC_FIRST_(sync, ...) sync
 #define TT_SYNC_CALL_(hook, sync, ...)                                                             \
     ((sync)->method->hook ? (sync)->method->hook(__VA_ARGS__) : TUTTI_OK)
+
+/* How to add up what is large. */
+static inline tt_route tt_sync_route(const tt_sync_scope *scope) {
+    return scope->reproducible ? TT_BY_RANKS : TT_BY_HOSTS;
+}
 
 /* Close it even after a failure. */
 TT_MUST_USE tutti_status tt_sync_open(const tutti_sync_options *options, tt_sync_scope scope,

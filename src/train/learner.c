@@ -150,19 +150,33 @@ static double norm_factor(const tt_learner *learner, tutti_clipping clipping, tt
     return sqrt(squares) > limit ? limit / sqrt(squares) : 1;
 }
 
-void tt_learner_update(tt_learner *learner, tt_amount amount, tt_moment moment) {
-    tt_device *device = learner->scope.model->device;
+bool tt_learner_needs_all_gradients(const tt_learner *learner) {
+    return learner->options.clip_per_sample > 0 &&
+           learner->options.clipping == TUTTI_CLIP_GLOBAL_NORM;
+}
+
+tt_lesson tt_learner_begin(tt_learner *learner, tt_amount amount, tt_moment moment) {
     tt_range all = {0, learner->scope.n_tensors};
-    tt_update u = prepare(learner, amount, moment);
-    double scale =
-        u.gradient_scale * norm_factor(learner, TUTTI_CLIP_GLOBAL_NORM, all, amount.weight);
-    for (size_t i = all.begin; i < all.end; i++) {
-        u.on = learner->tensors[i];
-        u.gradient_scale = scale * norm_factor(learner, TUTTI_CLIP_TENSOR_NORMS,
-                                               (tt_range){i, i + 1}, amount.weight);
-        u.noise_key = tt_random(moment.key, (uint64_t)learner->scope.tensors[i].node);
-        device->backend->update(device, &u);
-    }
+    tt_lesson lesson = {prepare(learner, amount, moment), amount.weight, moment.key};
+    lesson.update.gradient_scale *=
+        norm_factor(learner, TUTTI_CLIP_GLOBAL_NORM, all, amount.weight);
+    return lesson;
+}
+
+void tt_learner_apply(tt_learner *learner, const tt_lesson *lesson, size_t tensor) {
+    tt_device *device = learner->scope.model->device;
+    tt_update u = lesson->update;
+    u.on = learner->tensors[tensor];
+    u.gradient_scale *= norm_factor(learner, TUTTI_CLIP_TENSOR_NORMS,
+                                    (tt_range){tensor, tensor + 1}, lesson->weight);
+    u.noise_key = tt_random(lesson->key, (uint64_t)learner->scope.tensors[tensor].node);
+    device->backend->update(device, &u);
+}
+
+void tt_learner_update(tt_learner *learner, tt_amount amount, tt_moment moment) {
+    tt_lesson lesson = tt_learner_begin(learner, amount, moment);
+    for (size_t i = 0; i < learner->scope.n_tensors; i++)
+        tt_learner_apply(learner, &lesson, i);
 }
 
 void tt_learner_reset(tt_learner *learner) {

@@ -111,6 +111,30 @@ static tt_amount amount_of(const tt_totals *totals) {
     return (tt_amount){totals->samples, totals->scores[0].weight};
 }
 
+static tutti_status await_gradients(tutti_trainer *t, tt_group *group, tt_range tensors) {
+    double before = tt_now();
+    for (size_t i = tensors.begin; i < tensors.end && !tt_trainer_is_warming(t); i++)
+        TT_TRY(TT_SYNC_CALL(await_gradient, group->sync, i));
+    t->sync_wait_s += tt_now() - before;
+    return TUTTI_OK;
+}
+
+/* Each tensor is updated when its gradient has arrived, while later ones still travel. */
+static tutti_status learn(tutti_trainer *t, tt_group *group, tt_amount covered) {
+    tt_learner *learner = &group->learner;
+    size_t n_tensors = learner->scope.n_tensors;
+    bool learns = covered.weight > 0;
+    size_t n_early = !learns || tt_learner_needs_all_gradients(learner) ? n_tensors : 0;
+    TT_TRY(await_gradients(t, group, (tt_range){0, n_early}));
+    if (!learns) return TUTTI_OK;
+    tt_lesson lesson = tt_learner_begin(learner, covered, present_moment(t));
+    for (size_t i = 0; i < n_tensors; i++) {
+        TT_TRY(await_gradients(t, group, (tt_range){tt_max(i, n_early), i + 1}));
+        tt_learner_apply(learner, &lesson, i);
+    }
+    return TUTTI_OK;
+}
+
 static tutti_status update(tutti_trainer *t, tt_group *group, tt_step_counts counts,
                            bool is_sound) {
     bool exchanges = !tt_trainer_is_warming(t), reset = false;
@@ -118,8 +142,8 @@ static tutti_status update(tutti_trainer *t, tt_group *group, tt_step_counts cou
     double before = tt_now();
     if (exchanges) TT_TRY(TT_SYNC_CALL(finish_gradients, group->sync, counts, &covered));
     t->sync_wait_s += tt_now() - before;
+    TT_TRY(learn(t, group, is_sound ? covered : (tt_amount){0}));
     if (!is_sound) return TUTTI_OK;
-    if (covered.weight > 0) tt_learner_update(&group->learner, covered, present_moment(t));
     before = tt_now();
     if (exchanges) TT_TRY(TT_SYNC_CALL(after_update, group->sync, counts, &reset));
     t->sync_wait_s += tt_now() - before;

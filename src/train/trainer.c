@@ -122,7 +122,8 @@ static tutti_status set_up(tutti_trainer *t, const tutti_trainer_options *option
                            layout->tensors.items,
                            layout->n_parameters,
                            .notifier = tt_job_notifier(t->job),
-                           .epoch_size = &t->epoch.size};
+                           .epoch_size = &t->epoch.size,
+                           .reproducible = options->reproducible};
     TT_TRY(tt_groups_open(&t->groups, options->learners, options->n_learners, whole, &t->states,
                           tt_job_notifier(t->job)));
     TT_TRY(check_reproducible(t, options));

@@ -13,6 +13,12 @@ foreach(scenario overlap other_size other_purpose early_close all_fail_alike one
 endforeach()
 add_scenario(overlap 2 tcp)
 add_scenario(one_fails 4 tcp)
+foreach(hosts aabb abab aaabbb aaabbc aabbcc)
+    add_placed_scenario(hosts ${hosts})
+endforeach()
+foreach(scenario other_size one_fails)
+    add_placed_scenario(${scenario} aabb)
+endforeach()
 # MPI cannot end cleanly without the lost worker, so the launcher's status says nothing.
 add_scenario(lost_leader 3 vader FAIL_REGULAR_EXPRESSION "FAILED"
     PASS_REGULAR_EXPRESSION "worker 1 says: worker 0 on [^ ]+ has not answered for 1 seconds")

@@ -87,23 +87,32 @@ static void check_message(tt_bytes found, tt_bytes expected) {
     free(expected.data);
 }
 
+/* A mate's own messages count for nothing, so it is given none. */
 static void send_messages(size_t longest) {
-    tt_bytes *to = allocate(3 * (size_t)workers * sizeof *to), *from = to + workers,
-             *shared = from + workers;
-    for (int w = 0; w < workers; w++) {
-        to[w] = make_message(rank, w, longest);
-        from[w] = make_message(w, rank, longest);
-        if (w != rank) memset(from[w].data, 0, longest);
-        shared[w] = w == rank ? make_message(w, 1, longest) : (tt_bytes){allocate(longest), 99};
+    const tt_teams *teams = tt_comm_teams(comm);
+    int team = (int)teams->team_of[rank];
+    bool leads = teams->seat_of[rank] == 0;
+    tt_bytes *to = allocate(4 * teams->count * sizeof *to), *from = to + teams->count,
+             *shared = from + teams->count, *known = shared + teams->count;
+    for (int t = 0; t < (int)teams->count; t++) {
+        bool is_mine = leads && t == team;
+        to[t] = make_message(team, t, longest);
+        from[t] = make_message(t, team, longest);
+        known[t] = make_message(t, 2, longest);
+        if (t != team && leads) memset(from[t].data, 0, longest);
+        if (!is_mine) memset(known[t].data, 0, longest);
+        shared[t] = is_mine ? make_message(t, 1, longest) : (tt_bytes){allocate(longest), 99};
     }
     tt_ticket ticket;
     OK(tt_comm_start_share(comm, TT_FOR_SETUP, shared, longest, &ticket));
+    OK(tt_comm_start_share_known(comm, TT_FOR_SETUP, known, longest, &ticket));
     OK(tt_comm_start_all_to_all(comm, TT_FOR_SETUP, to, from, longest, &ticket));
     OK(tt_comm_wait(comm, ticket));
-    for (int w = 0; w < workers; w++) {
-        check_message(from[w], make_message(w, rank, longest));
-        check_message(shared[w], make_message(w, 1, longest));
-        free(to[w].data);
+    for (int t = 0; t < (int)teams->count; t++) {
+        check_message(from[t], make_message(t, team, longest));
+        check_message(shared[t], make_message(t, 1, longest));
+        check_message(known[t], make_message(t, 2, longest));
+        free(to[t].data);
     }
     free(to);
 }
@@ -147,6 +156,58 @@ static void collectives(void) {
     }
     sum_buckets();
     count_bytes();
+    OK(tt_comm_close(comm, TUTTI_OK));
+}
+
+/* Adds up the terms in the balanced tree, in floats. */
+static float add_up(const float *terms, size_t count) {
+    size_t left = (count + 1) / 2;
+    return count == 1 ? *terms : add_up(terms, left) + add_up(terms + left, count - left);
+}
+
+static float sum_on_host(const char *hosts, char host, size_t i) {
+    float terms[16];
+    size_t count = 0;
+    for (int w = 0; w < workers; w++)
+        if (hosts[w] == host) terms[count++] = (float)value_of(w, i);
+    return add_up(terms, count);
+}
+
+/* Returns the bytes that crossed hosts, over those of the values. Hosts are named from 'a' on. */
+static double sum_with(tt_route route, size_t count) {
+    const char *hosts = getenv("HOSTS");
+    size_t n_hosts = tt_comm_info(comm)->n_hosts;
+    float *values = make_floats(count), sums[16];
+    uint64_t before = bytes_abroad();
+    tt_ticket ticket;
+    OK(tt_comm_start_sum_with(comm, TT_FOR_GRADIENTS, route, values, count, TT_COMM_FLOAT,
+                              &ticket));
+    OK(tt_comm_wait(comm, ticket));
+    for (size_t i = 0; i < count && route != TT_BY_RANKS; i++) {
+        for (size_t host = 0; host < n_hosts; host++)
+            sums[host] = sum_on_host(hosts, (char)('a' + host), i);
+        CHECK(values[i] ==
+              (route == TT_BY_HOSTS ? add_up(sums, n_hosts) : sums[hosts[rank] - 'a']));
+    }
+    CHECK(route != TT_BY_RANKS || is_sum(values, count));
+    free(values);
+    return (double)(bytes_abroad() - before) / (double)(count * sizeof(float));
+}
+
+/* H hosts cannot do with less than 2 (H - 1) times the values. */
+static void hosts(void) {
+    static const size_t sizes[] = {0, 1, 7, 4097, 65537, 300001};
+    for (size_t i = 0; i < TT_COUNT(sizes); i++) {
+        sum_floats(sizes[i]);
+        sum_doubles(sizes[i]);
+        send_messages(sizes[i]);
+        sum_with(TT_WITHIN_TEAM, sizes[i]);
+    }
+    double least = 2 * (double)(tt_comm_info(comm)->n_hosts - 1);
+    double by_hosts = sum_with(TT_BY_HOSTS, 500001), by_ranks = sum_with(TT_BY_RANKS, 500001);
+    CHECK(by_hosts > least && by_hosts < 1.01 * least);
+    CHECK(sum_with(TT_WITHIN_TEAM, 500001) < 0.01);
+    CHECK(by_ranks > least && (by_ranks < 1.01 * least || !strstr("aabb aaabbb", getenv("HOSTS"))));
     OK(tt_comm_close(comm, TUTTI_OK));
 }
 
@@ -239,7 +300,7 @@ int main(int argc, char **argv) {
         {"other_size", other_size},   {"other_purpose", other_purpose},
         {"early_close", early_close}, {"all_fail_alike", all_fail_alike},
         {"one_fails", one_fails},     {"busy_worker", busy_worker},
-        {"lost_leader", lost_leader},
+        {"lost_leader", lost_leader}, {"hosts", hosts},
     };
     return run_scenario(argc, argv, scenarios, TT_COUNT(scenarios));
 }

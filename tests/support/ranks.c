@@ -25,9 +25,26 @@ void *allocate(size_t size) {
     return memory;
 }
 
+/* HOSTS has a letter for each worker, which names its host. */
+static void declare_host(void) {
+    const char *hosts = getenv("HOSTS"), *number = getenv("OMPI_COMM_WORLD_RANK");
+    if (!number) number = getenv("PMI_RANK");
+    if (hosts && number) setenv("TUTTI_HOST", (char[]){hosts[strtoul(number, NULL, 10)], 0}, 1);
+}
+
+uint64_t bytes_abroad(void) {
+    const char *hosts = getenv("HOSTS");
+    double bytes = 0;
+    for (int w = 0; hosts && w < workers; w++)
+        if (hosts[w] != hosts[rank]) bytes += (double)tt_comm_bytes_to(comm, (size_t)w);
+    OK(tt_comm_sum(comm, TT_FOR_STEP, &bytes, 1));
+    return (uint64_t)bytes;
+}
+
 int run_scenario(int argc, char **argv, const scenario *scenarios, size_t count) {
     for (size_t i = 0; argc == 2 && i < count; i++) {
         if (strcmp(argv[1], scenarios[i].name) != 0) continue;
+        declare_host();
         OK(tt_comm_open(&comm));
         rank = tt_comm_info(comm)->rank;
         workers = tt_comm_info(comm)->workers;

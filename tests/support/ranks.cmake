@@ -28,3 +28,13 @@ function(add_scenario scenario workers btl)
     set_tests_properties(${name} PROPERTIES
         TIMEOUT 300 ENVIRONMENT "${TUTTI_RANKS_ENVIRONMENT};OMPI_MCA_btl=self,${btl}" ${ARGN})
 endfunction()
+
+# The same on made-up hosts. `hosts` has a letter for each worker, such as aabb.
+function(add_placed_scenario scenario hosts)
+    string(LENGTH ${hosts} workers)
+    set(name ${scenario_folder}/${scenario}-${hosts})
+    add_test(NAME ${name} COMMAND ${TUTTI_MPIEXEC} -n ${workers}
+             $<TARGET_FILE:${scenario_program}> ${scenario})
+    set_tests_properties(${name} PROPERTIES TIMEOUT 300
+        ENVIRONMENT "${TUTTI_RANKS_ENVIRONMENT};OMPI_MCA_btl=self,vader;HOSTS=${hosts}")
+endfunction()

@@ -16,6 +16,8 @@ void check(bool holds, const char *condition, int line);
 void ends_with(tutti_status mine, tutti_status expected, const char *message);
 /* Zeroed. */
 void *allocate(size_t size);
+/* Collective. What all workers have sent so far to other made-up hosts. */
+uint64_t bytes_abroad(void);
 
 typedef struct scenario {
     const char *name;

@@ -2,12 +2,21 @@
 
 #include <stdlib.h>
 
+/* In backward, a tensor goes on so many tensors later, when what it waits for has most likely
+ * arrived: its team's sum, and its first round. */
+enum { POOL_LAG = 2, RELAY_LAG = 4 };
+
 tutti_status tt_codec_open(const tt_codec_type *type, const tutti_gradient_options *options,
                            tt_sync_scope scope, tt_states *states, tt_codec **codec) {
     const tutti_job_info *job = tt_comm_info(scope.comm);
+    const tt_teams *teams = tt_comm_teams(scope.comm);
     tt_codec *made = *codec = calloc(1, type->size);
     if (!made) return TT_NO_MEMORY();
-    *made = (tt_codec){type, scope, scope.model->device, (size_t)job->rank, (size_t)job->workers};
+    *made = (tt_codec){
+        type,        scope, scope.model->device, (size_t)job->workers, teams->team_of[job->rank],
+        teams->count};
+    made->pools = !type->is_linear && teams->largest > 1;
+    made->leads = teams->seat_of[job->rank] == 0;
     made->tickets = TT_ARENA_NEW(&made->arena, tt_ticket, scope.n_tensors);
     if (!made->tickets) return TT_NO_MEMORY();
     return type->open ? type->open(made, options, states) : TUTTI_OK;
@@ -17,14 +26,14 @@ tutti_status tt_codec_open(const tt_codec_type *type, const tutti_gradient_optio
 static void abandon_step(tt_codec *codec) {
     tt_failure earlier;
     tt_failure_capture(&earlier, TUTTI_ERR_WORKERS);
-    for (size_t i = 0; i < codec->n_sent; i++)
+    for (size_t i = 0; i < codec->n_taken; i++)
         if (tt_comm_wait(codec->scope.comm, codec->tickets[i]) != TUTTI_OK) break;
     tt_failure_raise(&earlier);
 }
 
 void tt_codec_close(tt_codec *codec) {
     if (!codec) return;
-    if (codec->n_sent > 0) abandon_step(codec);
+    if (codec->n_taken > 0) abandon_step(codec);
     for (size_t i = 0; i < codec->memory.count; i++)
         tt_device_release(codec->device, codec->memory.items[i]);
     free(codec->memory.items);
@@ -32,27 +41,66 @@ void tt_codec_close(tt_codec *codec) {
     free(codec);
 }
 
-tutti_status tt_codec_send_next(tt_codec *codec) {
-    return codec->type->send(codec, codec->n_sent++);
+static tutti_status start_sum(tt_codec *codec, tt_route route, size_t tensor, tt_view values) {
+    tt_comm_type type = codec->device->type == TT_DOUBLE ? TT_COMM_DOUBLE : TT_COMM_FLOAT;
+    return tt_comm_start_sum_with(codec->scope.comm, TT_FOR_GRADIENTS, route, values.data,
+                                  values.rows * values.cols, type, &codec->tickets[tensor]);
+}
+
+static tutti_status await(tt_codec *codec, size_t tensor) {
+    return tt_comm_wait(codec->scope.comm, codec->tickets[tensor]);
+}
+
+static tutti_status send_up_to(tt_codec *codec, size_t n_tensors) {
+    while (codec->n_sent < n_tensors) {
+        if (codec->pools) TT_TRY(await(codec, codec->n_sent));
+        TT_TRY(codec->type->send(codec, codec->n_sent++));
+    }
+    return TUTTI_OK;
+}
+
+tutti_status tt_codec_take_held(tt_codec *codec) {
+    size_t tensor = codec->n_taken++;
+    if (!codec->pools) return tt_codec_send_all(codec);
+    return start_sum(codec, TT_WITHIN_TEAM, tensor, tt_codec_row(codec, tensor));
+}
+
+tutti_status tt_codec_take_next(tt_codec *codec) {
+    TT_TRY(tt_codec_take_held(codec));
+    if (codec->n_taken > POOL_LAG) TT_TRY(send_up_to(codec, codec->n_taken - POOL_LAG));
+    return codec->n_sent > RELAY_LAG ? tt_codec_relay(codec, codec->n_sent - RELAY_LAG) : TUTTI_OK;
+}
+
+tutti_status tt_codec_send_all(tt_codec *codec) {
+    return send_up_to(codec, codec->n_taken);
 }
 
 tutti_status tt_codec_relay(tt_codec *codec, size_t n_tensors) {
     while (codec->type->relay && codec->n_relayed < tt_min(n_tensors, codec->n_sent)) {
-        TT_TRY(tt_comm_wait(codec->scope.comm, codec->tickets[codec->n_relayed]));
+        TT_TRY(await(codec, codec->n_relayed));
         TT_TRY(codec->type->relay(codec, codec->n_relayed++));
     }
     return TUTTI_OK;
 }
 
-tutti_status tt_codec_finish(tt_codec *codec) {
-    if (codec->n_sent < codec->scope.n_tensors) return TUTTI_OK;
-    TT_TRY(tt_codec_relay(codec, codec->n_sent));
-    for (size_t i = 0; i < codec->n_sent; i++) {
-        TT_TRY(tt_comm_wait(codec->scope.comm, codec->tickets[i]));
-        if (codec->type->receive) codec->type->receive(codec, i);
-    }
+/* By now only second rounds are left to start. All workers start them in the same order whenever
+ * they do, so each sets off as soon as it can, and no worker waits before it has to. */
+tutti_status tt_codec_receive_next(tt_codec *codec) {
+    size_t tensor = codec->n_received++, n_ready = tt_max(codec->n_relayed, tensor + 1);
+    while (n_ready < codec->n_sent && tt_comm_is_done(codec->scope.comm, codec->tickets[n_ready]))
+        n_ready++;
+    TT_TRY(tt_codec_relay(codec, n_ready));
+    TT_TRY(await(codec, tensor));
+    if (codec->type->receive) codec->type->receive(codec, tensor);
+    if (codec->n_received < codec->scope.n_tensors) return TUTTI_OK;
     if (codec->type->end_step) codec->type->end_step(codec);
-    codec->n_sent = codec->n_relayed = 0;
+    codec->n_taken = codec->n_sent = codec->n_relayed = codec->n_received = 0;
+    return TUTTI_OK;
+}
+
+tutti_status tt_codec_finish(tt_codec *codec) {
+    while (codec->n_sent == codec->scope.n_tensors)
+        TT_TRY(tt_codec_receive_next(codec));
     return TUTTI_OK;
 }
 
@@ -78,6 +126,19 @@ tutti_status tt_codec_add_state(tt_codec *codec, tt_state *state, const char *pr
     return tt_array_bytes(&array) ? tt_state_add(state, prefix, array) : TUTTI_OK;
 }
 
+/* Its name tells the placement, so that no other one takes it up. A mate keeps a single zero, since
+ * either all workers have state of their own or none has. */
+tutti_status tt_codec_add_residual(tt_codec *codec, tt_states *states, const char *prefix,
+                                   size_t tensor, tt_view *matrix) {
+    if (codec->pools)
+        prefix = tt_arena_format(&codec->arena, "%s%s_of_host_%zu_of_%zu",
+                                 codec->leads ? "" : "no_", prefix, codec->team, codec->teams);
+    if (!prefix) return TT_NO_MEMORY();
+    matrix->data = NULL;
+    return tt_codec_add_state(codec, &states->own, prefix, tensor,
+                              codec->leads ? matrix : &(tt_view){NULL, 1, 1});
+}
+
 tt_view tt_codec_row(const tt_codec *codec, size_t tensor) {
     const tt_tensor *place = &codec->scope.tensors[tensor];
     return tt_device_span(codec->device, codec->scope.gradients, place->offset, place->count);
@@ -89,7 +150,5 @@ tt_view tt_codec_matrix(const tt_codec *codec, size_t tensor) {
 }
 
 tutti_status tt_codec_start_sum(tt_codec *codec, size_t tensor, tt_view values) {
-    tt_comm_type type = codec->device->type == TT_DOUBLE ? TT_COMM_DOUBLE : TT_COMM_FLOAT;
-    return tt_comm_start_sum(codec->scope.comm, TT_FOR_GRADIENTS, values.data,
-                             values.rows * values.cols, type, &codec->tickets[tensor]);
+    return start_sum(codec, tt_sync_route(&codec->scope), tensor, values);
 }

@@ -5,21 +5,25 @@
 
 #include "sync/sync.h"
 
+/* A codec that is not linear works between the teams of comm/teams.h. Each first *pools* its
+ * gradients in an exact sum, which its leader then encodes. All workers decode. */
 typedef struct tt_codec {
     const struct tt_codec_type *type;
     tt_sync_scope scope;
     tt_device *device;
-    size_t rank, workers;
+    size_t workers, team, teams;
+    bool pools, leads;
     tt_arena arena;
-    TT_ARRAY(void *) memory;  /* on the device */
-    tt_ticket *tickets;       /* for each tensor, of the collective that it waits for */
-    size_t n_sent, n_relayed; /* tensors, in this step */
+    TT_ARRAY(void *) memory; /* on the device */
+    tt_ticket *tickets;      /* for each tensor, of the collective that it waits for */
+    size_t n_taken, n_sent, n_relayed, n_received; /* tensors, in this step */
 } tt_codec;
 
-/* A step takes each tensor through `send`, `relay` and `receive`, each in the tensors' order. The
- * last two are called once the tensor's ticket is complete. All hooks but `send` may be NULL. */
+/* A step takes each tensor through `send`, `relay` and `receive`, each in the tensors' order, and
+ * once the tensor's ticket is complete. All hooks but `send` may be NULL. */
 typedef struct tt_codec_type {
-    size_t size; /* of the codec's own struct, which starts with a tt_codec */
+    size_t size;    /* of the codec's own struct, which starts with a tt_codec */
+    bool is_linear; /* it needs only sums, which go host by host anyway */
     /* Takes checked options, and adds to `states` all that it carries from step to step. */
     tutti_status (*open)(tt_codec *codec, const tutti_gradient_options *options, tt_states *states);
     /* Takes an epoch's width. */
@@ -45,9 +49,17 @@ TT_MUST_USE tutti_status tt_codec_open(const tt_codec_type *type,
 void tt_codec_close(tt_codec *codec);
 
 /* A step. Every worker must make these calls alike, because they start collectives. */
-TT_MUST_USE tutti_status tt_codec_send_next(tt_codec *codec);
+
+/* Takes the next tensor from backward, and moves earlier ones on. */
+TT_MUST_USE tutti_status tt_codec_take_next(tt_codec *codec);
+/* Only takes it, for a caller that has all of them at hand. */
+TT_MUST_USE tutti_status tt_codec_take_held(tt_codec *codec);
+/* Sends all that have been taken. */
+TT_MUST_USE tutti_status tt_codec_send_all(tt_codec *codec);
 /* Relays those of the first `n_tensors` that are sent and not yet relayed. */
 TT_MUST_USE tutti_status tt_codec_relay(tt_codec *codec, size_t n_tensors);
+/* Once all are sent: waits for the next tensor, and decodes it. The last completes the step. */
+TT_MUST_USE tutti_status tt_codec_receive_next(tt_codec *codec);
 /* Completes the step, if all tensors have been sent. */
 TT_MUST_USE tutti_status tt_codec_finish(tt_codec *codec);
 
@@ -58,6 +70,9 @@ TT_MUST_USE tutti_status tt_codec_alloc(tt_codec *codec, size_t bytes, void **me
 /* A zeroed matrix that is also added to `state`, as "PREFIX/the tensor's name". */
 TT_MUST_USE tutti_status tt_codec_add_state(tt_codec *codec, tt_state *state, const char *prefix,
                                             size_t tensor, tt_view *matrix);
+/* The same for what only a leader keeps. On its mates, `matrix` has no data. */
+TT_MUST_USE tutti_status tt_codec_add_residual(tt_codec *codec, tt_states *states,
+                                               const char *prefix, size_t tensor, tt_view *matrix);
 /* A tensor's gradient as outputs x inputs, and as one row. */
 tt_view tt_codec_matrix(const tt_codec *codec, size_t tensor);
 tt_view tt_codec_row(const tt_codec *codec, size_t tensor);

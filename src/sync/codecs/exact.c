@@ -17,9 +17,13 @@ static tutti_status send_bucket(tt_codec *codec, size_t tensor) {
                        tt_tensors_adjoin(&scope->tensors[tensor], &scope->tensors[tensor + 1]);
     size_t count = scope->tensors[tensor].offset + scope->tensors[tensor].count - begin;
     if (count < LEAST_BUCKET_ELEMENTS && run_goes_on) return TUTTI_OK;
+    TT_TRY(tt_codec_start_sum(codec, tensor,
+                              tt_device_span(codec->device, scope->gradients, begin, count)));
+    for (size_t i = self->first_unsent; i < tensor; i++)
+        codec->tickets[i] = codec->tickets[tensor];
     self->first_unsent = (tensor + 1) % scope->n_tensors;
-    return tt_codec_start_sum(codec, tensor,
-                              tt_device_span(codec->device, scope->gradients, begin, count));
+    return TUTTI_OK;
 }
 
-const tt_codec_type tt_codec_exact = {.size = sizeof(exact_codec), .send = send_bucket};
+const tt_codec_type tt_codec_exact = {
+    .size = sizeof(exact_codec), .is_linear = true, .send = send_bucket};

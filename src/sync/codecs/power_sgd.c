@@ -118,6 +118,7 @@ static void count_step(tt_codec *codec) {
 
 const tt_codec_type tt_codec_power_sgd = {
     .size = sizeof(power_codec),
+    .is_linear = true,
     .open = open_power,
     .send = send_u,
     .relay = send_v,

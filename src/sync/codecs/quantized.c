@@ -25,9 +25,9 @@ static tutti_status open_quantized(tt_codec *codec, const tutti_gradient_options
     for (size_t i = 0; i < codec->scope.n_tensors; i++) {
         tt_stripes *s = &self->tensors[i];
         s->residual = s->gradient;
-        s->owner_residual = tt_stripe_of(codec, s->gradient, codec->rank);
-        TT_TRY(tt_codec_add_state(codec, &states->own, "residual", i, &s->residual));
-        TT_TRY(tt_codec_add_state(codec, &states->own, "owner_residual", i, &s->owner_residual));
+        s->owner_residual = tt_stripe_of(codec, s->gradient, codec->team);
+        TT_TRY(tt_codec_add_residual(codec, states, "residual", i, &s->residual));
+        TT_TRY(tt_codec_add_residual(codec, states, "owner_residual", i, &s->owner_residual));
     }
     return TUTTI_OK;
 }

@@ -1,6 +1,6 @@
-/* The exchange in two rounds that quantisation and bf16 share. Each worker owns a stripe of every
- * tensor's columns. It gets that stripe from all, adds them up in rank order, encodes the sum, and
- * hands it to all. So what a worker sends hardly grows with the number of workers. */
+/* The exchange in two rounds that quantisation and bf16 share. Each team owns a stripe of every
+ * tensor's columns. It gets that stripe from all, adds them up in order, encodes the sum, and
+ * hands it to all. So what a team sends hardly grows with the number of teams. */
 #ifndef TUTTI_SYNC_CODECS_STRIPES_H
 #define TUTTI_SYNC_CODECS_STRIPES_H
 
@@ -10,9 +10,8 @@ typedef struct tt_stripes {
     tt_view gradient;
     tt_view residual, owner_residual; /* of the two encodings; may have no data */
     void *whole, *inbox;              /* the memory of `parts` and `incoming` */
-    /* A message for each worker: its stripe; its share of this worker's stripe; the sum of those.
-     */
-    tt_bytes *parts, *incoming, *outgoing;
+    /* A message for each team: its stripe, and its share of this team's stripe. */
+    tt_bytes *parts, *incoming;
 } tt_stripes;
 
 typedef struct tt_striped_codec {
@@ -25,8 +24,8 @@ typedef struct tt_striped_codec {
  * shorter messages than `widest` does. */
 TT_MUST_USE tutti_status tt_stripes_open(tt_striped_codec *self, tt_code widest,
                                          tt_view (*view)(const tt_codec *codec, size_t tensor));
-/* The columns of a matrix that a worker owns. */
-tt_view tt_stripe_of(const tt_codec *codec, tt_view matrix, size_t worker);
+/* The columns of a matrix that a team owns. */
+tt_view tt_stripe_of(const tt_codec *codec, tt_view matrix, size_t team);
 
 /* The hooks of tt_codec_type. */
 TT_MUST_USE tutti_status tt_stripes_send(tt_codec *codec, size_t tensor);

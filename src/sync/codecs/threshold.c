@@ -13,7 +13,7 @@ static const double LARGEST_EXCESS = 8;
 
 typedef struct sparse_tensor {
     tt_view residual;
-    tt_bytes *messages; /* of each worker */
+    tt_bytes *messages; /* of each team */
 } sparse_tensor;
 
 typedef struct threshold_codec {
@@ -22,7 +22,7 @@ typedef struct threshold_codec {
     void *scratch;
     double density;            /* the target; 0 for a fixed threshold */
     double threshold;          /* 0 until the first gradients have shown their scale */
-    double n_values, n_quanta; /* of all workers, in a step */
+    double n_values, n_quanta; /* of all teams, in a step */
 } threshold_codec;
 
 static tt_code code_of(const threshold_codec *self) {
@@ -37,14 +37,14 @@ static tutti_status open_tensor(threshold_codec *self, size_t tensor, tt_states 
     tt_codec *codec = &self->base;
     sparse_tensor *t = &self->tensors[tensor];
     void *memory = NULL;
-    t->messages = TT_ARENA_NEW(&codec->arena, tt_bytes, codec->workers);
+    t->messages = TT_ARENA_NEW(&codec->arena, tt_bytes, codec->teams);
     if (!t->messages) return TT_NO_MEMORY();
-    TT_TRY(tt_codec_alloc(codec, codec->workers * room_for(self, tensor), &memory));
-    for (size_t worker = 0; worker < codec->workers; worker++)
-        t->messages[worker].data = (char *)memory + worker * room_for(self, tensor);
+    TT_TRY(tt_codec_alloc(codec, codec->teams * room_for(self, tensor), &memory));
+    for (size_t team = 0; team < codec->teams; team++)
+        t->messages[team].data = (char *)memory + team * room_for(self, tensor);
     t->residual = tt_codec_row(codec, tensor);
-    self->n_values += (double)(codec->workers * t->residual.cols);
-    return tt_codec_add_state(codec, &states->own, "unsent", tensor, &t->residual);
+    self->n_values += (double)(codec->teams * t->residual.cols);
+    return tt_codec_add_residual(codec, states, "unsent", tensor, &t->residual);
 }
 
 static tutti_status open_threshold(tt_codec *codec, const tutti_gradient_options *options,
@@ -68,10 +68,10 @@ static tutti_status open_threshold(tt_codec *codec, const tutti_gradient_options
 static tutti_status share(threshold_codec *self, size_t tensor) {
     tt_codec *codec = &self->base;
     sparse_tensor *t = &self->tensors[tensor];
-    tt_bytes *mine = &t->messages[codec->rank];
+    tt_bytes *mine = &t->messages[codec->team];
     tt_encode encode = {code_of(self), tt_codec_row(codec, tensor), t->residual, mine->data,
                         self->scratch};
-    mine->size = codec->device->backend->encode(codec->device, &encode);
+    if (codec->leads) mine->size = codec->device->backend->encode(codec->device, &encode);
     return tt_comm_start_share(codec->scope.comm, TT_FOR_GRADIENTS, t->messages,
                                room_for(self, tensor), &codec->tickets[tensor]);
 }
@@ -80,7 +80,7 @@ static tutti_status share(threshold_codec *self, size_t tensor) {
 static tutti_status calibrate(threshold_codec *self) {
     tt_codec *codec = &self->base;
     double squares = 0;
-    for (size_t i = 0; i < codec->scope.n_tensors; i++) {
+    for (size_t i = 0; i < codec->scope.n_tensors && codec->leads; i++) {
         tt_view gradient = tt_codec_row(codec, i);
         squares +=
             codec->device->backend->sum_of_squares(codec->device, gradient.data, gradient.cols);
@@ -104,10 +104,10 @@ static tutti_status send_quanta(tt_codec *codec, size_t tensor) {
 static void receive(tt_codec *codec, size_t tensor) {
     threshold_codec *self = (threshold_codec *)codec;
     tt_decode decode = {code_of(self), tt_codec_row(codec, tensor), self->tensors[tensor].messages,
-                        codec->workers};
+                        codec->teams};
     codec->device->backend->decode(codec->device, &decode);
-    for (size_t worker = 0; worker < codec->workers; worker++)
-        self->n_quanta += (double)tt_quanta_count(decode.messages[worker], decode.out.cols);
+    for (size_t team = 0; team < codec->teams; team++)
+        self->n_quanta += (double)tt_quanta_count(decode.messages[team], decode.out.cols);
 }
 
 /* A residual that wanders at random moves by about sqrt(density) thresholds in a step. Lowering the

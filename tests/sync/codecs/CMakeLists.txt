@@ -9,6 +9,11 @@ add_scenario(steering 2 vader)
 add_scenario(large_network 2 vader)
 add_scenario(variants 3 tcp)
 add_scenario(divergence 3 vader)
+add_placed_scenario(pooling aabb)
+add_placed_scenario(pooling abacb)
+foreach(scenario conservation variants divergence)
+    add_placed_scenario(${scenario} aba)
+endforeach()
 
 # Without MPI, so that LeakSanitizer can watch.
 foreach(scenario conservation variants refusals)

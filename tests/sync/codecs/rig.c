@@ -70,6 +70,8 @@ double rig_step(rig *r, double *values, double n_samples) {
     }
     tt_amount covered = {n_samples, n_samples};
     OK(TT_SYNC_CALL(finish_gradients, r->sync, (tt_step_counts){{1, 1}, covered}, &covered));
+    for (size_t i = 0; i < r->n_tensors; i++)
+        OK(TT_SYNC_CALL(await_gradient, r->sync, i));
     read_gradients(r, values);
     return covered.samples;
 }

@@ -1,6 +1,7 @@
 /* Scenarios of gradient exchange on real workers. */
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/random.h"
@@ -98,12 +99,17 @@ static void vectors(void) {
 
 static void subtract_state(const rig *r, const char *prefix, size_t tensor, double *values) {
     static double state[N_VALUES];
+    const tt_teams *teams = tt_comm_teams(comm);
+    size_t team = teams->team_of[rank];
+    char placed[64];
+    snprintf(placed, sizeof placed, "%s_of_host_%zu_of_%zu", prefix, team, teams->count);
     const tt_array *array = rig_state(r, prefix, r->tensors[tensor].name);
+    if (!array) array = rig_state(r, placed, r->tensors[tensor].name);
     if (!array) return;
     read_array(array, state);
     size_t cols = r->tensors[tensor].count / array->rows, first = 0;
-    for (int before = 0; before < rank && array->cols < cols; before++)
-        first += cols / (size_t)workers + ((size_t)before < cols % (size_t)workers);
+    for (size_t before = 0; before < team && array->cols < cols; before++)
+        first += cols / teams->count + (before < cols % teams->count);
     for (size_t i = 0; i < array->rows * array->cols; i++)
         values[i / array->cols * cols + first + i % array->cols] -= state[i];
 }
@@ -272,11 +278,62 @@ static void large_network(void) {
             OK(TT_SYNC_CALL(gradient_ready, r.sync, i));
         OK(TT_SYNC_CALL(finish_gradients, r.sync, (tt_step_counts){{1, 1}, {2, 2}},
                         &(tt_amount){0}));
+        for (size_t i = 0; i < r.n_tensors; i++)
+            OK(TT_SYNC_CALL(await_gradient, r.sync, i));
         sent[epoch] = (double)(tt_comm_bytes_sent(comm, TT_FOR_GRADIENTS) - before);
     }
     rig_close(&r);
     printf("worker %d: %.0f bytes with 32 bits, %.0f with 1\n", rank, sent[0], sent[1]);
     CHECK(workers == 2 && sent[1] > 4086120 && sent[0] > 30 * sent[1]);
+}
+
+/* Whole numbers, so that a host's sum is exact: worker w has w + 1 times the same ones. The first
+ * worker on each host may take them all instead. */
+static void make_whole_gradients(size_t step, bool are_pooled, double *values) {
+    const char *hosts = getenv("HOSTS");
+    double factor = are_pooled ? 0 : rank + 1;
+    for (int w = 0; w < workers && are_pooled && strchr(hosts, hosts[rank]) == hosts + rank; w++)
+        factor += hosts[w] == hosts[rank] ? w + 1 : 0;
+    for (size_t i = 0; i < N_VALUES; i++)
+        values[i] = factor * round(8 * tt_random_normal(tt_random(hosts[rank] - 'a', step), i));
+}
+
+/* Returns the bytes that crossed hosts. */
+static uint64_t run_on_hosts(tutti_gradient_options options, bool are_pooled, double *values) {
+    rig r;
+    OK(rig_open(&r, shapes, floats, options));
+    uint64_t before = bytes_abroad();
+    for (size_t step = 0; step < N_STEPS; step++) {
+        make_whole_gradients(step, are_pooled, values);
+        rig_step(&r, values, 1);
+    }
+    rig_drain(&r, (double[N_VALUES]){0});
+    uint64_t crossed = bytes_abroad() - before;
+    check_all_agree(values);
+    rig_close(&r);
+    return crossed;
+}
+
+/* A host encodes its sum, so it does not matter which of its workers had the gradients, and no more
+ * crosses the network than if it were one worker. */
+static void pooling(void) {
+    static double apart[N_VALUES], pooled[N_VALUES];
+    const struct {
+        tutti_gradient_options options;
+        double most_bytes_per_value; /* for each host but one */
+    } cases[] = {{{BITS(16)}, 4},
+                 {{BITS(8)}, 2.2},
+                 {{BITS(1)}, 0.5},
+                 {{BITS(1), .buffered = true}, 0.5},
+                 {{THRESHOLD, .threshold = 4}, 0.25 * (double)tt_comm_info(comm)->n_hosts}};
+    double others = (double)tt_comm_info(comm)->n_hosts - 1,
+           headers = 3 * 7 * 16 * workers * workers;
+    for (size_t i = 0; i < TT_COUNT(cases); i++) {
+        double crossed = (double)run_on_hosts(cases[i].options, false, apart) / N_STEPS;
+        run_on_hosts(cases[i].options, true, pooled);
+        CHECK(equal(apart, pooled, N_VALUES));
+        CHECK(crossed < others * cases[i].most_bytes_per_value * N_VALUES + headers);
+    }
 }
 
 static void refusals(void) {
@@ -314,6 +371,7 @@ int main(int argc, char **argv) {
                                          {"bytes", bytes},
                                          {"steering", steering},
                                          {"large_network", large_network},
+                                         {"pooling", pooling},
                                          {"refusals", refusals}};
     int status = run_scenario(argc, argv, scenarios, TT_COUNT(scenarios));
     if (status == 0) OK(tt_comm_close(comm, TUTTI_OK));
