@@ -1,5 +1,5 @@
 # Built on request, by ./run bench.
-add_executable(bench_step EXCLUDE_FROM_ALL batches.c models.c step.c)
+add_executable(bench_step EXCLUDE_FROM_ALL step.c)
 target_link_libraries(bench_step PRIVATE libtutti)
 
 add_executable(bench_fused EXCLUDE_FROM_ALL fused.c)

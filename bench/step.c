@@ -7,20 +7,14 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "batches.h"
-#include "train/trainer.h"
+#include "bench/builtin.h"
 #include "tutti/tutti.h"
 
 enum { WARMUP_STEPS = 3 };
 
 typedef struct benchmark {
-    const bench_model *model;
     size_t threads, rounds;
-    bench_share share;
-    tutti_job *job;
-    tutti_graph *graph;
-    tt_arena arena;
-    tt_column_info columns[BENCH_COLUMNS];
+    tt_builtin builtin;
 } benchmark;
 
 static void must(tutti_status status) {
@@ -29,36 +23,12 @@ static void must(tutti_status status) {
     exit(1);
 }
 
-static tt_batch make_batch(benchmark *b, bench_minibatch shape, uint32_t first_frame) {
-    tt_batch batch;
-    must(bench_batch(b->model, shape, first_frame, b->share, &b->arena, &batch));
-    return batch;
-}
-
 static tutti_trainer *open_trainer(const benchmark *b, tutti_precision precision, double rate,
                                    const tt_batch *batch) {
-    tutti_model *model = NULL;
-    must(tutti_model_create(b->graph, &(tutti_model_options){precision, (int)b->threads}, &model));
-    double momentum = 0.9;
-    double size = (double)batch->n_global_rows, truncation = (double)b->model->round[0].longest;
-    tutti_learner_options learner = {
-        .rate = {&rate, 1}, .rate_unit = TUTTI_RATE_PER_MINIBATCH, .momentum = {&momentum, 1}};
-    tutti_trainer_options options = {.learners = &learner,
-                                     .n_learners = 1,
-                                     .minibatch_size = {&size, 1},
-                                     .truncation = {&truncation, b->model->data == BENCH_TRUNCATED},
-                                     .reproducible = b->share.is_sliced};
     tutti_trainer *trainer = NULL;
-    must(tutti_trainer_create(b->job, model, &options, &trainer));
-    must(tt_trainer_bind(trainer, (tt_columns){b->columns, BENCH_COLUMNS}));
-    must(tt_trainer_start_epoch(trainer));
+    must(tt_builtin_start(&b->builtin, (tutti_model_options){precision, (int)b->threads}, rate,
+                          batch, &trainer));
     return trainer;
-}
-
-static void close_trainer(tutti_trainer *trainer) {
-    tutti_model *model = trainer->model;
-    tutti_trainer_destroy(trainer);
-    tutti_model_destroy(model);
 }
 
 static double step(tutti_trainer *trainer, const tt_batch *batch) {
@@ -72,14 +42,17 @@ static double gain_of_one_step(const benchmark *b, tutti_precision precision,
     tutti_trainer *trainer = open_trainer(b, precision, rate, batch);
     double before = step(trainer, batch);
     double gain = before - step(trainer, batch);
-    close_trainer(trainer);
+    tt_builtin_stop(trainer);
     return gain;
 }
 
 /* A fast step counts only if it changes the loss by as much as the reference's does. */
 static void check_against_reference(benchmark *b) {
-    const bench_minibatch frames = {7}, sequences = {2, 12, 3};
-    tt_batch batch = make_batch(b, b->model->data == BENCH_FRAMES ? frames : sequences, 0);
+    const tt_bench_minibatch frames = {7}, sequences = {2, 12, 3};
+    const tt_bench_model *model = b->builtin.model;
+    tt_batch batch;
+    must(tt_bench_batch(model, model->data == TT_BENCH_FRAMES ? frames : sequences, 0,
+                        b->builtin.share, &b->builtin.arena, &batch));
     double tuned = gain_of_one_step(b, TUTTI_PRECISION_FLOAT, &batch);
     double reference = gain_of_one_step(b, TUTTI_PRECISION_DOUBLE, &batch);
     if (fabs(tuned - reference) < 1e-3 * fabs(reference)) return;
@@ -91,18 +64,13 @@ static int ascending(const void *a, const void *b) {
 }
 
 static void time_rounds(benchmark *b) {
-    const bench_model *model = b->model;
-    tt_batch round[BENCH_MOST_MINIBATCHES] = {0};
-    size_t count = 0, frames = 0;
-    for (; count < BENCH_MOST_MINIBATCHES && model->round[count].count > 0; count++) {
-        size_t first_frame = model->data == BENCH_TRUNCATED ? model->round[count].longest : 0;
-        round[count] = make_batch(b, model->round[count], (uint32_t)first_frame);
-        frames += round[count].n_global_rows;
-    }
-    double *seconds = TT_ARENA_NEW(&b->arena, double, b->rounds), loss = 0;
+    const tt_batch *round = b->builtin.round;
+    size_t count = b->builtin.n_batches, frames = 0;
+    for (size_t i = 0; i < count; i++)
+        frames += round[i].n_global_rows;
+    double *seconds = TT_ARENA_NEW(&b->builtin.arena, double, b->rounds), loss = 0;
     if (!seconds) exit(1);
-    const double rate = 0.01; /* PyTorch's 0.001, at unit gain */
-    tutti_trainer *trainer = open_trainer(b, TUTTI_PRECISION_FLOAT, rate, round);
+    tutti_trainer *trainer = open_trainer(b, TUTTI_PRECISION_FLOAT, TT_BUILTIN_RATE, round);
     for (size_t steps = 0; steps < WARMUP_STEPS; steps += tt_max(1, count))
         for (size_t i = 0; i < count; i++)
             step(trainer, &round[i]);
@@ -114,12 +82,12 @@ static void time_rounds(benchmark *b) {
     }
     qsort(seconds, b->rounds, sizeof *seconds, ascending);
     double median = (seconds[(b->rounds - 1) / 2] + seconds[b->rounds / 2]) / 2;
-    if (tt_job_leads(b->job))
+    if (tt_job_leads(b->builtin.job))
         printf("{\"kernels\": \"%s\", \"samples\": %zu, \"samples_per_s\": %.1f, "
                "\"best_samples_per_s\": %.1f, \"loss\": %.4f}\n",
                trainer->model->device->kernels, frames, (double)frames / median,
                (double)frames / seconds[0], loss);
-    close_trainer(trainer);
+    tt_builtin_stop(trainer);
 }
 
 static size_t count_from(const char *argument) {
@@ -128,29 +96,18 @@ static size_t count_from(const char *argument) {
     return count;
 }
 
-static const bench_model *model_named(const char *name) {
-    for (size_t i = 0; bench_model_at(i); i++)
-        if (strcmp(bench_model_at(i)->name, name) == 0) return bench_model_at(i);
-    fprintf(stderr, "bench_step: there is no model '%s'; bench/models.c lists them\n", name);
-    exit(1);
-}
-
 int main(int argc, char **argv) {
     bool reproducible = argc > 1 && strcmp(argv[1], "--reproducible") == 0;
     argv += reproducible;
     if (argc - reproducible != 4) must(TT_FAIL(TUTTI_ERR_USAGE, "give MODEL THREADS ROUNDS"));
-    benchmark b = {model_named(argv[1]), count_from(argv[2]), count_from(argv[3])};
-    b.columns[BENCH_FEATURES] = (tt_column_info){"features", b.model->features};
-    b.columns[BENCH_LABELS] = (tt_column_info){
-        "labels", b.model->classes, true, .has_own_length = b.model->data == BENCH_TRANSCRIBED};
-    must(tutti_job_open(&b.job));
-    const tutti_job_info *job = tutti_job_describe(b.job);
-    b.share = (bench_share){(size_t)job->rank, (size_t)job->workers, reproducible};
-    must(tutti_graph_create(&b.graph));
-    must(bench_model_build(b.model, b.graph));
+    benchmark b = {count_from(argv[2]), count_from(argv[3])};
+    tutti_job *job = NULL;
+    must(tutti_job_open(&job));
+    const tutti_job_info *info = tutti_job_describe(job);
+    tt_bench_share share = {(size_t)info->rank, (size_t)info->workers, reproducible};
+    must(tt_builtin_open(&b.builtin, argv[1], job, share));
     check_against_reference(&b);
     time_rounds(&b);
-    tutti_graph_destroy(b.graph);
-    tt_arena_free(&b.arena);
-    return tutti_job_close(b.job, TUTTI_OK) != TUTTI_OK;
+    tt_builtin_close(&b.builtin);
+    return tutti_job_close(job, TUTTI_OK) != TUTTI_OK;
 }

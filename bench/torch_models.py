@@ -1,4 +1,4 @@
-"""PyTorch's twins of the networks in models.c.
+"""PyTorch's twins of the networks in src/bench/models.c.
 
 Those for whole utterances take them padded, or packed. The padded ones let the padding leak into
 the frames next to it, as is usual, and so do a little less than tutti does.

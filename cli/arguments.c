@@ -13,6 +13,7 @@ const char help_text[] =
     "usage:\n"
     "  tutti run CONFIG [key=value ...] [-n WORKERS] [--threads T] [--json]\n"
     "  tutti configFile=CONFIG [key=value ...]    the same, as CNTK spells it\n"
+    "  tutti bench [CONFIG [key=value ...]]       times a step, and predicts it on many workers\n"
     "  tutti info MODEL [--json]                  a model's nodes and history\n"
     "  tutti dump FILE [--json]                   the contents of a feature or label file\n"
     "  tutti --help | --version\n"
@@ -21,6 +22,12 @@ const char help_text[] =
     "  -n WORKERS    starts this many workers; under mpiexec or srun, tutti joins that job\n"
     "  --threads T   for each worker; by default its share of the cores\n"
     "  --json        prints one JSON object per line on standard output\n"
+    "\n"
+    "bench takes the same, and:\n"
+    "  --profile       shows the time of each op\n"
+    "  --model NAME    without a config, times only this built-in model\n"
+    "  --link RATE     such as 100mbit or 10gbit; on several workers it is measured instead\n"
+    "  --latency TIME  of that link, such as 50us or 2ms\n"
     "\n"
     "exit status: 0 done, 1 the run failed, 2 bad usage, config or data\n";
 
@@ -59,17 +66,54 @@ static bool take_count(arguments *parsed, char ***at, const char *flag, int *cou
     return true;
 }
 
+/* Takes "FLAG TEXT" or "FLAG=TEXT", as take_count does. */
+static bool take_text(char ***at, const char *flag, const char **text) {
+    size_t length = strlen(flag);
+    if (strncmp(**at, flag, length) != 0 || ((**at)[length] && (**at)[length] != '=')) return false;
+    *text = (**at)[length] ? **at + length + 1 : (*at)[1] ? *++*at : "";
+    return true;
+}
+
+typedef struct unit {
+    const char *name;
+    double size;
+} unit;
+
+static const unit rates[] = {{"kbit", 1e3}, {"mbit", 1e6}, {"gbit", 1e9}, {NULL}};
+static const unit times[] = {{"us", 1e-6}, {"ms", 1e-3}, {"s", 1}, {NULL}};
+
+static bool take_quantity(arguments *parsed, char ***at, const char *flag, const unit *units,
+                          double *quantity) {
+    const char *text = NULL;
+    if (!take_text(at, flag, &text)) return false;
+    char *end = NULL;
+    double number = strtod(text, &end);
+    const unit *found = units;
+    while (found->name && strcasecmp(end, found->name) != 0)
+        found++;
+    *quantity = number * found->size;
+    if (!(*quantity >= 1e-9 && *quantity <= 1e15))
+        refuse(parsed, "%s needs a positive number of %s, %s or %s, such as 10%s, not '%s'", flag,
+               units[0].name, units[1].name, units[2].name, units[1].name, text);
+    return true;
+}
+
 static void take_flag(arguments *parsed, char ***at) {
     const char *flag = **at;
     if (is(flag, "--json"))
         parsed->json = true;
+    else if (is(flag, "--profile"))
+        parsed->profile = true;
     else if (is(flag, "--help") || is(flag, "-h"))
         parsed->command = COMMAND_HELP;
     else if (is(flag, "--version"))
         parsed->command = COMMAND_VERSION;
     else if (!take_count(parsed, at, "-np", &parsed->workers) &&
              !take_count(parsed, at, "-n", &parsed->workers) &&
-             !take_count(parsed, at, "--threads", &parsed->threads))
+             !take_count(parsed, at, "--threads", &parsed->threads) &&
+             !take_text(at, "--model", &parsed->model) &&
+             !take_quantity(parsed, at, "--link", rates, &parsed->bits_per_s) &&
+             !take_quantity(parsed, at, "--latency", times, &parsed->latency_s))
         refuse(parsed, "unknown option '%s'; see `tutti --help`", flag);
 }
 
@@ -85,7 +129,7 @@ static bool names_config(const char *word) {
 
 /* The config is the first word that is no `key=value`. A path such as "rate=0.1/a.cntk" looks like
  * one, and is told by its place and its existence. */
-static void find_config(arguments *parsed) {
+static void find_config(arguments *parsed, const char *name) {
     for (size_t i = 0; i < parsed->n_words; i++) {
         const char *word = parsed->words[i];
         if (names_config(word)) return;
@@ -97,7 +141,14 @@ static void find_config(arguments *parsed) {
         parsed->words[i] = parsed->config_word;
         return;
     }
-    refuse(parsed, "no config is named; use `tutti run CONFIG`");
+    refuse(parsed, "no config is named; use `tutti %s CONFIG`", name);
+}
+
+static void choose_bench(arguments *parsed) {
+    parsed->command = COMMAND_BENCH;
+    if (parsed->n_words == 0) return;
+    find_config(parsed, "bench");
+    if (parsed->model) refuse(parsed, "give either a config or --model, not both");
 }
 
 static void choose_tool(arguments *parsed, command tool, const char *name, const char *operand) {
@@ -107,19 +158,20 @@ static void choose_tool(arguments *parsed, command tool, const char *name, const
 }
 
 static void refuse_command(arguments *parsed, const char *name) {
-    static const char *const planned[] = {"check",  "init",   "decode", "export",
-                                          "report", "doctor", "bench"};
+    static const char *const planned[] = {"check", "init", "decode", "export", "report", "doctor"};
     for (size_t i = 0; i < sizeof planned / sizeof *planned; i++)
         if (is(name, planned[i])) refuse(parsed, "`tutti %s` is not in this version", name);
     if (strchr(name, '.') && access(name, F_OK) == 0)
         refuse(parsed, "unknown command '%s'; did you mean `tutti run %s`?", name, name);
-    refuse(parsed, "unknown command '%s'; the commands are run, info and dump", name);
+    refuse(parsed, "unknown command '%s'; the commands are run, bench, info and dump", name);
 }
 
 static void choose_command(arguments *parsed) {
     const char *name = strchr(parsed->words[0], '=') ? "run" : take_first_word(parsed);
     if (is(name, "run"))
-        find_config(parsed);
+        find_config(parsed, name);
+    else if (is(name, "bench"))
+        choose_bench(parsed);
     else if (is(name, "info"))
         choose_tool(parsed, COMMAND_INFO, name, "MODEL");
     else if (is(name, "dump"))
@@ -128,15 +180,20 @@ static void choose_command(arguments *parsed) {
         parsed->command = COMMAND_HELP;
     else
         refuse_command(parsed, name);
+    bool has_bench_flag =
+        parsed->profile || parsed->model || parsed->bits_per_s > 0 || parsed->latency_s > 0;
+    if (has_bench_flag && parsed->command != COMMAND_BENCH)
+        refuse(parsed, "--profile, --model, --link and --latency belong to `tutti bench`");
 }
 
 void arguments_parse(arguments *parsed, int argc, char **argv) {
-    *parsed = (arguments){.words = calloc((size_t)argc + 1, sizeof *parsed->words)};
+    *parsed = (arguments){.words = calloc((size_t)argc + 1, sizeof *parsed->words),
+                          .given = argv + (argc > 0)};
     if (!parsed->words) {
         refuse(parsed, "out of memory");
         return;
     }
-    for (char **at = argv + (argc > 0); *at; at++) {
+    for (char **at = parsed->given; *at; at++) {
         if (**at == '-')
             take_flag(parsed, &at);
         else if (is(*at, ":")) /* mpiexec would start another program there */

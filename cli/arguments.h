@@ -6,6 +6,7 @@
 
 typedef enum command {
     COMMAND_RUN,
+    COMMAND_BENCH,
     COMMAND_INFO,
     COMMAND_DUMP,
     COMMAND_HELP,
@@ -14,10 +15,18 @@ typedef enum command {
 
 typedef struct arguments {
     command command;
-    const char **words; /* for `run`, as tutti_config_parse takes them; else the one file */
+    const char *
+        *words; /* for `run` and `bench`, as tutti_config_parse takes them; else the one file */
     size_t n_words;
     int workers, threads; /* 0 where not given */
     bool json;
+    char **given; /* the whole line, after the program's name */
+
+    /* Of `bench`; zeros where not given. */
+    bool profile;
+    const char *model;
+    double bits_per_s, latency_s;
+
     char *config_word; /* "configFile=CONFIG", made from a bare path */
     char problem[512]; /* empty if all is well */
 } arguments;

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "quote.h"
 #include "tutti/model.h"
 
 static const struct {
@@ -18,18 +19,6 @@ static const char *precision_name(const tutti_model_info *info) {
 
 static void print_plain(const char *text) {
     fputs(text, stdout);
-}
-
-/* Names come from the model file's own JSON, so they are UTF-8 already. */
-static void print_quoted(const char *text) {
-    putchar('"');
-    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
-        if (*at < ' ' || *at == '"' || *at == '\\')
-            printf("\\u%04x", *at);
-        else
-            putchar(*at);
-    }
-    putchar('"');
 }
 
 static void print_inputs(const tutti_graph *graph, const tutti_node_info *node,

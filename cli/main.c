@@ -27,6 +27,7 @@ static int perform(const arguments *parsed) {
     if (*parsed->problem) return refuse_arguments(parsed->problem);
     switch (parsed->command) {
     case COMMAND_RUN:
+    case COMMAND_BENCH:
         if (parsed->workers > 1 && tutti_job_launched_workers() <= 1) return launch_workers(parsed);
         return run_worker(parsed);
     case COMMAND_INFO: return finish_tool(show_model(parsed->words[0], parsed->json));

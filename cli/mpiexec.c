@@ -58,19 +58,19 @@ static const char *find_mpiexec(void) {
     return chosen && *chosen ? chosen : TUTTI_MPIEXEC;
 }
 
+/* The workers get the whole line. Its -n agrees with the launcher's count, and so starts no more.
+ */
 static void execute(const char *mpiexec, const char *self, const arguments *parsed) {
-    char workers[16], threads[32];
+    char workers[16];
     snprintf(workers, sizeof workers, "%d", parsed->workers);
-    snprintf(threads, sizeof threads, "--threads=%d", parsed->threads);
-    const char *start[] = {mpiexec, "-n", workers, self, "run"};
-    size_t n = sizeof start / sizeof *start;
-    const char **words = calloc(n + parsed->n_words + 3, sizeof *words);
+    const char *start[] = {mpiexec, "-n", workers, self};
+    size_t n_start = sizeof start / sizeof *start, n_given = 0;
+    while (parsed->given[n_given])
+        n_given++;
+    const char **words = calloc(n_start + n_given + 1, sizeof *words);
     if (!words) return;
     memcpy(words, start, sizeof start);
-    for (size_t i = 0; i < parsed->n_words; i++)
-        words[n++] = parsed->words[i];
-    if (parsed->threads) words[n++] = threads;
-    if (parsed->json) words[n] = "--json";
+    memcpy(words + n_start, parsed->given, n_given * sizeof *words);
     setenv("TUTTI_WORKERS", workers, 1);
     execvp(mpiexec, (char *const *)words);
     free(words);

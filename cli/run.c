@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "bench.h"
 #include "exit.h"
 #include "launch.h"
 #include "tutti/config.h"
@@ -44,6 +45,7 @@ static tutti_status open_json_log(worker *self) {
 
 static tutti_status work(worker *self) {
     const arguments *parsed = self->parsed;
+    if (parsed->command == COMMAND_BENCH) return run_bench(parsed, self->job);
     tutti_status status = tutti_config_parse(parsed->words, parsed->n_words, &self->config);
     if (status == TUTTI_OK) status = open_console(self);
     if (status == TUTTI_OK && parsed->json) status = open_json_log(self);

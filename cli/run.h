@@ -1,4 +1,4 @@
-/* `tutti run`, as one worker of the job sees it. Both return an exit status. */
+/* `tutti run` and `tutti bench`, as one worker of the job sees them. Both return an exit status. */
 #ifndef TUTTI_CLI_RUN_H
 #define TUTTI_CLI_RUN_H
 

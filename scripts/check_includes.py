@@ -7,9 +7,10 @@ from pathlib import Path, PurePosixPath
 
 # A folder of src/ may use only those before it.
 LAYERS = (
-    "base", "data", "comm", "backend", "graph", "layers", "store", "sync", "train", "decode",
-    "report", "api", "cntk",
+    "base", "data", "comm", "backend", "graph", "layers", "store", "sync", "train", "bench",
+    "decode", "report", "api", "cntk",
 )  # fmt: skip
+TOOL_HEADERS = ("data/inspect.h", "bench/bench.h")
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
 
 
@@ -33,8 +34,8 @@ def judge(source: PurePosixPath, header: PurePosixPath) -> str | None:
         return None
     if source.parts[0] == "include":
         return "a public header may use only public headers"
-    if source.parts[0] == "cli" and header != PurePosixPath("data/inspect.h"):
-        return "the command may use only the public headers and data/inspect.h"
+    if source.parts[0] == "cli" and str(header) not in TOOL_HEADERS:
+        return f"the command may use only the public headers, {' and '.join(TOOL_HEADERS)}"
     if source.parts[0] == "src":
         return judge_library(source.parts[1], header.parts[0])
     return None

@@ -3,6 +3,7 @@
 #define TUTTI_CONFIG_H
 
 #include "tutti/job.h"
+#include "tutti/trainer.h"
 
 typedef struct tutti_config tutti_config;
 
@@ -14,10 +15,18 @@ typedef struct tutti_log_settings {
     int trace_level; /* the highest of the top level's and the commands' */
 } tutti_log_settings;
 
+/* Takes the place of tutti_trainer_fit for the command of that name. */
+typedef tutti_status tutti_trial(const char *command, tutti_trainer *trainer,
+                                 const tutti_fit_options *fit, void *user);
+
 typedef struct tutti_run_options {
     int threads; /* 0 leaves it to `numCPUThreads`, and then to the job's default */
     /* What already prints to standard output, such as "--json", so that no command may; or NULL. */
     const char *stdout_owner;
+    /* Unless NULL, no command runs and no file is written. The first training is only set up, and
+     * handed to this. */
+    tutti_trial *trial;
+    void *user;
 } tutti_run_options;
 
 /* Takes CNTK's arguments, left to right: "configFile=a+b" reads files, "currentDirectory=DIR"

@@ -59,6 +59,7 @@ tutti_status tutti_config_run(tutti_config *config, tutti_job *job,
     TT_TRY(tt_document_status(document));
     if (options && options->stdout_owner) TT_TRY(keep_off_stdout(&plan, options->stdout_owner));
     if (options && options->threads > 0) plan.model.threads = options->threads;
+    if (options && options->trial) return tt_cntk_try(document, &plan, job, options);
     return tt_cntk_run(document, &plan, job);
 }
 

@@ -10,6 +10,7 @@
 #include "comm/comm.h"
 
 enum { TT_PURPOSES = TT_FOR_CLOSING + 1 };
+enum { TT_DIRECT_LIMIT = 32 * 1024 }; /* bytes that a worker may send to sum in one round */
 
 typedef enum tt_pattern {
     TT_PATTERN_SUM_FLOATS,

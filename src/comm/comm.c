@@ -30,8 +30,7 @@ static tutti_status take_roster(tt_comm *comm) {
     return tt_courier_place(comm->courier, &comm->placement);
 }
 
-static tutti_status join(tt_comm *comm) {
-    tt_launcher launcher = tt_launcher_find();
+static tutti_status join(tt_comm *comm, tt_launcher launcher) {
     const char *mpi_name = "MPI";
     comm->info.workers = 1;
     if (launcher.needs_mpi) {
@@ -44,14 +43,22 @@ static tutti_status join(tt_comm *comm) {
     return take_roster(comm);
 }
 
-tutti_status tt_comm_open(tt_comm **comm) {
+static tutti_status open_under(tt_launcher launcher, tt_comm **comm) {
     *comm = calloc(1, sizeof **comm);
     if (!*comm) return TT_NO_MEMORY();
-    tutti_status status = join(*comm);
+    tutti_status status = join(*comm, launcher);
     if (status == TUTTI_OK) return TUTTI_OK;
     status = tt_comm_close(*comm, status);
     *comm = NULL;
     return status;
+}
+
+tutti_status tt_comm_open(tt_comm **comm) {
+    return open_under(tt_launcher_find(), comm);
+}
+
+tutti_status tt_comm_open_alone(tt_comm **comm) {
+    return open_under((tt_launcher){0}, comm);
 }
 
 tutti_status tt_comm_fail(tt_comm *comm, tutti_status status) {

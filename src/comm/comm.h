@@ -43,6 +43,8 @@ typedef uint64_t tt_ticket;
 TT_MUST_USE tutti_status tt_comm_open(tt_comm **comm);
 tutti_status tt_comm_settle(tt_comm *comm, tutti_status status);
 tutti_status tt_comm_close(tt_comm *comm, tutti_status status);
+/* A job of this worker alone, whatever launched it. */
+TT_MUST_USE tutti_status tt_comm_open_alone(tt_comm **comm);
 const tutti_job_info *tt_comm_info(const tt_comm *comm);
 /* A team for each host; or for each worker, if all share one host. */
 const tt_teams *tt_comm_teams(const tt_comm *comm);

@@ -10,7 +10,7 @@ enum { LARGEST_PACKET = 256 * 1024, SMALLEST_PACKET = 4096, BOX_BUDGET = 4 * 102
 /* The last packet on a lane. No collective has this intent. */
 static const tt_intent last_word = {.pattern = TT_PATTERNS};
 
-static size_t packet_capacity(size_t n_peers) {
+size_t tt_packet_capacity(size_t n_peers) {
     return tt_min(LARGEST_PACKET, tt_round_up(BOX_BUDGET / n_peers, SMALLEST_PACKET));
 }
 
@@ -48,7 +48,7 @@ static tutti_status make_boxes(tt_lanes *lanes, size_t n_mates) {
 tutti_status tt_lanes_init(tt_lanes *lanes, tt_link *link) {
     size_t workers = (size_t)link->workers;
     lanes->link = link;
-    lanes->capacity = packet_capacity(workers);
+    lanes->capacity = tt_packet_capacity(workers);
     lanes->payloads = calloc(workers, sizeof *lanes->payloads);
     lanes->slots = calloc(workers + 1, sizeof *lanes->slots);
     lanes->bytes_to = calloc(workers, sizeof *lanes->bytes_to);
@@ -64,7 +64,7 @@ tutti_status tt_lanes_init(tt_lanes *lanes, tt_link *link) {
 
 tutti_status tt_lanes_place(tt_lanes *lanes, const tt_placement *placement) {
     lanes->placement = placement;
-    lanes->host_capacity = packet_capacity(placement->hosts.largest);
+    lanes->host_capacity = tt_packet_capacity(placement->hosts.largest);
     return make_boxes(lanes, placement->hosts.largest);
 }
 

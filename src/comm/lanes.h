@@ -35,6 +35,9 @@ typedef struct tt_lanes {
     _Atomic uint64_t *bytes_to; /* each worker */
 } tt_lanes;
 
+/* The bytes of a packet after its intent, among so many workers. */
+size_t tt_packet_capacity(size_t n_peers);
+
 /* `lanes` starts zeroed, and is to be freed even after a failure. */
 TT_MUST_USE tutti_status tt_lanes_init(tt_lanes *lanes, tt_link *link);
 /* Call it once, while no piece is on its way. Only gathers and barriers can run before it. */

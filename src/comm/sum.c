@@ -17,8 +17,6 @@
 #include "base/slices.h"
 #include "comm/collective.h"
 
-enum { DIRECT_LIMIT = 32 * 1024 }; /* bytes that a worker may send to save rounds */
-
 typedef enum phase { POOL, SCATTER, GATHER, SPREAD, FINISHED } phase;
 
 typedef struct cutting {
@@ -34,7 +32,8 @@ typedef struct cutting {
 static cutting choose_teams(const tt_piece *piece) {
     const tt_intent *intent = &piece->collective.intent;
     size_t size = intent->count * tt_piece_ops(piece)->item_size;
-    bool is_small = intent->route != TT_WITHIN_TEAM && size * (piece->workers - 1) <= DIRECT_LIMIT;
+    bool is_small =
+        intent->route != TT_WITHIN_TEAM && size * (piece->workers - 1) <= TT_DIRECT_LIMIT;
     const tt_teams *teams = is_small                       ? &piece->placement->alone
                             : intent->route == TT_BY_RANKS ? &piece->placement->subtrees
                                                            : &piece->placement->hosts;

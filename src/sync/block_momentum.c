@@ -10,7 +10,7 @@
 #include "sync/replica.h"
 
 /* A learner that is cleared needs a long block to gather its momentum again. */
-static const tt_block_policy policy = {"block momentum", 120000, 4};
+const tt_block_policy tt_block_momentum_policy = {"block momentum", 120000, 4};
 
 typedef struct block_momentum {
     tt_block_sync blocks;
@@ -33,7 +33,7 @@ static tutti_status open_block_momentum(tt_sync *sync, const tutti_sync_options 
                                         tt_states *states) {
     block_momentum *self = (block_momentum *)sync;
     self->options = options->block_momentum;
-    TT_TRY(tt_blocks_open(&self->blocks, &policy, options, states));
+    TT_TRY(tt_blocks_open(&self->blocks, &tt_block_momentum_policy, options, states));
     TT_TRY(adopt_options(self));
     TT_TRY(tt_replica_open(sync, "block_start", &states->shared, &self->start));
     TT_TRY(tt_replica_open(sync, "block_step", &states->shared, &self->step));

@@ -13,6 +13,8 @@ typedef struct tt_block_policy {
     bool averages; /* the workers' changes, instead of adding them up */
 } tt_block_policy;
 
+extern const tt_block_policy tt_block_momentum_policy;
+
 /* Under an asynchronous method, `global` is what it would be if all workers kept this one's pace.
  */
 typedef struct tt_block_fill {

@@ -24,8 +24,8 @@ bool tt_epoch_needs_sequences(const tutti_trainer *t) {
            t->mode.truncated || tt_trainer_packing(t).n_sequences > 0;
 }
 
-static tutti_status start_reading(const tutti_trainer *t, tutti_reader *reader, tt_read_plan plan,
-                                  uint64_t *n_samples) {
+tutti_status tt_epoch_start_reading(const tutti_trainer *t, tutti_reader *reader, tt_read_plan plan,
+                                    uint64_t *n_samples) {
     plan.n_slices = t->options.reproducible ? tt_slice_count(plan.minibatch_size) : 0;
     plan.n_shares = 1;
     plan.packing = tt_trainer_packing(t);
@@ -64,7 +64,7 @@ tutti_status tt_epoch_run(tutti_trainer *t, const tutti_fit_options *options,
     t->epoch.size = tt_epoch_size(options);
     tt_meter_start(meter);
     tt_read_plan plan = {TT_TRAINING_ORDER, first, n_samples, settings.minibatch_size};
-    TT_TRY(start_reading(t, options->data, plan, &meter->common.samples_due));
+    TT_TRY(tt_epoch_start_reading(t, options->data, plan, &meter->common.samples_due));
     t->meter = meter;
     tutti_status status = run_steps(t, options->data, meter);
     t->meter = NULL;

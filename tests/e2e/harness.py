@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import struct
 import subprocess
@@ -94,6 +95,13 @@ def tutti(*arguments, status=0, cwd=None, env=None, timeout=120):
 def run(config, *arguments, workers=1, **options):
     """`tutti run CONFIG ... --json`."""
     return tutti("run", config, *arguments, "-n", workers, "--json", **options)
+
+
+def mpiexec(*words, status=0):
+    """The launcher that the build chose, as a user would call it."""
+    cache = (TUTTI.parent / "CMakeCache.txt").read_text()
+    launcher = re.search(r"^TUTTI_MPIEXEC:\w+=(.*)$", cache, re.MULTILINE)[1]
+    return finish(start([launcher, *words], env=MPI_ENVIRONMENT), status)
 
 
 def read_safetensors(path):

@@ -9,17 +9,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from harness import MPI_ENVIRONMENT, TUTTI, finish, read_safetensors, run, start, tutti
+from harness import MPI_ENVIRONMENT, TUTTI, finish, mpiexec, read_safetensors, run, start, tutti
 
 EVERY_STEP = "train=[SGD=[dropoutRate=0.1;numMBsToShowResult=1]]"
 ENDLESS = "train=[SGD=[maxEpochs=1;epochSize=2000000000]]"
-
-
-def mpiexec(*words, status=0):
-    """The launcher that the build chose, as a user would call it."""
-    cache = (TUTTI.parent / "CMakeCache.txt").read_text()
-    launcher = re.search(r"^TUTTI_MPIEXEC:\w+=(.*)$", cache, re.MULTILINE)[1]
-    return finish(start([launcher, *words], env=MPI_ENVIRONMENT), status)
 
 
 def test_the_digits_train_alike_on_any_workers(shared, tmp_path):

@@ -164,17 +164,36 @@ static tutti_status run_tasks(tt_task *tasks, const tt_cntk_plan *plan, tutti_jo
     return done.path ? tt_error_at(done.origin, write_done_file(done.path)) : TUTTI_OK;
 }
 
+static void close_task(tt_task *task) {
+    tt_task_close_readers(task);
+    tutti_graph_destroy(task->graph);
+    tutti_model_destroy(task->original);
+    free(task->nodes.items);
+}
+
 tutti_status tt_cntk_run(tt_document *document, const tt_cntk_plan *plan, tutti_job *job) {
     tt_task *tasks = TT_DOCUMENT_NEW(document, tt_task, plan->n_commands);
     if (!tasks) return TT_NO_MEMORY();
     for (size_t i = 0; i < plan->n_commands; i++)
         tasks[i] = (tt_task){&plan->commands[i], plan, document, job, tt_cntk_notifier(job)};
     tutti_status status = run_tasks(tasks, plan, job);
-    for (size_t i = 0; i < plan->n_commands; i++) {
-        tt_task_close_readers(&tasks[i]);
-        tutti_graph_destroy(tasks[i].graph);
-        tutti_model_destroy(tasks[i].original);
-        free(tasks[i].nodes.items);
-    }
+    for (size_t i = 0; i < plan->n_commands; i++)
+        close_task(&tasks[i]);
+    return status;
+}
+
+tutti_status tt_cntk_try(tt_document *document, const tt_cntk_plan *plan, tutti_job *job,
+                         const tutti_run_options *options) {
+    const tt_cntk_command *command = plan->commands, *end = command + plan->n_commands;
+    while (command < end && command->action != TT_ACTION_TRAIN)
+        command++;
+    if (command == end)
+        return TT_FAIL(
+            TUTTI_ERR_USAGE,
+            "none of the config's commands trains; name one that does, with command=NAME");
+    tt_task task = {command, plan, document, job, tt_cntk_notifier(job), options};
+    tutti_status status = command->train.original.path ? TUTTI_OK : build_network(&task);
+    if (status == TUTTI_OK) status = tt_task_train(&task);
+    close_task(&task);
     return status;
 }

@@ -10,6 +10,7 @@ typedef struct tt_task {
     tt_document *document;
     tutti_job *job;
     tt_notifier notifier;
+    const tutti_run_options *trial; /* NULL in a real run */
 
     tutti_graph *graph;         /* that a train command builds */
     tutti_model *original;      /* that it starts from instead, if that was there to be checked */

@@ -69,7 +69,9 @@ static tutti_status fit(tt_task *task, tutti_model *model, tutti_model *teacher)
     tutti_fit_options fit = train->fit;
     fit.data = task->reader;
     fit.validation = task->validation;
-    tutti_status status = tutti_trainer_fit(trainer, &fit);
+    tutti_status status =
+        task->trial ? task->trial->trial(task->command->name, trainer, &fit, task->trial->user)
+                    : tutti_trainer_fit(trainer, &fit);
     tutti_trainer_destroy(trainer);
     return status;
 }

@@ -2,10 +2,6 @@
 
 #include <stdlib.h>
 
-/* In backward, a tensor goes on so many tensors later, when what it waits for has most likely
- * arrived: its team's sum, and its first round. */
-enum { POOL_LAG = 2, RELAY_LAG = 4 };
-
 tutti_status tt_codec_open(const tt_codec_type *type, const tutti_gradient_options *options,
                            tt_sync_scope scope, tt_states *states, tt_codec **codec) {
     const tutti_job_info *job = tt_comm_info(scope.comm);
@@ -67,8 +63,9 @@ tutti_status tt_codec_take_held(tt_codec *codec) {
 
 tutti_status tt_codec_take_next(tt_codec *codec) {
     TT_TRY(tt_codec_take_held(codec));
-    if (codec->n_taken > POOL_LAG) TT_TRY(send_up_to(codec, codec->n_taken - POOL_LAG));
-    return codec->n_sent > RELAY_LAG ? tt_codec_relay(codec, codec->n_sent - RELAY_LAG) : TUTTI_OK;
+    if (codec->n_taken > TT_POOL_LAG) TT_TRY(send_up_to(codec, codec->n_taken - TT_POOL_LAG));
+    return codec->n_sent > TT_RELAY_LAG ? tt_codec_relay(codec, codec->n_sent - TT_RELAY_LAG)
+                                        : TUTTI_OK;
 }
 
 tutti_status tt_codec_send_all(tt_codec *codec) {

@@ -5,6 +5,18 @@
 
 #include "sync/sync.h"
 
+/* In backward, a tensor goes on so many tensors later, when what it waits for has most likely
+ * arrived: its team's sum, and its first round. */
+enum { TT_POOL_LAG = 2, TT_RELAY_LAG = 4 };
+
+enum { TT_DEFAULT_RANK = 4 };
+#define TT_DEFAULT_DENSITY 0.01
+
+/* Only if that more than halves the matrix. */
+static inline bool tt_power_sgd_compresses(size_t rows, size_t cols, size_t rank) {
+    return 2 * rank * (rows + cols) < rows * cols;
+}
+
 /* A codec that is not linear works between the teams of comm/teams.h. Each first *pools* its
  * gradients in an exact sum, which its leader then encodes. All workers decode. */
 typedef struct tt_codec {

@@ -8,8 +8,6 @@
 #include "base/random.h"
 #include "sync/codecs/codec.h"
 
-enum { DEFAULT_RANK = 4 };
-
 typedef struct factors {
     tt_view u, v, residual; /* without data for a tensor that travels exactly */
 } factors;
@@ -31,11 +29,10 @@ static tutti_status draw_normal(const tt_device *device, tt_view matrix, uint64_
     return TUTTI_OK;
 }
 
-/* A matrix is compressed only if that more than halves it. */
 static tutti_status open_tensor(power_codec *self, size_t tensor, size_t rank, tt_states *states) {
     tt_codec *codec = &self->base;
     tt_view g = tt_codec_matrix(codec, tensor);
-    if (2 * rank * (g.rows + g.cols) >= g.rows * g.cols) return TUTTI_OK;
+    if (!tt_power_sgd_compresses(g.rows, g.cols, rank)) return TUTTI_OK;
     factors *f = &self->tensors[tensor];
     *f = (factors){{NULL, g.rows, rank, rank}, {NULL, rank, g.cols}, g};
     const char *v_name = tt_arena_format(&codec->arena, "factor_of_rank_%zu", rank);
@@ -53,7 +50,7 @@ static tutti_status open_power(tt_codec *codec, const tutti_gradient_options *op
     self->tensors = TT_ARENA_NEW(&codec->arena, factors, codec->scope.n_tensors);
     if (!self->tensors) return TT_NO_MEMORY();
     for (size_t i = 0; i < codec->scope.n_tensors; i++)
-        TT_TRY(open_tensor(self, i, options->rank ? options->rank : DEFAULT_RANK, states));
+        TT_TRY(open_tensor(self, i, options->rank ? options->rank : TT_DEFAULT_RANK, states));
     return tt_state_add(&states->shared, codec->scope.name,
                         TT_HOST_ARRAY("power_steps", &self->steps, TT_UINT64));
 }

@@ -7,7 +7,7 @@
 
 #include "sync/codecs/codec.h"
 
-static const double DEFAULT_DENSITY = 0.01, LEAST_THRESHOLD = 1e-30;
+static const double LEAST_THRESHOLD = 1e-30;
 /* Of the density over its target. A burst raises the threshold no faster than this one does. */
 static const double LARGEST_EXCESS = 8;
 
@@ -60,7 +60,7 @@ static tutti_status open_threshold(tt_codec *codec, const tutti_gradient_options
     }
     TT_TRY(tt_codec_alloc(codec, largest, &self->scratch));
     if (options->threshold > 0) return TUTTI_OK;
-    self->density = options->density > 0 ? options->density : DEFAULT_DENSITY;
+    self->density = options->density > 0 ? options->density : TT_DEFAULT_DENSITY;
     return tt_state_add(&states->shared, codec->scope.name,
                         TT_HOST_ARRAY("threshold", &self->threshold, TT_DOUBLE));
 }

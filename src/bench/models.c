@@ -1,4 +1,4 @@
-#include "models.h"
+#include "bench/models.h"
 
 #include <math.h>
 
@@ -11,24 +11,24 @@ static tutti_status add_dense(tutti_graph *graph, size_t outputs, const char *ac
     return tutti_layer_dense(graph, *x, &(tutti_dense_options){outputs, activation, init}, x);
 }
 
-static tutti_status add_sigmoids(const bench_model *model, tutti_graph *graph, tutti_node *x) {
+static tutti_status add_sigmoids(const tt_bench_model *model, tutti_graph *graph, tutti_node *x) {
     for (size_t i = 0; i < model->depth; i++)
         TT_TRY(add_dense(graph, model->width, "sigmoid", x));
     return TUTTI_OK;
 }
 
 /* Where whole utterances are at hand, they look both ways. */
-static tutti_status add_lstms(const bench_model *model, tutti_graph *graph, tutti_node *x) {
+static tutti_status add_lstms(const tt_bench_model *model, tutti_graph *graph, tutti_node *x) {
     tutti_lstm_options layer = {.cells = model->width,
                                 .projection = model->projection,
-                                .direction = model->data == BENCH_TRUNCATED ? TUTTI_FORWARDS
-                                                                            : TUTTI_BOTH_WAYS};
+                                .direction = model->data == TT_BENCH_TRUNCATED ? TUTTI_FORWARDS
+                                                                               : TUTTI_BOTH_WAYS};
     for (size_t i = 0; i < model->depth; i++)
         TT_TRY(tutti_layer_lstm(graph, *x, &layer, x));
     return TUTTI_OK;
 }
 
-static tutti_status add_tdnns(const bench_model *model, tutti_graph *graph, tutti_node *x) {
+static tutti_status add_tdnns(const tt_bench_model *model, tutti_graph *graph, tutti_node *x) {
     static const size_t sizes[] = {5, 3, 3, 3, 1}, dilations[] = {1, 1, 2, 3, 1};
     for (size_t i = 0; i < tt_min(model->depth, TT_COUNT(sizes)); i++) {
         tutti_tdnn_options layer = {NULL, model->width, sizes[i], dilations[i],
@@ -38,7 +38,8 @@ static tutti_status add_tdnns(const bench_model *model, tutti_graph *graph, tutt
     return TUTTI_OK;
 }
 
-static tutti_status add_transformer(const bench_model *model, tutti_graph *graph, tutti_node *x) {
+static tutti_status add_transformer(const tt_bench_model *model, tutti_graph *graph,
+                                    tutti_node *x) {
     const tutti_norm_options norm = {0};
     tutti_node branch = TUTTI_NO_NODE;
     TT_TRY(add_dense(graph, model->width, NULL, x));
@@ -65,17 +66,17 @@ static tutti_status add_transformer(const bench_model *model, tutti_graph *graph
         }                                                                                          \
     }
 
-static const bench_model models[] = {
-    {"small", 363, 132, 2, 512, 0, add_sigmoids, BENCH_FRAMES, {{256}}},
-    {"dnn", 1320, 6057, 5, 2048, 0, add_sigmoids, BENCH_FRAMES, {{1024}}},
-    {"lstmp", 80, 132, 3, 1024, 256, add_lstms, BENCH_TRUNCATED, {{32, 20, 20}}},
-    {"lstm", 80, 132, 3, 512, 0, add_lstms, BENCH_TRUNCATED, {{32, 20, 20}}},
-    {"blstm", 80, 32, 3, 256, 0, add_lstms, BENCH_TRANSCRIBED, UTTERANCE_ROUND},
-    {"tdnn", 80, 132, 5, 512, 0, add_tdnns, BENCH_UTTERANCES, UTTERANCE_ROUND},
-    {"transformer", 80, 132, 4, 256, 0, add_transformer, BENCH_UTTERANCES, UTTERANCE_ROUND},
+static const tt_bench_model models[] = {
+    {"small", 363, 132, 2, 512, 0, add_sigmoids, TT_BENCH_FRAMES, {{256}}},
+    {"dnn", 1320, 6057, 5, 2048, 0, add_sigmoids, TT_BENCH_FRAMES, {{1024}}},
+    {"lstmp", 80, 132, 3, 1024, 256, add_lstms, TT_BENCH_TRUNCATED, {{32, 20, 20}}},
+    {"lstm", 80, 132, 3, 512, 0, add_lstms, TT_BENCH_TRUNCATED, {{32, 20, 20}}},
+    {"blstm", 80, 32, 3, 256, 0, add_lstms, TT_BENCH_TRANSCRIBED, UTTERANCE_ROUND},
+    {"tdnn", 80, 132, 5, 512, 0, add_tdnns, TT_BENCH_UTTERANCES, UTTERANCE_ROUND},
+    {"transformer", 80, 132, 4, 256, 0, add_transformer, TT_BENCH_UTTERANCES, UTTERANCE_ROUND},
 };
 
-const bench_model *bench_model_at(size_t index) {
+const tt_bench_model *tt_bench_model_at(size_t index) {
     return index < TT_COUNT(models) ? &models[index] : NULL;
 }
 
@@ -86,8 +87,8 @@ static tutti_status add_score(tutti_graph *graph, const char *op, const tutti_no
     return tutti_graph_mark(graph, score, role);
 }
 
-tutti_status bench_model_build(const bench_model *model, tutti_graph *graph) {
-    bool has_tokens = model->data == BENCH_TRANSCRIBED;
+tutti_status tt_bench_model_build(const tt_bench_model *model, tutti_graph *graph) {
+    bool has_tokens = model->data == TT_BENCH_TRANSCRIBED;
     tutti_node pair[2];
     TT_TRY(tutti_graph_input(graph, "features", model->features, &pair[0]));
     TT_TRY(tutti_graph_input_along(graph, "labels", model->classes,

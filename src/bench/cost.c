@@ -1,0 +1,187 @@
+/* A worker has a core and a link, and each does one thing at a time. A step is played through on
+ * the two, tensor by tensor, as sync/codecs/codec.c would run it. */
+#include "bench/cost.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "comm/lanes.h"
+#include "sync/blocks.h"
+#include "sync/codecs/codec.h"
+
+static const double PACKET_S = 2e-6; /* of the core, to start and finish one */
+/* Over a model's worth of memory: to swap gradients with the buffered ones, and to end a block. */
+static const double SWAP_PASSES = 2, BLOCK_PASSES = 6;
+/* A method that changes training more must be faster by more than this to be chosen. */
+static const double WORTHWHILE = 1.05;
+
+const tt_bench_method_info tt_bench_methods[TT_BENCH_METHODS] = {
+    [TT_BENCH_EXACT] = {"32-bit", "parallelizationMethod = DataParallelSGD"},
+    [TT_BENCH_BF16] = {"bf16", "gradientBits = 16"},
+    [TT_BENCH_8_BITS] = {"8-bit", "gradientBits = 8"},
+    [TT_BENCH_LATE] = {"32-bit late", "useBufferedAsyncGradientAggregation = true"},
+    [TT_BENCH_POWER_SGD] = {"PowerSGD", "compression = powerSGD"},
+    [TT_BENCH_1_BIT] = {"1-bit", "gradientBits = 1"},
+    [TT_BENCH_THRESHOLD] = {"threshold", "compression = threshold"},
+    [TT_BENCH_BLOCK_MOMENTUM] = {"block momentum", "parallelizationMethod = BlockMomentumSGD"},
+};
+
+/* For one tensor. */
+typedef struct traffic {
+    double bytes[2]; /* that a worker sends in each round; 0 if there is no second */
+    double memory;   /* of the method */
+} traffic;
+
+typedef struct play {
+    const tt_cost_inputs *in;
+    tt_bench_method method;
+    double workers, n_values;
+    double core, link; /* when each is next free */
+    double *arrivals;  /* of each tensor's latest round */
+    double bytes, largest_packet;
+} play;
+
+static double sum_bytes(const play *p, double n_values) {
+    double direct = n_values * (double)p->in->value_size * (p->workers - 1);
+    return direct <= TT_DIRECT_LIMIT ? direct : 2 * direct / p->workers;
+}
+
+static traffic striped(const play *p, tt_code code, size_t rows, size_t cols, double residual) {
+    double message = (double)tt_message_size(code, rows, cols);
+    double others = message * (p->workers - 1) / p->workers;
+    return (traffic){{others, others}, residual * (1 + 1 / p->workers) + message + others};
+}
+
+static traffic traffic_of(const play *p, const tt_tensor *tensor) {
+    size_t rows = tensor->shape.rows, cols = tensor->shape.dim;
+    double count = (double)tensor->count, size = count * (double)p->in->value_size;
+    tt_code columns = {TT_FORMAT_COLUMNS, p->method == TT_BENCH_1_BIT ? 1 : 8};
+    double quanta = count * TT_DEFAULT_DENSITY * sizeof(uint32_t);
+    switch (p->method) {
+    case TT_BENCH_BF16: return striped(p, (tt_code){TT_FORMAT_BF16}, 1, tensor->count, 0);
+    case TT_BENCH_8_BITS:
+    case TT_BENCH_1_BIT:
+        return rows == 1 ? striped(p, columns, tensor->count, 1, size)
+                         : striped(p, columns, rows, cols, size);
+    case TT_BENCH_THRESHOLD:
+        return (traffic){{quanta * (p->workers - 1)}, size + count / 4 * p->workers};
+    case TT_BENCH_POWER_SGD:
+        if (!tt_power_sgd_compresses(rows, cols, TT_DEFAULT_RANK)) break;
+        return (traffic){{sum_bytes(p, (double)(TT_DEFAULT_RANK * rows)),
+                          sum_bytes(p, (double)(TT_DEFAULT_RANK * cols))},
+                         size};
+    case TT_BENCH_LATE: return (traffic){{sum_bytes(p, count)}, size};
+    case TT_BENCH_BLOCK_MOMENTUM: return (traffic){{sum_bytes(p, count)}, 3 * size};
+    default: break;
+    }
+    return (traffic){{sum_bytes(p, count)}};
+}
+
+/* A relay works on a worker's own stripe alone, but PowerSGD's on the whole matrix. */
+static tt_codec_times times_of(const tt_cost_inputs *in, tt_bench_method method, double workers) {
+    tt_codec_times times = in->codecs[method];
+    if (method != TT_BENCH_POWER_SGD) times.relay /= workers;
+    return times;
+}
+
+static double steps_in_block(const tt_cost_inputs *in, double workers) {
+    const tt_block_policy *policy = &tt_block_momentum_policy;
+    double samples =
+        fmin(policy->samples_per_worker, in->epoch_samples / policy->blocks_per_epoch / workers);
+    return ceil(samples / in->step.samples);
+}
+
+double tt_cost_of_codec(const tt_cost_inputs *in, tt_bench_method method, size_t workers) {
+    if (method == TT_BENCH_LATE) return SWAP_PASSES * in->pass_s;
+    if (method == TT_BENCH_BLOCK_MOMENTUM)
+        return BLOCK_PASSES * in->pass_s / steps_in_block(in, (double)workers);
+    tt_codec_times times = times_of(in, method, (double)workers);
+    return times.send + times.relay + times.receive;
+}
+
+static void compute(play *p, size_t tensor, double seconds_for_all) {
+    p->core += seconds_for_all * (double)p->in->tensors[tensor].count / p->n_values;
+}
+
+static void transmit(play *p, size_t tensor, double bytes) {
+    const tt_bench_link *link = &p->in->link;
+    double each = bytes / (p->workers - 1),
+           capacity = (double)tt_packet_capacity((size_t)p->workers);
+    double packets = (p->workers - 1) * ceil(each / capacity);
+    bytes += packets * sizeof(tt_intent);
+    p->link = fmax(p->link, p->core) + bytes / link->bytes_per_s;
+    p->core += bytes * link->core_s_per_byte + packets * PACKET_S;
+    p->arrivals[tensor] = p->link + link->latency_s;
+    p->bytes += bytes;
+    p->largest_packet = fmax(p->largest_packet, fmin(each, capacity));
+}
+
+static void relay(play *p, size_t tensor) {
+    double bytes = traffic_of(p, &p->in->tensors[tensor]).bytes[1];
+    if (bytes == 0) return;
+    p->core = fmax(p->core, p->arrivals[tensor]);
+    compute(p, tensor, times_of(p->in, p->method, p->workers).relay);
+    transmit(p, tensor, bytes);
+}
+
+static double play_overlapped_step(play *p) {
+    const tt_step_times *step = &p->in->step;
+    tt_codec_times times = p->in->codecs[p->method];
+    size_t n = p->in->n_tensors;
+    for (size_t i = 0; i < n + TT_RELAY_LAG; i++) {
+        if (i < n) {
+            p->core += step->ready[i] - (i > 0 ? step->ready[i - 1] : 0);
+            compute(p, i, times.send);
+            transmit(p, i, traffic_of(p, &p->in->tensors[i]).bytes[0]);
+        }
+        if (i >= TT_RELAY_LAG) relay(p, i - TT_RELAY_LAG);
+    }
+    p->core += step->backward_end - step->ready[n - 1];
+    for (size_t i = 0; i < n; i++) {
+        p->core = fmax(p->core, p->arrivals[i]);
+        compute(p, i, times.receive + step->seconds - step->backward_end);
+    }
+    return p->core;
+}
+
+static double play_step(play *p) {
+    if (p->method != TT_BENCH_LATE && p->method != TT_BENCH_BLOCK_MOMENTUM)
+        return play_overlapped_step(p);
+    for (size_t i = 0; i < p->in->n_tensors; i++)
+        transmit(p, i, traffic_of(p, &p->in->tensors[i]).bytes[0]);
+    double alone = p->in->step.seconds,
+           own = tt_cost_of_codec(p->in, p->method, (size_t)p->workers);
+    double journey = p->arrivals[p->in->n_tensors - 1];
+    if (p->method == TT_BENCH_LATE) return fmax(alone + own + p->core, journey);
+    double steps = steps_in_block(p->in, p->workers);
+    p->bytes /= steps;
+    return alone + own + fmax(p->core, journey) / steps;
+}
+
+/* A worker touches only as much of its lanes as its packets fill. */
+static tt_bench_cost cost_of(play p) {
+    double seconds = play_step(&p), memory = p.in->memory_bytes;
+    memory += 2 * TT_LANES * (p.workers - 1) * p.largest_packet;
+    for (size_t i = 0; i < p.in->n_tensors; i++)
+        memory += traffic_of(&p, &p.in->tensors[i]).memory;
+    return (tt_bench_cost){p.in->step.seconds / seconds, p.bytes, memory};
+}
+
+tutti_status tt_cost_predict(const tt_cost_inputs *in, size_t workers,
+                             tt_bench_prediction *prediction) {
+    play start = {in, .workers = (double)workers,
+                  .arrivals = calloc(in->n_tensors, sizeof(double))};
+    if (!start.arrivals) return TT_NO_MEMORY();
+    for (size_t i = 0; i < in->n_tensors; i++)
+        start.n_values += (double)in->tensors[i].count;
+    *prediction = (tt_bench_prediction){workers};
+    double best = 0;
+    for (start.method = 0; start.method < TT_BENCH_METHODS; start.method++) {
+        prediction->costs[start.method] = cost_of(start);
+        best = fmax(best, prediction->costs[start.method].efficiency);
+    }
+    while (prediction->costs[prediction->choice].efficiency * WORTHWHILE < best)
+        prediction->choice++;
+    free(start.arrivals);
+    return TUTTI_OK;
+}
