@@ -83,11 +83,13 @@ static tutti_reader *open_reader(const char *folder, const char *split, const ch
 }
 
 static void train(tutti_model *model, tutti_reader *data) {
-    const double rate = 0.003, frames = 640, dropout = 0.2;
+    const double frames = 640, dropout = 0.2;
+    double rates[EPOCHS];
+    for (int epoch = 0; epoch < EPOCHS; epoch++)
+        rates[epoch] = epoch < 14 ? 0.003 : epoch < 18 ? 0.001 : 0.0003;
     tutti_learner_options adam = {.rule = TUTTI_RULE_ADAM,
-                                  .rate = {&rate, 1},
+                                  .rate = {rates, EPOCHS},
                                   .rate_unit = TUTTI_RATE_MEAN_GRADIENT,
-                                  .cosine_epochs = EPOCHS,
                                   .clip_per_sample = 1,
                                   .clipping = TUTTI_CLIP_GLOBAL_NORM};
     tutti_trainer_options options = {.loss = "loss",

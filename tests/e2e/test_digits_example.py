@@ -20,6 +20,7 @@ def digits(workers, *arguments):
     assert result.column("start", "workers") == [workers]
     (test,) = result.events("eval")
     assert test["samples"] == 12326
+    print(test)
     return test["metric"]
 
 
