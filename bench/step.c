@@ -1,5 +1,5 @@
 /* Times whole training steps on random data, as torch_peer.py does for PyTorch, and prints one JSON
- * line: bench_step [--reproducible] MODEL THREADS ROUNDS
+ * line: bench_step [--reproducible] [--bf16] MODEL THREADS ROUNDS
  * Under mpiexec the workers share each minibatch. */
 #include <math.h>
 #include <stdio.h>
@@ -14,6 +14,7 @@ enum { WARMUP_STEPS = 3 };
 
 typedef struct benchmark {
     size_t threads, rounds;
+    tutti_precision precision;
     tt_builtin builtin;
 } benchmark;
 
@@ -53,9 +54,10 @@ static void check_against_reference(benchmark *b) {
     tt_batch batch;
     must(tt_bench_batch(model, model->data == TT_BENCH_FRAMES ? frames : sequences, 0,
                         b->builtin.share, &b->builtin.arena, &batch));
-    double tuned = gain_of_one_step(b, TUTTI_PRECISION_FLOAT, &batch);
+    double tuned = gain_of_one_step(b, b->precision, &batch);
     double reference = gain_of_one_step(b, TUTTI_PRECISION_DOUBLE, &batch);
-    if (fabs(tuned - reference) < 1e-3 * fabs(reference)) return;
+    double tolerance = b->precision == TUTTI_PRECISION_BF16 ? 0.05 : 1e-3;
+    if (fabs(tuned - reference) < tolerance * fabs(reference)) return;
     must(TT_FAIL(TUTTI_ERR_DIVERGED, "a step gains %g, but %g on the reference", tuned, reference));
 }
 
@@ -70,7 +72,7 @@ static void time_rounds(benchmark *b) {
         frames += round[i].n_global_rows;
     double *seconds = TT_ARENA_NEW(&b->builtin.arena, double, b->rounds), loss = 0;
     if (!seconds) exit(1);
-    tutti_trainer *trainer = open_trainer(b, TUTTI_PRECISION_FLOAT, TT_BUILTIN_RATE, round);
+    tutti_trainer *trainer = open_trainer(b, b->precision, TT_BUILTIN_RATE, round);
     for (size_t steps = 0; steps < WARMUP_STEPS; steps += tt_max(1, count))
         for (size_t i = 0; i < count; i++)
             step(trainer, &round[i]);
@@ -85,7 +87,7 @@ static void time_rounds(benchmark *b) {
     if (tt_job_leads(b->builtin.job))
         printf("{\"kernels\": \"%s\", \"samples\": %zu, \"samples_per_s\": %.1f, "
                "\"best_samples_per_s\": %.1f, \"loss\": %.4f}\n",
-               trainer->model->device->kernels, frames, (double)frames / median,
+               trainer->model->kernels, frames, (double)frames / median,
                (double)frames / seconds[0], loss);
     tt_builtin_stop(trainer);
 }
@@ -96,11 +98,18 @@ static size_t count_from(const char *argument) {
     return count;
 }
 
+static bool take_flag(char ***argv, const char *flag) {
+    bool is_next = (*argv)[1] && strcmp((*argv)[1], flag) == 0;
+    *argv += is_next;
+    return is_next;
+}
+
 int main(int argc, char **argv) {
-    bool reproducible = argc > 1 && strcmp(argv[1], "--reproducible") == 0;
-    argv += reproducible;
-    if (argc - reproducible != 4) must(TT_FAIL(TUTTI_ERR_USAGE, "give MODEL THREADS ROUNDS"));
-    benchmark b = {count_from(argv[2]), count_from(argv[3])};
+    bool reproducible = take_flag(&argv, "--reproducible"), bf16 = take_flag(&argv, "--bf16");
+    if (argc - reproducible - bf16 != 4)
+        must(TT_FAIL(TUTTI_ERR_USAGE, "give MODEL THREADS ROUNDS"));
+    benchmark b = {count_from(argv[2]), count_from(argv[3]),
+                   bf16 ? TUTTI_PRECISION_BF16 : TUTTI_PRECISION_FLOAT};
     tutti_job *job = NULL;
     must(tutti_job_open(&job));
     const tutti_job_info *info = tutti_job_describe(job);

@@ -33,7 +33,7 @@ typedef struct tutti_event {
     const char *message;
     const char *path;
 
-    const char *kernels; /* START: the kernel set, such as "avx2" */
+    const char *kernels; /* START: the kernel set, such as "avx2" or "avx512+bf16" */
     int threads;         /* START: of each worker */
     uint64_t parameters; /* START: trainable values */
 

@@ -8,8 +8,11 @@
 typedef struct tutti_model tutti_model;
 
 typedef enum tutti_precision {
-    TUTTI_PRECISION_FLOAT, /* the tuned kernels */
-    TUTTI_PRECISION_DOUBLE /* the plain reference kernels */
+    TUTTI_PRECISION_FLOAT,  /* the tuned kernels */
+    TUTTI_PRECISION_DOUBLE, /* the plain reference kernels */
+    /* As float, but the network's matrix products round their factors to bf16. Values are held and
+     * stored as floats. Faster only on a CPU with AVX512-BF16. */
+    TUTTI_PRECISION_BF16
 } tutti_precision;
 
 typedef struct tutti_model_options {
@@ -19,12 +22,12 @@ typedef struct tutti_model_options {
 } tutti_model_options;
 
 typedef struct tutti_model_info {
-    const char *kernels;
-    uint64_t parameters;  /* trainable values */
-    uint64_t params_hash; /* of those values, in name order */
-    int format_version;   /* of the file it came from; 0 if from none */
-    tutti_precision stored_precision;
-    uint32_t epochs; /* that it has been trained for */
+    const char *kernels;              /* as in the START event */
+    uint64_t parameters;              /* trainable values */
+    uint64_t params_hash;             /* of those values, in name order */
+    int format_version;               /* of the file it came from; 0 if from none */
+    tutti_precision stored_precision; /* float or double */
+    uint32_t epochs;                  /* that it has been trained for */
     uint64_t steps, samples;
     uint64_t parent_hash; /* its `params_hash` one epoch earlier, in the precision of that time */
 } tutti_model_info;

@@ -41,7 +41,7 @@ tutti_status tutti_model_describe(const tutti_model *model, tutti_model_info *in
     TT_REQUIRE(model && info);
     bool is_double = model->stored_type == TT_DOUBLE;
     *info = (tutti_model_info){
-        .kernels = model->device->kernels,
+        .kernels = model->kernels,
         .parameters = tt_model_parameter_count(model),
         .params_hash = tt_model_hash(model),
         .format_version = model->format_version,

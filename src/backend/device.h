@@ -45,6 +45,7 @@ struct tt_device {
     const char *kernels;
     tt_type type;
     int threads;
+    bool has_bf16; /* it multiplies such factors faster than floats */
 };
 
 /* The reference for TT_DOUBLE, and the best tuned kernels for TT_FLOAT. The environment variable

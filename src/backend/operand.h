@@ -65,7 +65,8 @@ typedef struct tt_frame {
     tt_rows axes[TT_MAX_AXES];
     size_t n_sequences;
     const tt_origin *origins;
-    size_t n_slices; /* if there are any, sums over the samples follow their tree */
+    size_t n_slices;   /* if there are any, sums over the samples follow their tree */
+    bool bf16_factors; /* TT_PRODUCT and the cells round both factors of their products to bf16 */
     double dropout_rate;
     uint64_t seed;
 } tt_frame;

@@ -47,7 +47,7 @@ static tutti_status examine(const tt_bench_subject *subject, tt_bench_request re
                                 .parameters = tt_model_parameter_count(t->model),
                                 .samples = step.samples,
                                 .seconds = step.seconds};
-    snprintf(report->kernels, sizeof report->kernels, "%s", t->model->device->kernels);
+    snprintf(report->kernels, sizeof report->kernels, "%s", t->model->kernels);
     if (step.samples == 0)
         return TT_FAIL(TUTTI_ERR_USAGE, "a minibatch is too small to give this worker a share; "
                                         "raise its size, or start fewer workers");

@@ -1,5 +1,6 @@
 #include "store/model.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #define XXH_STATIC_LINKING_ONLY
@@ -12,12 +13,20 @@ tt_array tt_model_array(const tutti_model *model, const tt_tensor *tensor, void 
                       device->type,       device};
 }
 
+static void name_kernels(tutti_model *model) {
+    const char *bf16 = model->device->has_bf16 ? "+bf16" : "+emulated-bf16";
+    snprintf(model->kernels, sizeof model->kernels, "%s%s", model->device->kernels,
+             model->bf16_factors ? bf16 : "");
+}
+
 static tutti_status build(tutti_model *model, const tutti_graph *graph,
                           const tutti_model_options *options) {
     tt_type type = options->precision == TUTTI_PRECISION_DOUBLE ? TT_DOUBLE : TT_FLOAT;
     TT_TRY(tt_graph_copy(graph, &model->graph));
     TT_TRY(tt_layout_build(model->graph, &model->layout));
     TT_TRY(tt_device_open(type, options->threads ? options->threads : 1, &model->device));
+    model->bf16_factors = options->precision == TUTTI_PRECISION_BF16;
+    name_kernels(model);
     TT_TRY(tt_device_alloc(model->device, model->layout.elements, "the model", &model->values));
     model->stored_type = model->device->type;
     model->history.has_statistics = model->layout.n_measured == 0;

@@ -18,6 +18,8 @@ struct tutti_model {
     tutti_graph *graph;
     tt_layout layout;
     tt_device *device;
+    bool bf16_factors;
+    char kernels[40]; /* the device's, and how they multiply */
     void *values;
     tt_state tensors; /* the values by name, in the layout's order */
     tt_history history;

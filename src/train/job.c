@@ -13,9 +13,13 @@ void tt_job_start(tutti_job *job, const tutti_model *model) {
     if (job->started) return;
     job->started = true;
     tt_job_emit(job, &(tutti_event){.kind = TUTTI_EVENT_START,
-                                    .kernels = model->device->kernels,
+                                    .kernels = model->kernels,
                                     .threads = model->device->threads,
                                     .parameters = tt_model_parameter_count(model)});
+    if (model->bf16_factors && !model->device->has_bf16)
+        tt_job_emit(job, &(tutti_event){.kind = TUTTI_EVENT_NOTE,
+                                        .message = "These kernels emulate bf16, so it is no faster "
+                                                   "than float. Speed needs AVX512-BF16."});
 }
 
 tutti_status tt_job_read_share(const tutti_job *job, tutti_reader *reader, tt_read_plan plan,

@@ -23,6 +23,7 @@ tutti_status tt_runner_open(tt_runner *runner, tutti_model *model, tt_goal goal,
     *runner = (tt_runner){.model = model};
     runner->frame.base[TT_VALUES] = model->values;
     runner->frame.element_size = tt_type_size(model->device->type);
+    runner->frame.bf16_factors = model->bf16_factors;
     TT_TRY(compile(runner, goal, columns));
     TT_TRY(tt_feeds_connect(&runner->feeds, model->graph, &runner->program, columns));
     for (tt_axis axis = TT_TIME; axis < runner->program.n_axes; axis++)

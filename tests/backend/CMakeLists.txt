@@ -8,6 +8,7 @@ target_link_libraries(backend_harness PUBLIC libtutti)
 
 foreach(name
         attention
+        bf16
         cells
         kernels
         lookup

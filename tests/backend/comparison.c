@@ -98,6 +98,7 @@ void run_instruction(const test_case *test, tt_device *device, void *memory) {
     tt_frame frame = {.base[TT_VALUES] = memory,
                       .element_size = tt_type_size(device->type),
                       .n_slices = test->n_slices,
+                      .bf16_factors = test->bf16_factors,
                       .dropout_rate = 0.25,
                       .seed = test->seed};
     lay_out_sequences(test, &frame);

@@ -16,6 +16,7 @@ typedef struct test_case {
     uint64_t seed;
     size_t n_rows;   /* along TT_TIME */
     size_t n_slices; /* of about equal rows; 0 for none */
+    bool bf16_factors;
     size_t n_sequences;
     uint32_t starts[2][MAX_CASE_SEQUENCES + 1]; /* along the two time axes */
     TT_ARRAY(double) memory;                    /* all operands lie in it, in the space TT_VALUES */

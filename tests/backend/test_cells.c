@@ -12,8 +12,11 @@ enum {
     EXTRAS = 4,     /* peepholes, or scale and bias */
     FIRST_STATE = 8,
     ALL_OUTPUTS = 16,
-    N_COMBINATIONS = 32
+    N_COMBINATIONS = 32,
+    BF16 = 32
 };
+
+enum { FEW_CELLS = 5 };
 
 typedef struct shape {
     size_t cells, projected, n_sequences;
@@ -122,6 +125,9 @@ static void check_cell(tt_opcode opcode, shape s, unsigned options, bool also_al
     case_sequences(&test, s.n_sequences, s.lengths, NULL);
     test.instr.opcode = opcode;
     test.instr.cell.backwards = options & BACKWARDS;
+    test.bf16_factors = options & BF16;
+    /* Among many values, some lie so near a tie that the reference rounds them the other way. */
+    if (test.bf16_factors && s.cells > FEW_CELLS) test.tolerance = 5e-3;
     if (also_alone) test.run = run_alone_on_one_device;
     (opcode == TT_LSTM || opcode == TT_LSTM_GRAD ? add_lstm : add_gru)(&test, s, options);
     check(&test);
@@ -146,6 +152,8 @@ static void check_everything(void) {
         for (unsigned i = 0; i < 2 * TT_COUNT(others); i++) {
             unsigned options = EXTRAS | FIRST_STATE | ALL_OUTPUTS | (i % 2 ? OTHER_FORM : 0);
             check_cell(opcode, others[i / 2], options | (i % 3 ? 0 : BACKWARDS), true);
+            check_cell(opcode, others[i / 2], options | BF16, true);
+            check_cell(opcode, small[i / 2 % TT_COUNT(small)], options | BF16, false);
         }
         /* More sequences than advance side by side, with shared cells. */
         check_cell(opcode, (shape){400, 400, 70, mostly_empty}, FIRST_STATE | ALL_OUTPUTS, false);

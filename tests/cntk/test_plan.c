@@ -133,7 +133,6 @@ static void missing_features_are_refused_by_name(void **state) {
     (void)state;
     static const fault faults[] = {
         {"deviceId=0", "deviceId = 0"},
-        {"precision=bf16", "precision = bf16"},
         {"rnnType=CLASSLM", "rnnType = CLASSLM"},
         {"tensorBoardLogDir=tb", "tensorBoardLogDir = tb"},
         {"checkpointEverySteps=5", "checkpointEverySteps = 5"},

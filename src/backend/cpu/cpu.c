@@ -214,7 +214,7 @@ tutti_status tt_cpu_open(const tt_kernels *kernels, int threads, tt_device **dev
     *device = NULL;
     cpu_device *cpu = malloc(sizeof *cpu);
     if (!cpu) return TT_NO_MEMORY();
-    *cpu = (cpu_device){{&backend, kernels->name, TT_FLOAT, threads}, kernels};
+    *cpu = (cpu_device){{&backend, kernels->name, TT_FLOAT, threads, kernels->has_bf16()}, kernels};
     if (grow(&cpu->device, &cpu->own, (size_t)threads, kernels->least_scratch_floats) != TUTTI_OK) {
         free(cpu);
         return TT_NO_MEMORY();

@@ -18,17 +18,18 @@ static inline void write_row(tt_view optional, size_t row, const double *values)
         *at(optional, row, col) = values[col];
 }
 
-static inline double times_row(const double *x, tt_view matrix, size_t row) {
+static inline double times_row(const tt_frame *frame, const double *x, tt_view matrix, size_t row) {
     double sum = 0;
     for (size_t col = 0; col < matrix.cols; col++)
-        sum += x[col] * *at(matrix, row, col);
+        sum += as_factor(frame, x[col]) * as_factor(frame, *at(matrix, row, col));
     return sum;
 }
 
-static inline double times_column(const double *x, tt_view matrix, size_t col) {
+static inline double times_column(const tt_frame *frame, const double *x, tt_view matrix,
+                                  size_t col) {
     double sum = 0;
     for (size_t row = 0; row < matrix.rows; row++)
-        sum += x[row] * *at(matrix, row, col);
+        sum += as_factor(frame, x[row]) * as_factor(frame, *at(matrix, row, col));
     return sum;
 }
 

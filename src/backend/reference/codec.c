@@ -89,19 +89,9 @@ static void add_columns(unsigned bits, void *message, tt_view out) {
 
 /* bf16 */
 
-static uint16_t to_bf16(float value) {
-    uint32_t word;
-    memcpy(&word, &value, sizeof word);
-    return isnan(value) ? 0x7FC0 : (uint16_t)((word + 0x7FFF + (word >> 16 & 1)) >> 16);
-}
-
 static void add_bf16(const uint16_t *message, tt_view out) {
-    for (size_t i = 0; i < out.cols; i++) {
-        uint32_t word = (uint32_t)message[i] << 16;
-        float value;
-        memcpy(&value, &word, sizeof value);
-        *at(out, 0, i) = (float)*at(out, 0, i) + value;
-    }
+    for (size_t i = 0; i < out.cols; i++)
+        *at(out, 0, i) = (float)*at(out, 0, i) + from_bf16(message[i]);
 }
 
 /* Quanta */

@@ -78,6 +78,7 @@ static double apply_step(element_place place, const tt_step *step, double v) {
 
 /* Two sequences with steps of their own. A step of 0 repeats a value. */
 typedef struct terms {
+    const tt_frame *frame;
     const double *left, *right;
     size_t left_step, right_step;
 } terms;
@@ -86,21 +87,24 @@ static double sum_of_products(const void *user, tt_range range) {
     const terms *t = user;
     double sum = 0;
     for (size_t k = range.begin; k < range.end; k++)
-        sum += t->left[k * t->left_step] * t->right[k * t->right_step];
+        sum += as_factor(t->frame, t->left[k * t->left_step]) *
+               as_factor(t->frame, t->right[k * t->right_step]);
     return sum;
 }
 
-static double dot(const tt_instr *instr, tt_cuts cuts, tt_view a, tt_view b, size_t row,
+static double dot(const tt_instr *instr, const tt_frame *frame, tt_view a, tt_view b, size_t row,
                   size_t col) {
-    terms t = {instr->transpose_a ? at(a, 0, row) : at(a, row, 0),
+    terms t = {frame, instr->transpose_a ? at(a, 0, row) : at(a, row, 0),
                instr->transpose_b ? at(b, col, 0) : at(b, 0, col),
                instr->transpose_a ? a.stride : 1, instr->transpose_b ? 1 : b.stride};
-    return tt_slices_sum(instr->transpose_a ? cuts : tt_uncut(a.cols), sum_of_products, &t);
+    tt_cuts cuts = instr->transpose_a ? tt_cuts_of(frame, instr->a) : tt_uncut(a.cols);
+    return tt_slices_sum(cuts, sum_of_products, &t);
 }
 
 static double strided_sum(tt_cuts cuts, const double *values, size_t stride) {
+    static const tt_frame unrounded;
     const double one = 1;
-    return tt_slices_sum(cuts, sum_of_products, &(terms){values, &one, stride, 0});
+    return tt_slices_sum(cuts, sum_of_products, &(terms){&unrounded, values, &one, stride, 0});
 }
 
 static size_t argmax(const double *values, size_t count) {
@@ -117,12 +121,12 @@ static double log_sum_exp(const double *values, size_t count) {
     return largest + log(sum);
 }
 
-static double element(const tt_instr *instr, tt_cuts cuts, tt_view a, tt_view b, size_t row,
-                      size_t col) {
+static double element(const tt_instr *instr, const tt_frame *frame, tt_view a, tt_view b,
+                      size_t row, size_t col) {
     switch (instr->opcode) {
     case TT_MAP: return a.data ? *at(a, row, col) : 0;
-    case TT_PRODUCT: return dot(instr, cuts, a, b, row, col);
-    case TT_COLUMN_SUM: return strided_sum(cuts, at(a, 0, col), a.stride);
+    case TT_PRODUCT: return dot(instr, frame, a, b, row, col);
+    case TT_COLUMN_SUM: return strided_sum(tt_cuts_of(frame, instr->a), at(a, 0, col), a.stride);
     case TT_ROW_SUM: return strided_sum(tt_uncut(a.cols), at(a, row, 0), 1);
     case TT_ROW_LOG_SUM_EXP: return log_sum_exp(at(a, row, 0), a.cols);
     case TT_ROW_ARGMAX: return (double)argmax(at(a, row, 0), a.cols);
@@ -137,7 +141,7 @@ void tt_reference_elements(const tt_instr *instr, const tt_frame *frame, double 
     tt_view a = tt_resolve(frame, instr->a), b = tt_resolve(frame, instr->b);
     for (size_t row = 0; row < out.rows; row++) {
         for (size_t col = 0; col < out.cols; col++) {
-            double v = element(instr, tt_cuts_of(frame, instr->a), a, b, row, col);
+            double v = element(instr, frame, a, b, row, col);
             for (size_t i = 0; i < instr->n_steps; i++)
                 v = apply_step((element_place){frame, instr->out.axis, row, col}, &instr->steps[i],
                                v);

@@ -7,6 +7,7 @@
 enum { R, Z, N, N_GATES };
 
 typedef struct gru {
+    const tt_frame *frame;
     size_t cells;
     bool reset_after;
     double scale;
@@ -20,7 +21,8 @@ size_t tt_reference_gru_need(const tt_instr *instr, const tt_frame *frame) {
 }
 
 static gru gru_of(const tt_instr *instr, const tt_frame *frame, double *scratch) {
-    gru g = {.cells = instr->b.cols,
+    gru g = {.frame = frame,
+             .cells = instr->b.cols,
              .reset_after = instr->cell.reset_after,
              .a = tt_resolve(frame, instr->a),
              .b = tt_resolve(frame, instr->b),
@@ -41,12 +43,14 @@ static void step(const gru *g, size_t row) {
     for (size_t j = 0; j < cells; j++)
         g->s[j] = g->scale * g->h[j];
     for (size_t j = 0; j < N * cells; j++)
-        g->gates[j] = sigmoid(*at(g->a, row, j) + times_row(g->s, g->b, j));
+        g->gates[j] = sigmoid(*at(g->a, row, j) + times_row(g->frame, g->s, g->b, j));
     for (size_t j = 0; j < cells; j++)
-        g->u[j] = g->reset_after ? times_row(g->s, candidate, j) + or_zero(g->in[TT_GRU_BIAS], 0, j)
-                                 : r[j] * g->s[j];
+        g->u[j] = g->reset_after
+                      ? times_row(g->frame, g->s, candidate, j) + or_zero(g->in[TT_GRU_BIAS], 0, j)
+                      : r[j] * g->s[j];
     for (size_t j = 0; j < cells; j++) {
-        double recurrent = g->reset_after ? r[j] * g->u[j] : times_row(g->u, candidate, j);
+        double recurrent =
+            g->reset_after ? r[j] * g->u[j] : times_row(g->frame, g->u, candidate, j);
         n[j] = tanh(*at(g->a, row, N * cells + j) + recurrent);
         g->h[j] = (1 - z[j]) * n[j] + z[j] * g->s[j];
     }
@@ -79,14 +83,15 @@ static void step_back(const gru *g, size_t row) {
         by[Z * cells + j] = g->h[j] * (s[j] - n[j]) * z[j] * (1 - z[j]);
     }
     for (size_t j = 0; j < cells; j++) {
-        g->u[j] = g->reset_after ? by_n[j] * r[j] : times_column(by_n, candidate, j);
+        g->u[j] = g->reset_after ? by_n[j] * r[j] : times_column(g->frame, by_n, candidate, j);
         double by_r =
             g->reset_after ? by_n[j] * *at(g->in[TT_GRU_SAVED_U], row, j) : g->u[j] * s[j];
         by[R * cells + j] = by_r * r[j] * (1 - r[j]);
     }
     for (size_t j = 0; j < cells; j++) {
-        double through_u = g->reset_after ? times_column(g->u, candidate, j) : g->u[j] * r[j];
-        g->s[j] = g->h[j] * z[j] + through_u + times_column(by, g->b, j);
+        double through_u =
+            g->reset_after ? times_column(g->frame, g->u, candidate, j) : g->u[j] * r[j];
+        g->s[j] = g->h[j] * z[j] + through_u + times_column(g->frame, by, g->b, j);
         g->h[j] = g->scale * g->s[j];
     }
     write_row(g->also[TT_GRU_BY_U], row, g->u);

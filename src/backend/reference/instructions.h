@@ -3,6 +3,7 @@
 #define TUTTI_BACKEND_REFERENCE_INSTRUCTIONS_H
 
 #include <math.h>
+#include <string.h>
 
 #include "backend/instruction.h"
 
@@ -23,6 +24,25 @@ tt_reference_instr tt_reference_gather_columns, tt_reference_scatter_frames, tt_
 
 static inline double *at(tt_view view, size_t row, size_t col) {
     return (double *)view.data + row * view.stride + (view.cols == 1 ? 0 : col);
+}
+
+/* The nearest; ties go to even. */
+static inline uint16_t to_bf16(float value) {
+    uint32_t word;
+    memcpy(&word, &value, sizeof word);
+    return isnan(value) ? 0x7FC0 : (uint16_t)((word + 0x7FFF + (word >> 16 & 1)) >> 16);
+}
+
+static inline float from_bf16(uint16_t half) {
+    uint32_t word = (uint32_t)half << 16;
+    float value;
+    memcpy(&value, &word, sizeof value);
+    return value;
+}
+
+/* A value as a product takes it. */
+static inline double as_factor(const tt_frame *frame, double x) {
+    return frame->bf16_factors ? from_bf16(to_bf16((float)x)) : x;
 }
 
 /* ln(e^a + e^b) */

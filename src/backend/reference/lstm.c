@@ -7,6 +7,7 @@
 enum { I, G, F, O, N_GATES };
 
 typedef struct lstm {
+    const tt_frame *frame;
     size_t cells, size; /* C and P */
     tt_view a, b, out, in[TT_MORE_INPUTS], also[TT_MORE_OUTPUTS];
     double *h, *c, *m, *gates; /* of one frame; in the gradient, the gradients by the first three */
@@ -18,8 +19,12 @@ size_t tt_reference_lstm_need(const tt_instr *instr, const tt_frame *frame) {
 }
 
 static lstm lstm_of(const tt_instr *instr, const tt_frame *frame, double *scratch) {
-    lstm l = {instr->b.rows / N_GATES, instr->b.cols, tt_resolve(frame, instr->a),
-              tt_resolve(frame, instr->b), tt_resolve(frame, instr->out)};
+    lstm l = {frame,
+              instr->b.rows / N_GATES,
+              instr->b.cols,
+              tt_resolve(frame, instr->a),
+              tt_resolve(frame, instr->b),
+              tt_resolve(frame, instr->out)};
     tt_resolve_more(frame, instr, l.in, l.also);
     l.h = scratch;
     l.c = l.h + l.size;
@@ -33,7 +38,7 @@ static void step(const lstm *l, size_t row) {
     double *i = l->gates + I * n, *g = l->gates + G * n, *f = l->gates + F * n;
     double *o = l->gates + O * n, *c = l->c;
     for (size_t j = 0; j < N_GATES * n; j++)
-        l->gates[j] = *at(l->a, row, j) + times_row(l->h, l->b, j);
+        l->gates[j] = *at(l->a, row, j) + times_row(l->frame, l->h, l->b, j);
     for (size_t j = 0; j < n; j++) {
         i[j] = sigmoid(i[j] + or_zero(l->in[TT_LSTM_PEEP_I], 0, j) * c[j]);
         f[j] = sigmoid(f[j] + or_zero(l->in[TT_LSTM_PEEP_F], 0, j) * c[j]);
@@ -44,7 +49,7 @@ static void step(const lstm *l, size_t row) {
     }
     tt_view projection = l->in[TT_LSTM_PROJECTION];
     for (size_t j = 0; j < l->size; j++)
-        l->h[j] = projection.data ? times_row(l->m, projection, j) : l->m[j];
+        l->h[j] = projection.data ? times_row(l->frame, l->m, projection, j) : l->m[j];
     write_row(l->out, row, l->h);
     write_row(l->also[TT_LSTM_GATES], row, l->gates);
     write_row(l->also[TT_LSTM_CELLS], row, c);
@@ -86,11 +91,11 @@ static void step_back(const lstm *l, size_t row, tt_view cells, size_t before) {
     write_row(l->also[TT_LSTM_BY_H], row, l->h);
     tt_view projection = l->in[TT_LSTM_PROJECTION];
     for (size_t j = 0; j < l->cells; j++) {
-        l->m[j] = projection.data ? times_column(l->h, projection, j) : l->h[j];
+        l->m[j] = projection.data ? times_column(l->frame, l->h, projection, j) : l->h[j];
         cell_back(l, row, j, or_zero(cells, before, j));
     }
     for (size_t j = 0; j < l->size; j++)
-        l->h[j] = times_column(at(l->out, row, 0), l->b, j);
+        l->h[j] = times_column(l->frame, at(l->out, row, 0), l->b, j);
 }
 
 void tt_reference_lstm_grad(const tt_instr *instr, const tt_frame *frame, double *scratch) {

@@ -41,7 +41,7 @@ static const unsigned action_scopes[] = {
 static const tt_choice precisions[] = {
     {"float", TUTTI_PRECISION_FLOAT},
     {"double", TUTTI_PRECISION_DOUBLE},
-    {"bf16", TT_NOT_YET},
+    {"bf16", TUTTI_PRECISION_BF16},
     {NULL},
 };
 

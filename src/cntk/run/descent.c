@@ -5,8 +5,9 @@
 /* A model that was converted as it loaded no longer has the hash that its child names. */
 static tt_relative describe(const tt_task *task, const char *path, const tutti_model *model) {
     tt_relative relative = {0};
+    bool is_double = task->plan->model.precision == TUTTI_PRECISION_DOUBLE;
     if (tutti_model_describe(model, &relative.info) == TUTTI_OK &&
-        relative.info.stored_precision == task->plan->model.precision)
+        (relative.info.stored_precision == TUTTI_PRECISION_DOUBLE) == is_double)
         relative.path = path;
     return relative;
 }

@@ -4,10 +4,7 @@
 typedef uint16_t halves __attribute__((vector_size(2 * LANES)));
 
 INLINE void encode_vector(const float *values, uint16_t *message, size_t n) {
-    vec x = load_some(values, n, splat(0));
-    uvec word = (uvec)x, rounded = word + 0x7FFF + (word >> 16 & 1);
-    ivec is_nan = (ivec)magnitude(x) > 0x7F800000;
-    uvec kept = (uvec)choose(is_nan, splat(__builtin_nanf("")), (vec)rounded);
+    uvec kept = (uvec)nearest_bf16(load_some(values, n, splat(0)));
     halves upper = __builtin_convertvector(kept >> 16, halves);
     memcpy(message, &upper, n * sizeof *message);
 }

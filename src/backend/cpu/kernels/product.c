@@ -1,32 +1,34 @@
 /* out = steps(a b). Each thread takes one rectangle of the result and packs what it needs itself,
  * so threads never wait for each other inside a product. */
-#include "backend/cpu/kernels/tile.h"
+#include "backend/cpu/kernels/multiplier.h"
 
 typedef struct product {
     const tt_instr *instr;
     const tt_frame *frame;
+    const multiplier *multiplier;
     tt_view a, b, out;
     tt_view read_by_steps; /* the first of their operands that is as large as the result */
     size_t depth;
     size_t block_rows, block_cols, block_depth;
     float *packed_right, *packed_left;
-    size_t n_slices;
+    tt_cuts cuts;
     uint32_t slice_depths[1 << TT_MOST_SLICE_LEVELS];
 } product;
 
 typedef struct block {
     tt_range rows, cols, depth;
+    size_t words; /* that the depth takes when packed */
 } block;
 
-static void run_whole_vectors(const tile *t, size_t rows, size_t cols) {
+static void run_whole_vectors(const multiplier *m, const tile *t, size_t rows, size_t cols) {
     if (t->n_slices > 1)
-        ISA(run_sliced_tile)(t);
+        m->run_sliced_tile(t);
     else
-        ISA(run_tile)(t, rows, tt_divide_up(cols, LANES));
+        m->run_tile(t, rows, tt_divide_up(cols, LANES));
 }
 
 /* A tile that would reach past the edge of the result is computed beside it. */
-static void run_ragged_tile(tile t, size_t rows, size_t cols) {
+static void run_ragged_tile(const multiplier *m, tile t, size_t rows, size_t cols) {
     float spare[TILE_ROWS][TILE_COLS] = {{0}};
     float *c = t.c;
     size_t c_stride = t.c_stride;
@@ -34,7 +36,7 @@ static void run_ragged_tile(tile t, size_t rows, size_t cols) {
         memcpy(spare[i], c + i * c_stride, cols * sizeof *c);
     t.c = spare[0];
     t.c_stride = TILE_COLS;
-    run_whole_vectors(&t, rows, cols);
+    run_whole_vectors(m, &t, rows, cols);
     for (size_t i = 0; i < rows; i++)
         memcpy(c + i * c_stride, spare[i], cols * sizeof *c);
 }
@@ -67,9 +69,10 @@ static size_t take_share(errand *e, size_t n_tiles_after, span *spans) {
 /* The left factor of the strip from `row` on. A packed one is also given as rows of its depth. */
 static tt_view left_of_strip(const product *p, block part, size_t row) {
     tt_range rows = {row, tt_min(row + TILE_ROWS, part.rows.end)};
-    size_t depth = length_of(part.depth);
-    if (!p->instr->transpose_a) return part_of(p->a, rows, part.depth);
-    return (tt_view){p->packed_left + (row - part.rows.begin) * depth, TILE_ROWS, depth, depth};
+    if (!p->instr->transpose_a && !p->multiplier->convert_rows)
+        return part_of(p->a, rows, part.depth);
+    float *first = p->packed_left + (row - part.rows.begin) * part.words;
+    return (tt_view){first, TILE_ROWS, part.words, part.words};
 }
 
 enum { NEXT_OUT, NEXT_LEFT, FOR_STEPS, STRIP_ERRANDS };
@@ -92,14 +95,15 @@ static void multiply_strip(const product *p, block part, size_t row, errand *nex
     errand errands[STRIP_ERRANDS];
     plan_errands(p, part, rows, n_tiles, errands);
     span ahead[(STRIP_ERRANDS + 1) * TILE_ROWS];
-    tile t = {.a = left_of_strip(p, part, row).data,
-              .a_stride = p->instr->transpose_a ? PACKED : p->a.stride,
+    tt_view left = left_of_strip(p, part, row);
+    tile t = {.a = left.data,
+              .a_stride = p->instr->transpose_a ? PACKED : left.stride,
               .b = p->packed_right,
               .c = row_of(p->out, row) + part.cols.begin,
               .c_stride = p->out.stride,
-              .depth = length_of(part.depth),
+              .depth = part.words,
               .continues = part.depth.begin > 0,
-              .n_slices = p->n_slices,
+              .n_slices = p->cuts.count,
               .slice_depths = p->slice_depths,
               .ahead = ahead};
     for (size_t col = part.cols.begin, after = n_tiles; after-- > 0; col += TILE_COLS) {
@@ -108,10 +112,10 @@ static void multiply_strip(const product *p, block part, size_t row, errand *nex
         for (size_t i = 0; i < STRIP_ERRANDS; i++)
             t.n_ahead += take_share(&errands[i], after, ahead + t.n_ahead);
         t.n_ahead += take_share(next_right, n_strips_after * n_tiles + after, ahead + t.n_ahead);
-        if (p->n_slices > 1 ? height == TILE_ROWS && cols == TILE_COLS : cols % LANES == 0)
-            run_whole_vectors(&t, height, cols);
+        if (t.n_slices > 1 ? height == TILE_ROWS && cols == TILE_COLS : cols % LANES == 0)
+            run_whole_vectors(p->multiplier, &t, height, cols);
         else
-            run_ragged_tile(t, height, cols);
+            run_ragged_tile(p->multiplier, t, height, cols);
         t.b += t.depth * TILE_COLS;
         t.c += TILE_COLS;
     }
@@ -120,7 +124,8 @@ static void multiply_strip(const product *p, block part, size_t row, errand *nex
 
 static void multiply_block(const product *p, block part, block next) {
     bool transposed = p->instr->transpose_b;
-    ISA(pack_right)(p->b, transposed, part.depth, part.cols, p->packed_right);
+    p->multiplier->pack_right(p->b, transposed, (stretch){part.depth, p->cuts}, part.cols,
+                              p->packed_right);
     size_t n_tiles = tt_divide_up(length_of(part.rows), TILE_ROWS) *
                      tt_divide_up(length_of(part.cols), TILE_COLS);
     errand next_right = errand_for(n_tiles, transposed ? part_of(p->b, next.cols, next.depth)
@@ -145,10 +150,19 @@ static block block_after(const product *p, block whole, block part) {
             part.depth.end = 0;
         }
         part.depth = next_piece(part.depth.end, whole.depth.end, p->block_depth, LINE_FLOATS);
+        part.words = words_in(p->multiplier, (stretch){part.depth, p->cuts});
         part.cols.end = whole.cols.begin;
     }
     part.cols = next_piece(part.cols.end, whole.cols.end, p->block_cols, TILE_COLS);
     return part;
+}
+
+static void prepare_left(const product *p, block part) {
+    const multiplier *m = p->multiplier;
+    if (p->instr->transpose_a)
+        m->pack_left(p->a, (stretch){part.depth, p->cuts}, part.rows, p->packed_left);
+    else if (m->convert_rows)
+        m->convert_rows(part_of(p->a, part.rows, part.depth), p->packed_left);
 }
 
 /* Even without any depth there are blocks, which write the zeros. */
@@ -156,8 +170,7 @@ static void multiply_rectangle(const product *p, tt_range rows, tt_range cols) {
     block whole = {rows, cols, {0, p->depth}};
     block part = block_after(p, whole, (block){{rows.begin, rows.begin}, cols, whole.depth});
     while (length_of(part.rows) > 0) {
-        if (p->instr->transpose_a && part.cols.begin == cols.begin)
-            ISA(pack_left)(p->a, part.depth, part.rows, p->packed_left);
+        if (part.cols.begin == cols.begin) prepare_left(p, part);
         block next = block_after(p, whole, part);
         multiply_block(p, part, next);
         part = next;
@@ -184,17 +197,19 @@ static size_t best_row_cuts(const product *p, size_t threads) {
 /* The tree of slices is added up in a tile's registers, so a sliced product takes its whole depth
  * at once, in blocks that are narrower to match. */
 static void choose_blocks(product *p, tt_team team) {
-    tt_cuts cuts = p->instr->transpose_a ? tt_cuts_of(p->frame, p->instr->a) : tt_uncut(p->depth);
-    p->n_slices = cuts.count;
-    for (size_t i = 0; i < p->n_slices; i++)
-        p->slice_depths[i] = (uint32_t)length_of(tt_cut_rows(cuts, i));
-    p->block_depth = p->n_slices > 1 ? tt_max(p->depth, BLOCK_DEPTH) : BLOCK_DEPTH;
-    size_t cols = (size_t)BLOCK_DEPTH * BLOCK_COLS / p->block_depth;
+    const multiplier *m = p->multiplier;
+    p->cuts = p->instr->transpose_a ? tt_cuts_of(p->frame, p->instr->a) : tt_uncut(p->depth);
+    for (size_t i = 0; i < p->cuts.count; i++)
+        p->slice_depths[i] = (uint32_t)words_for(m, length_of(tt_cut_rows(p->cuts, i)));
+    size_t words = BLOCK_DEPTH;
+    if (p->cuts.count > 1) words = tt_max(words, words_in(m, (stretch){{0, p->depth}, p->cuts}));
+    p->block_depth = words * m->terms_per_word;
+    size_t cols = (size_t)BLOCK_DEPTH * BLOCK_COLS / words;
     p->block_cols = tt_max(1, cols / TILE_COLS) * TILE_COLS;
-    size_t rows = tt_min(BLOCK_ROWS, team.scratch_floats / p->block_depth - p->block_cols);
+    size_t rows = tt_min(BLOCK_ROWS, team.scratch_floats / words - p->block_cols);
     p->block_rows = rows / TILE_ROWS * TILE_ROWS;
     p->packed_right = team.scratch;
-    p->packed_left = team.scratch + p->block_depth * p->block_cols;
+    p->packed_left = team.scratch + words * p->block_cols;
 }
 
 /* A sliced product packs at least one tile's factors at their whole depth. */
@@ -217,6 +232,7 @@ void ISA(product)(const tt_instr *instr, const tt_frame *frame, tt_team team) {
     product p; /* without an initialiser, which would clear all of slice_depths */
     p.instr = instr;
     p.frame = frame;
+    p.multiplier = ISA(multiplier_for)(frame);
     p.a = tt_resolve(frame, instr->a);
     p.b = tt_resolve(frame, instr->b);
     p.out = tt_resolve(frame, instr->out);

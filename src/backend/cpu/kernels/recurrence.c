@@ -1,13 +1,12 @@
 #include "backend/cpu/kernels/recurrence.h"
 
-#include "backend/cpu/kernels/tile.h"
-
 static const cell_kernel *prepare(recurrence *r, const tt_instr *instr, const tt_frame *frame) {
     bool is_lstm = instr->opcode == TT_LSTM || instr->opcode == TT_LSTM_GRAD;
     const cell_kernel *kernel = is_lstm ? ISA(lstm_kernel)(instr) : ISA(gru_kernel)(instr);
     *r = (recurrence){.a = tt_resolve(frame, instr->a),
                       .b = tt_resolve(frame, instr->b),
                       .out = tt_resolve(frame, instr->out),
+                      .multiplier = ISA(multiplier_for)(frame),
                       .direction = instr->cell.backwards == kernel->is_gradient ? 1 : -1};
     tt_resolve_more(frame, instr, r->in, r->also);
     kernel->name_factors(r);
@@ -48,7 +47,7 @@ static size_t box_floats(const recurrence *r) {
 size_t ISA(recurrence_scratch)(const tt_instr *instr, const tt_frame *frame) {
     recurrence r;
     prepare(&r, instr, frame);
-    return MOST_TRACKS * r.planes.stride + 2 * box_floats(&r);
+    return MOST_TRACKS * r.planes.stride + 3 * box_floats(&r);
 }
 
 size_t ISA(recurrence_shared)(const tt_instr *instr, const tt_frame *frame, size_t threads) {
@@ -73,8 +72,8 @@ static void pack_factors(recurrence *r, float *packed, size_t turn, size_t turns
         for (size_t col = f->cols.begin; col < f->cols.end; col += TILE_COLS) {
             tt_range cols = {col, tt_min(col + TILE_COLS, f->cols.end)};
             if (panel++ % turns == turn)
-                ISA(pack_right)(f->weights, f->transposed, depth, cols, packed);
-            packed += depth.end * TILE_COLS;
+                r->multiplier->pack_right(f->weights, f->transposed, unsliced(depth), cols, packed);
+            packed += words_for(r->multiplier, depth.end) * TILE_COLS;
         }
     }
 }
@@ -86,21 +85,32 @@ void ISA(send)(recurrence *r) {
     r->inbox = sent;
 }
 
-static void multiply_panel(const recurrence *r, step_product product, size_t nth, size_t panel) {
+/* The part of the inbox that a product reads, as rows of words. */
+static tt_view left_factor(const recurrence *r, step_product product) {
+    tt_view left = {row_of(r->inbox, 0) + product.first_col, product.n_tracks,
+                    depth_of(&r->factors[product.factor]), r->inbox.stride};
+    if (!r->multiplier->convert_rows) return left;
+    r->multiplier->convert_rows(left, r->converted);
+    size_t words = words_for(r->multiplier, left.cols);
+    return (tt_view){r->converted, left.rows, words, words};
+}
+
+static void multiply_panel(const recurrence *r, step_product product, tt_view left, size_t nth,
+                           size_t panel) {
     const factor *f = &r->factors[product.factor + nth];
     size_t col = f->cols.begin + panel * TILE_COLS;
     size_t n_strips = tt_divide_up(product.n_tracks, TILE_ROWS);
-    tile t = {.a_stride = r->inbox.stride,
-              .b = f->packed + panel * depth_of(f) * TILE_COLS,
+    tile t = {.a_stride = left.stride,
+              .b = f->packed + panel * left.cols * TILE_COLS,
               .c_stride = r->planes.stride,
-              .depth = depth_of(f),
+              .depth = left.cols,
               .continues = product.adds};
     for (size_t strip = 0; strip < n_strips; strip++) {
         tt_range tracks = tt_share(product.n_tracks, strip, n_strips);
-        t.a = row_of(r->inbox, tracks.begin) + product.first_col;
+        t.a = row_of(left, tracks.begin);
         t.c = plane_of(r, product.plane + nth, tracks.begin) + col;
-        ISA(run_tile)
-        (&t, length_of(tracks), tt_min(TILE_VECTORS, tt_divide_up(f->cols.end - col, LANES)));
+        r->multiplier->run_tile(&t, length_of(tracks),
+                                tt_min(TILE_VECTORS, tt_divide_up(f->cols.end - col, LANES)));
     }
 }
 
@@ -109,9 +119,10 @@ static void multiply_panel(const recurrence *r, step_product product, size_t nth
 void ISA(multiply_inbox)(const recurrence *r, step_product product) {
     size_t n_panels = tt_divide_up(length_of(r->factors[product.factor].cols), TILE_COLS);
     size_t count = n_panels * (1 + product.n_further);
+    tt_view left = left_factor(r, product);
     for (size_t i = 0; i < count; i++) {
         size_t at = r->n_steps % 2 ? i : count - 1 - i;
-        multiply_panel(r, product, at / n_panels, at % n_panels);
+        multiply_panel(r, product, left, at / n_panels, at % n_panels);
     }
 }
 
@@ -185,7 +196,8 @@ void ISA(recurrence)(const tt_instr *instr, const tt_frame *frame, tt_team team)
     size_t n_crews = shares_cells ? 1 : team.size, crew = shares_cells ? 0 : team.index;
     r.crew = shares_cells ? team : (tt_team){.size = 1};
     r.planes.data = team.scratch;
-    r.inbox.data = shares_cells ? team.shared : row_of(r.planes, MOST_TRACKS);
+    r.converted = row_of(r.planes, MOST_TRACKS);
+    r.inbox.data = shares_cells ? team.shared : r.converted + box_floats(&r);
     r.outbox.data = row_of(r.inbox, MOST_TRACKS);
     pack_factors(&r, team.shared + 2 * box_floats(&r), crew, n_crews);
     tt_barrier_wait(team.barrier, n_crews);

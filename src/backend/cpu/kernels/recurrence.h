@@ -7,7 +7,7 @@
 #ifndef TUTTI_BACKEND_CPU_RECURRENCE_H
 #define TUTTI_BACKEND_CPU_RECURRENCE_H
 
-#include "backend/cpu/kernels/set.h"
+#include "backend/cpu/kernels/multiplier.h"
 #include "backend/fused.h"
 
 enum { MOST_TRACKS = 64, MOST_FACTORS = 5, MOST_PLANES = 5, MOST_MESSAGE_PARTS = 4 };
@@ -24,6 +24,7 @@ typedef struct recurrence {
     tt_view a, b, out, in[TT_MORE_INPUTS], also[TT_MORE_OUTPUTS];
     size_t cells;
     factor factors[MOST_FACTORS];
+    const multiplier *multiplier;
 
     /* The present step. Of its tracks, the first `n_going_on` also have a next one. */
     size_t n_steps, n_tracks, n_going_on;
@@ -31,6 +32,7 @@ typedef struct recurrence {
     int32_t direction; /* from a track's row to its next one */
 
     tt_view inbox, outbox; /* the message that products read, and the one being written */
+    float *converted;      /* room for the inbox in the multiplier's form */
     tt_view planes;        /* this thread's sums and states, side by side */
     size_t plane_floats;
     tt_team crew; /* those who share these sequences */

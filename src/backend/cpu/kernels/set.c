@@ -11,6 +11,7 @@
 const tt_kernels ISA(kernels) = {
     .name = QUOTE(TT_ISA),
     .least_scratch_floats = BLOCKED_SCRATCH_FLOATS,
+    .has_bf16 = ISA(has_bf16),
     .instructions =
         {
             [TT_MAP] = {ISA(map)},

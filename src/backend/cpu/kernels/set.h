@@ -50,6 +50,7 @@ INLINE void add_to(float *sums, const float *values, size_t count) {
 
 tt_kernel ISA(map), ISA(product), ISA(column_sum), ISA(row_reduce);
 tt_kernel_cost ISA(product_scratch), ISA(product_work);
+bool ISA(has_bf16)(void);
 tt_kernel ISA(copy), ISA(gather_columns), ISA(scatter_frames), ISA(positions);
 tt_kernel_cost ISA(out_elements), ISA(a_elements), ISA(scatter_work), ISA(positions_scratch);
 tt_kernel ISA(recurrence);

@@ -5,10 +5,20 @@ typedef vec tile_sums[TILE_ROWS][TILE_VECTORS];
 #define FOR_TILE(i, rows, j, vectors)                                                              \
     UNROLL for (size_t i = 0; (i) < (rows); (i)++) UNROLL for (size_t j = 0; (j) < (vectors); (j)++)
 
+INLINE vec add_word(vec sum, const float *a, const float *b) {
+#if defined(TT_PAIRS) /* this file is compiled once more for pairs.c */
+    int32_t pair;
+    memcpy(&pair, a, sizeof pair);
+    return _mm512_dpbf16_ps(sum, (__m512bh)_mm512_set1_epi32(pair), (__m512bh)load(b));
+#else
+    return multiply_add(splat(*a), load(b), sum);
+#endif
+}
+
 INLINE void add_one_depth(tile_sums sums, const float *a, size_t a_stride, const float *b,
                           size_t rows, size_t vectors) {
     FOR_TILE(i, rows, j, vectors) {
-        sums[i][j] = multiply_add(splat(a[i * a_stride]), load(b + j * LANES), sums[i][j]);
+        sums[i][j] = add_word(sums[i][j], a + i * a_stride, b + j * LANES);
     }
 }
 

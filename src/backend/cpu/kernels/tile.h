@@ -16,7 +16,7 @@ typedef struct tile {
     const float *b;  /* one panel of pack_right */
     float *c;
     size_t c_stride;
-    size_t depth;
+    size_t depth;   /* in words (multiplier.h) */
     bool continues; /* c holds the sums over the depth before this block */
     size_t n_slices;
     const uint32_t *slice_depths; /* if there are several */

@@ -146,6 +146,12 @@ INLINE vec magnitude(vec v) {
     return (vec)((ivec)v & INT32_MAX);
 }
 
+/* Ties go to even. */
+INLINE vec nearest_bf16(vec v) {
+    uvec word = (uvec)v, rounded = (word + 0x7FFF + (word >> 16 & 1)) & 0xFFFF0000;
+    return choose((ivec)magnitude(v) > 0x7F800000, splat(__builtin_nanf("")), (vec)rounded);
+}
+
 INLINE vec to_float(ivec v) {
     return __builtin_convertvector(v, vec);
 }
