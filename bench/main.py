@@ -22,6 +22,8 @@ def main() -> None:
         add("--models", nargs="+", choices=list(steps.MODELS), default=list(steps.MODELS))
         add("--cores", nargs="+", type=int, default=[1, 2], help="threads, or workers")
         add("--rounds", type=int, default=3, help="turns that each side takes")
+        if name == "steps":
+            add("--precision", choices=["fp32", "bf16"], default="fp32")
     trained = benchmarks.add_parser("methods", help="error and bytes of each method of exchange")
     trained.add_argument("arguments", nargs="+", metavar="CONFIG [key=value]")
     add = benchmarks.add_parser("network", help="two hosts on a slow link, beside DDP").add_argument
@@ -33,7 +35,8 @@ def main() -> None:
 
     args = parser.parse_args(sys.argv[1:] or ["steps"])
     if args.benchmark == "steps":
-        steps.beside_pytorch(args.models, args.cores, args.rounds)
+        table = steps.in_bf16 if args.precision == "bf16" else steps.beside_pytorch
+        table(args.models, args.cores, args.rounds)
     elif args.benchmark == "reproducible":
         steps.cost_of_reproducibility(args.models, args.cores, args.rounds)
     elif args.benchmark == "network":

@@ -62,9 +62,8 @@ def peer_python() -> str:
     return str(prefix / "bin" / "python")
 
 
-def time_tutti(model: Model, threads: int, workers: int = 1, reproducible: bool = False) -> Any:
+def time_tutti(model: Model, threads: int, *flags: str, workers: int = 1) -> Any:
     launcher = ["mpiexec", "-n", workers] if workers > 1 else []
-    flags = ["--reproducible"] if reproducible else []
     settings = [model.name, threads, model.timed_rounds]
     program = ["env", "GOMP_SPINCOUNT=10000", BUILD / "bench" / "bench_step"]  # as the command sets
     return json_lines(*launcher, *program, *flags, *settings)[-1]
@@ -74,15 +73,19 @@ def median_speed(runs: list[Any]) -> float:
     return float(statistics.median(run["samples_per_s"] for run in runs))
 
 
+def time_peer(python: str, model: Model, threads: int, *options: str) -> Any:
+    peer = [python, ROOT / "bench" / "torch_peer.py", "--model", model.name, "--threads", threads]
+    return json_lines(*peer, "--steps", model.timed_rounds, *options)[-1]
+
+
 def compare_with_peer(name: str, threads: int, rounds: int, python: str) -> None:
     model = MODELS[name]
-    peer = [python, ROOT / "bench" / "torch_peer.py", "--model", name, "--threads", threads]
     ours, theirs, peaks = [], [], []
     backend = "auto"  # the first turn tries them all
     for _ in range(rounds):
         peaks.append(json_lines(BUILD / "bench" / "bench_peak", threads)[-1]["gflops"])
         ours.append(time_tutti(model, threads))
-        theirs.append(json_lines(*peer, "--backend", backend, "--steps", model.timed_rounds)[-1])
+        theirs.append(time_peer(python, model, threads, "--backend", backend))
         backend = theirs[-1]["backend"]
     if ours[0]["samples"] != theirs[0]["minibatch"]:
         raise SystemExit(f"models.c and torch_peer.py disagree on the minibatches of {name}")
@@ -100,12 +103,34 @@ def beside_pytorch(models: list[str], thread_counts: list[int], rounds: int) -> 
         compare_with_peer(name, threads, rounds, python)
 
 
+def compare_in_bf16(name: str, threads: int, rounds: int, python: str) -> None:
+    model = MODELS[name]
+    floats, ours, theirs = [], [], []
+    for _ in range(rounds):
+        floats.append(time_tutti(model, threads))
+        ours.append(time_tutti(model, threads, "--bf16"))
+        theirs.append(time_peer(python, model, threads, "--precision", "bf16"))
+    speed, *others = map(median_speed, (ours, floats, theirs))
+    cells = [cell for other in others for cell in (f"{other:,.0f}", f"{speed / other:.2f}")]
+    versions = f"{ours[0]['kernels']}; {theirs[0]['torch']}"
+    print_row(f"`{name}`", threads, f"{speed:,.0f}", *cells, versions)
+
+
+def in_bf16(models: list[str], thread_counts: list[int], rounds: int) -> None:
+    python = peer_python()
+    print(f"{cpu_name()}. Samples per second.\n")
+    others = ["tutti fp32", "ratio", "PyTorch autocast", "ratio"]
+    print_header("model", "threads", "tutti bf16", *others, "kernels; peer")
+    for name, threads in itertools.product(models, thread_counts):
+        compare_in_bf16(name, threads, rounds, python)
+
+
 def cost_of_reproducibility(models: list[str], worker_counts: list[int], rounds: int) -> None:
     print(f"{cpu_name()}. Samples per second, with one thread for each worker.\n")
     print_header("model", "workers", "usual", "reproducible", "cost")
     for name, workers in itertools.product(models, worker_counts):
         turns = [
-            [time_tutti(MODELS[name], 1, workers, reproducible) for reproducible in (False, True)]
+            [time_tutti(MODELS[name], 1, *f, workers=workers) for f in ([], ["--reproducible"])]
             for _ in range(rounds)
         ]
         usual, fixed = (median_speed([turn[side] for turn in turns]) for side in (0, 1))

@@ -84,11 +84,11 @@ def test_simple_multi_gpu_in_double_precision(run_cntk, workers):
     assert_matches(result, [(0.70804123, 0.4938), (0.29447308, 0.1149), MULTI_GPU[2]], 1e-6)
 
 
-@pytest.mark.parametrize("workers", [1, 2])
-def test_digits_come_within_a_point_of_pytorch(shared, tmp_path, workers):
+@pytest.mark.parametrize(("workers", "precision"), [(1, "float"), (2, "float"), (1, "bf16")])
+def test_digits_come_within_a_point_of_pytorch(shared, tmp_path, workers, precision):
     folder = shared / "data" / "digits"
-    places = f"DataDir={folder}", f"OutputDir={tmp_path}"
-    result = run(folder / "digits.cntk", *places, workers=workers, timeout=1200)
+    settings = f"DataDir={folder}", f"OutputDir={tmp_path}", f"precision={precision}"
+    result = run(folder / "digits.cntk", *settings, workers=workers, timeout=1200)
     assert result.column("epoch", "samples") == [87806] * 8
     (test,) = result.events("eval")
     assert test["samples"] == 12326

@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pytest
+import torch
 
 from harness import read_safetensors, run
 
@@ -89,12 +90,13 @@ def task(tmp_path):
     return Task(tmp_path)
 
 
-def gradients(w, x, y):
-    hidden = 1 / (1 + np.exp(-(x @ w["W0"].T + w["B0"])))
-    scores = np.exp(hidden @ w["W1"].T + w["B1"])
+def gradients(w, x, y, times):
+    hidden = 1 / (1 + np.exp(-(times(x, w["W0"].T) + w["B0"])))
+    scores = np.exp(times(hidden, w["W1"].T) + w["B1"])
     top = scores / scores.sum(axis=1, keepdims=True) - y
-    low = top @ w["W1"] * hidden * (1 - hidden)
-    return {"W1": top.T @ hidden, "B1": top.sum(0)[None], "W0": low.T @ x, "B0": low.sum(0)[None]}
+    low = times(top, w["W1"]) * hidden * (1 - hidden)
+    biases = {"B1": top.sum(0)[None], "B0": low.sum(0)[None]}
+    return {"W1": times(top.T, hidden), "W0": times(low.T, x), **biases}
 
 
 def single(x):
@@ -192,7 +194,7 @@ class PowerSgd(Codec):
         return self.with_feedback(name, stack, compress) * len(stack)
 
 
-def assert_trains_as_numpy(task, codec, workers, late=False):
+def assert_trains_as_numpy(task, codec, workers, late=False, times=np.matmul, tolerance=1e-7):
     w = {name: task.load("model.0")[name].copy() for name in ("W0", "B0", "W1", "B1")}
     for codec.epoch in range(EPOCHS):
         waiting = []
@@ -201,14 +203,14 @@ def assert_trains_as_numpy(task, codec, workers, late=False):
             shares = (
                 slice(len(x) * i // workers, len(x) * (i + 1) // workers) for i in range(workers)
             )
-            each = [gradients(w, x[share], y[share]) for share in shares]
+            each = [gradients(w, x[share], y[share], times) for share in shares]
             waiting.append(codec.step({name: np.stack([g[name] for g in each]) for name in w}))
             while len(waiting) > (late and first + MINIBATCH < N_SAMPLES):
                 for name, total in waiting.pop(0).items():
                     w[name] -= RATE * total
     assert abs(w["W1"] - task.load("model.0")["W1"]).max() > 0.01
     for name, expected in w.items():
-        np.testing.assert_allclose(task.load("model")[name], expected, 0, 1e-7, err_msg=name)
+        np.testing.assert_allclose(task.load("model")[name], expected, 0, tolerance, err_msg=name)
 
 
 @pytest.mark.parametrize(
@@ -235,13 +237,26 @@ def test_a_codec_trains_as_numpy_does(task, settings, workers, kind, options):
     assert_trains_as_numpy(task, kind(**options), workers, late=BUFFERED in settings)
 
 
-@pytest.mark.parametrize(("rank", "compressed"), [(1, ["W0", "W1"]), (2, ["W0"])])
-def test_power_sgd_trains_as_numpy_does(task, rank, compressed):
+def train_power_sgd(task, rank, compressed, precision):
     settings = f"compression=powerSGD;rank={rank};uncompressedSteps={STEPS}"
-    task.train(settings, "precision=double", workers=3)
+    task.train(settings, f"precision={precision}", workers=3)
     first = task.load("model.1.ckp")  # its factors are still as they were drawn
     factors = {name: first[f"factor_of_rank_{rank}/{name}"] for name in compressed}
-    assert_trains_as_numpy(task, PowerSgd(factors=factors), 3)
+    return PowerSgd(factors=factors)
+
+
+@pytest.mark.parametrize(("rank", "compressed"), [(1, ["W0", "W1"]), (2, ["W0"])])
+def test_power_sgd_trains_as_numpy_does(task, rank, compressed):
+    assert_trains_as_numpy(task, train_power_sgd(task, rank, compressed, "double"), 3)
+
+
+def test_bf16_rounds_the_factors_of_the_network_but_not_of_power_sgd(task):
+    def times(a, b):
+        left, right = (torch.tensor(x).float().bfloat16().double() for x in (a, b))
+        return (left @ right).numpy()
+
+    codec = train_power_sgd(task, 1, ["W0", "W1"], "bf16")
+    assert_trains_as_numpy(task, codec, 3, times=times, tolerance=2e-6)
 
 
 @pytest.mark.parametrize(

@@ -32,6 +32,12 @@ def test_nor_do_they_in_double_precision(corpus):
     assert outcome(corpus, 3, 1, *more) == outcome(corpus, 1, 1, *more)
 
 
+def test_nor_in_bf16_whose_pairs_must_not_span_slices(corpus):
+    expected = outcome(corpus, 1, 1, "precision=bf16")
+    for workers, threads in [(2, 2), (3, 1), (8, 1)]:
+        assert outcome(corpus, workers, threads, "precision=bf16") == expected, (workers, threads)
+
+
 def test_nor_does_a_resume_on_other_workers(corpus):
     expected = outcome(corpus, 1, 1)[2]
     run(corpus.config, *SETTINGS, "makeMode=false", "train=[SGD=[maxEpochs=1]]", workers=4)

@@ -3,9 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-static double *at(tt_view view, size_t row, size_t col) {
-    return (double *)view.data + row * view.stride + col;
-}
+#include "backend/reference/instructions.h"
 
 /* Columns */
 
