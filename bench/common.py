@@ -36,6 +36,19 @@ def json_lines(*command: object) -> list[Any]:
     return [json.loads(line) for line in done.stdout.splitlines() if line.startswith("{")]
 
 
+def peak_bytes(*command: object) -> int:
+    """Run a program and return the most memory that it had resident."""
+    words = [str(word) for word in command]
+    quiet = subprocess.DEVNULL
+    with subprocess.Popen(
+        words, stdout=quiet, stderr=quiet, env={**LOCAL_MPI, **os.environ}
+    ) as run:
+        _, status, usage = os.wait4(run.pid, 0)
+    if status != 0:
+        raise SystemExit(f"{' '.join(words)} failed")
+    return usage.ru_maxrss * 1024
+
+
 def cpu_name() -> str:
     """Describe the CPU as well as this system allows."""
     lines = Path("/proc/cpuinfo").read_text().splitlines()

@@ -2,49 +2,68 @@
 
 import argparse
 import sys
+from pathlib import Path
 
+import lengths
 import methods
 import network
 import ranks
+import runs
 import steps
 import synthetic
 
+SUMMARIES = {
+    "steps": "whole training steps beside PyTorch (the default)",
+    "bf16": "the same in bf16, beside fp32 and PyTorch's autocast",
+    "reproducible": "what reproducible mode costs",
+    "runs": "whole runs on files: speed, memory and the wait for the first step",
+    "lengths": "time and memory per frame, for sequences of 100 to 10,000 frames",
+    "methods": "error and bytes of each method of exchange",
+    "network": "two hosts on a slow link, beside DDP",
+    "ranks": "bytes and memory on many workers",
+}
 
-def main() -> None:
+
+def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./run bench", description=__doc__)
     benchmarks = parser.add_subparsers(dest="benchmark", required=True)
-    timed = [
-        ("steps", "whole training steps beside PyTorch (the default)"),
-        ("reproducible", "what reproducible mode costs"),
-    ]
-    for name, summary in timed:
-        add = benchmarks.add_parser(name, help=summary).add_argument
-        add("--models", nargs="+", choices=list(steps.MODELS), default=list(steps.MODELS))
-        add("--cores", nargs="+", type=int, default=[1, 2], help="threads, or workers")
-        add("--rounds", type=int, default=3, help="turns that each side takes")
-        if name == "steps":
-            add("--precision", choices=["fp32", "bf16"], default="fp32")
-    trained = benchmarks.add_parser("methods", help="error and bytes of each method of exchange")
-    trained.add_argument("arguments", nargs="+", metavar="CONFIG [key=value]")
-    add = benchmarks.add_parser("network", help="two hosts on a slow link, beside DDP").add_argument
-    add("--links", nargs="+", choices=list(network.LINKS), default=list(network.LINKS))
-    add("--methods", nargs="+", choices=list(synthetic.METHODS), help="instead of each link's own")
-    add("--hooks", nargs="*", choices=["none", "fp16", "powersgd"], help="of DDP; may be empty")
-    add = benchmarks.add_parser("ranks", help="bytes and memory on many workers").add_argument
-    add("--workers", type=int, choices=[2**k for k in range(1, 11)], default=32)
+    add = {name: benchmarks.add_parser(name, help=s).add_argument for name, s in SUMMARIES.items()}
+    for name in ("steps", "bf16", "reproducible"):
+        add[name]("--models", nargs="+", choices=list(steps.MODELS), default=list(steps.MODELS))
+    for name in ("steps", "bf16", "reproducible", "runs"):
+        add[name]("--cores", nargs="+", type=int, default=[1, 2], help="threads, or workers")
+        add[name]("--rounds", type=int, default=3, help="turns that each side takes")
+    add["steps"]("--compile", action="store_true", help="also try torch.compile, which takes long")
+    add["steps"]("--chart", type=Path, help="an SVG file to draw the ratios in")
+    add["runs"]("arguments", nargs="*", metavar="CONFIG [key=value]", help="to time the start of")
+    add["methods"]("arguments", nargs="+", metavar="CONFIG [key=value]")
+    links, all_methods = list(network.LINKS), list(synthetic.METHODS)
+    add["network"]("--links", nargs="+", choices=links, default=links)
+    add["network"]("--methods", nargs="+", choices=all_methods, help="instead of each link's own")
+    add["network"]("--hooks", nargs="*", choices=["none", "fp16", "powersgd"], help="of DDP")
+    add["ranks"]("--workers", type=int, choices=[2**k for k in range(1, 11)], default=32)
+    return parser.parse_args(sys.argv[1:] or ["steps"])
 
-    args = parser.parse_args(sys.argv[1:] or ["steps"])
-    if args.benchmark == "steps":
-        table = steps.in_bf16 if args.precision == "bf16" else steps.beside_pytorch
-        table(args.models, args.cores, args.rounds)
-    elif args.benchmark == "reproducible":
-        steps.cost_of_reproducibility(args.models, args.cores, args.rounds)
-    elif args.benchmark == "network":
-        network.compare(args.links, args.methods, args.hooks)
-    elif args.benchmark == "ranks":
-        ranks.compare(args.workers)
-    else:
-        methods.compare(args.arguments)
+
+def main() -> None:
+    args = parse_arguments()
+    match args.benchmark:
+        case "steps":
+            steps.beside_pytorch(args.models, args.cores, args.rounds, args.compile, args.chart)
+        case "bf16":
+            steps.in_bf16(args.models, args.cores, args.rounds)
+        case "reproducible":
+            steps.cost_of_reproducibility(args.models, args.cores, args.rounds)
+        case "runs":
+            runs.compare(args.cores, args.rounds, args.arguments)
+        case "lengths":
+            lengths.compare()
+        case "methods":
+            methods.compare(args.arguments)
+        case "network":
+            network.compare(args.links, args.methods, args.hooks)
+        case "ranks":
+            ranks.compare(args.workers)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 /* Times whole training steps on random data, as torch_peer.py does for PyTorch, and prints one JSON
- * line: bench_step [--reproducible] [--bf16] MODEL THREADS ROUNDS
- * Under mpiexec the workers share each minibatch. */
+ * line: bench_step [--reproducible] [--bf16] MODEL THREADS ROUNDS [SEQUENCES LENGTH]
+ * The last two replace the model's own minibatches. Under mpiexec the workers share each minibatch.
+ */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -98,6 +99,12 @@ static size_t count_from(const char *argument) {
     return count;
 }
 
+static void use_minibatch(tt_builtin *builtin, size_t count, size_t length) {
+    builtin->n_batches = 1;
+    must(tt_bench_batch(builtin->model, (tt_bench_minibatch){count, length, length}, 0,
+                        builtin->share, &builtin->arena, builtin->round));
+}
+
 static bool take_flag(char ***argv, const char *flag) {
     bool is_next = (*argv)[1] && strcmp((*argv)[1], flag) == 0;
     *argv += is_next;
@@ -106,8 +113,9 @@ static bool take_flag(char ***argv, const char *flag) {
 
 int main(int argc, char **argv) {
     bool reproducible = take_flag(&argv, "--reproducible"), bf16 = take_flag(&argv, "--bf16");
-    if (argc - reproducible - bf16 != 4)
-        must(TT_FAIL(TUTTI_ERR_USAGE, "give MODEL THREADS ROUNDS"));
+    argc -= reproducible + bf16;
+    if (argc != 4 && argc != 6)
+        must(TT_FAIL(TUTTI_ERR_USAGE, "give MODEL THREADS ROUNDS [SEQUENCES LENGTH]"));
     benchmark b = {count_from(argv[2]), count_from(argv[3]),
                    bf16 ? TUTTI_PRECISION_BF16 : TUTTI_PRECISION_FLOAT};
     tutti_job *job = NULL;
@@ -115,6 +123,7 @@ int main(int argc, char **argv) {
     const tutti_job_info *info = tutti_job_describe(job);
     tt_bench_share share = {(size_t)info->rank, (size_t)info->workers, reproducible};
     must(tt_builtin_open(&b.builtin, argv[1], job, share));
+    if (argc == 6) use_minibatch(&b.builtin, count_from(argv[4]), count_from(argv[5]));
     check_against_reference(&b);
     time_rounds(&b);
     tt_builtin_close(&b.builtin);

@@ -10,9 +10,12 @@ import os
 import shutil
 import statistics
 import subprocess
+import sys
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
+import chart
 from common import BUILD, ROOT, cpu_name, json_lines, print_header, print_row
 
 
@@ -78,29 +81,49 @@ def time_peer(python: str, model: Model, threads: int, *options: str) -> Any:
     return json_lines(*peer, "--steps", model.timed_rounds, *options)[-1]
 
 
-def compare_with_peer(name: str, threads: int, rounds: int, python: str) -> None:
+def fastest_peer(python: str, model: Model, threads: int, may_compile: bool) -> list[str]:
+    """Return the options of PyTorch's fastest back end, with torch.compile if that is faster."""
+    eager = time_peer(python, model, threads)
+    options = ["--backend", eager["backend"]]
+    if not may_compile:
+        return options
+    layout, dash, _ = eager["backend"].rpartition("-")
+    compiled = ["--backend", f"{layout}{dash}stock", "--compile"]
+    gain = time_peer(python, model, threads, *compiled)["samples_per_s"] / eager["samples_per_s"]
+    print(f"torch.compile gives {gain:.2f} times the speed of {model.name}", file=sys.stderr)
+    return compiled if gain > 1 else options
+
+
+def compare_with_peer(name: str, threads: int, rounds: int, python: str, compiles: bool) -> float:
     model = MODELS[name]
     ours, theirs, peaks = [], [], []
-    backend = "auto"  # the first turn tries them all
+    options = fastest_peer(python, model, threads, compiles)
     for _ in range(rounds):
         peaks.append(json_lines(BUILD / "bench" / "bench_peak", threads)[-1]["gflops"])
         ours.append(time_tutti(model, threads))
-        theirs.append(time_peer(python, model, threads, "--backend", backend))
-        backend = theirs[-1]["backend"]
+        theirs.append(time_peer(python, model, threads, *options))
     if ours[0]["samples"] != theirs[0]["minibatch"]:
         raise SystemExit(f"models.c and torch_peer.py disagree on the minibatches of {name}")
     peak, speeds = max(peaks), [median_speed(ours), median_speed(theirs)]
     cells = [f"{s:,.0f} ({s * model.flops_per_sample / (peak * 1e9):.0%})" for s in speeds]
-    versions = f"{ours[0]['kernels']}; {theirs[0]['torch']} {backend}"
+    versions = f"{ours[0]['kernels']}; {theirs[0]['torch']} {' '.join(options[1:])}"
     print_row(f"`{name}`", threads, f"{peak:.0f}", *cells, f"{speeds[0] / speeds[1]:.2f}", versions)
+    return speeds[0] / speeds[1]
 
 
-def beside_pytorch(models: list[str], thread_counts: list[int], rounds: int) -> None:
+def beside_pytorch(
+    models: list[str], thread_counts: list[int], rounds: int, compiles: bool, svg: Path | None
+) -> None:
     python = peer_python()
     print(f"{cpu_name()}. Samples per second, and their share of the FMA peak.\n")
     print_header("model", "threads", "peak GFLOP/s", "tutti", "PyTorch", "ratio", "kernels; peer")
-    for name, threads in itertools.product(models, thread_counts):
-        compare_with_peer(name, threads, rounds, python)
+    ratios = {
+        name: [compare_with_peer(name, n, rounds, python, compiles) for n in thread_counts]
+        for name in models
+    }
+    if svg:
+        series = [f"{n} thread{'s' * (n > 1)}" for n in thread_counts]
+        svg.write_text(chart.ratios("Training speed, as a multiple of PyTorch's", series, ratios))
 
 
 def compare_in_bf16(name: str, threads: int, rounds: int, python: str) -> None:
