@@ -6,8 +6,9 @@
 #include "backend/cpu/kernels/multiplier.h"
 #include "backend/cpu/kernels/transpose.h"
 
-enum { TERMS = 2 * LANES }; /* in a vector of words */
-enum { ROWS_AHEAD = 8 };
+enum { TERMS = 2 * LANES };               /* in a vector of words */
+enum { BAND_ROWS = 16 };                  /* that a left factor is read in */
+enum { ROWS_AHEAD = 8, COLS_AHEAD = 64 }; /* for prefetches */
 
 #define LEFT_FILLER (-0.0F)
 #define RIGHT_FILLER 0.0F
@@ -116,16 +117,39 @@ static void pack_right(tt_view b, bool transposed, stretch s, tt_range cols, flo
     }
 }
 
-/* A few panels at a time, so that the lines being written all stay in the first-level cache. */
-static void pack_left(tt_view a, stretch s, tt_range rows, float *packed) {
-    const size_t group = (size_t)8 * TILE_ROWS, words = words_in(&tt_bf16_pairs, s);
-    for (size_t row = rows.begin; row < rows.end; row += group) {
-        panels to = {packed + (row - rows.begin) * words, words};
-        for (size_t slice = 0; slice < s.cuts.count; slice++) {
-            tt_range depth = slice_of(s, slice), cols = {row, tt_min(row + group, rows.end)};
-            deal_rows(a, depth, cols, TILE_ROWS, LEFT_FILLER, to);
-            to.first += tt_divide_up(length_of(depth), 2) * TILE_ROWS;
+/* A whole band of rows, and a vector of its columns. */
+INLINE void deal_band(const float *from, size_t stride, panels to) {
+    UNROLL for (size_t k = 0; k < BAND_ROWS; k += 2) {
+        const float *row = from + k * stride;
+        __builtin_prefetch(row + COLS_AHEAD, 0, 2);
+        __builtin_prefetch(row + stride + COLS_AHEAD, 0, 2);
+        vec words = pair_across(load(row), load(row + stride));
+        UNROLL for (size_t j = 0; j < LANES; j += TILE_ROWS) {
+            memcpy(to.first + j * to.words + k / 2 * TILE_ROWS, (float *)&words + j,
+                   TILE_ROWS * sizeof(float));
         }
+    }
+}
+
+/* Reads a few rows at a time from end to end, which memory delivers fastest. */
+static void pack_left_slice(tt_view a, tt_range depth, tt_range cols, panels to) {
+    size_t whole = length_of(cols) / LANES * LANES, k = depth.begin;
+    deal_rows(a, depth, (tt_range){cols.begin + whole, cols.end}, TILE_ROWS, LEFT_FILLER,
+              (panels){to.first + whole * to.words, to.words});
+    for (; k + BAND_ROWS <= depth.end; k += BAND_ROWS, to.first += BAND_ROWS / 2 * TILE_ROWS)
+        for (size_t j = 0; j < whole; j += LANES)
+            deal_band(row_of(a, k) + cols.begin + j, a.stride,
+                      (panels){to.first + j * to.words, to.words});
+    deal_rows(a, (tt_range){k, depth.end}, (tt_range){cols.begin, cols.begin + whole}, TILE_ROWS,
+              LEFT_FILLER, to);
+}
+
+static void pack_left(tt_view a, stretch s, tt_range rows, float *packed) {
+    panels to = {packed, words_in(&tt_bf16_pairs, s)};
+    for (size_t slice = 0; slice < s.cuts.count; slice++) {
+        tt_range depth = slice_of(s, slice);
+        pack_left_slice(a, depth, rows, to);
+        to.first += tt_divide_up(length_of(depth), 2) * TILE_ROWS;
     }
 }
 
