@@ -25,6 +25,7 @@ typedef struct tutti_score {
     double mean;
     bool is_loss;
     bool is_cross_entropy; /* so exp(mean) is a perplexity */
+    double weight;         /* what the mean is over: so many frames, sequences or tokens */
 } tutti_score;
 
 /* Fields that mean nothing for a kind are zero. Pointers are valid during the listener's call. */

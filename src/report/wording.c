@@ -29,22 +29,27 @@ static bool needs_exponent(double value) {
     return strchr(text, 'e') != NULL;
 }
 
-/* A name such as "errs" marks a count, which is shown as a percentage. */
-static void word_score(tt_text *line, const tutti_score *score, uint64_t samples) {
+/* A plural such as "errs" marks a count, which is shown as a percentage. "loss" is no plural. */
+static bool is_plural(const char *name) {
+    size_t length = strlen(name);
+    return length > 1 && name[length - 1] == 's' && name[length - 2] != 's';
+}
+
+static void word_score(tt_text *line, const tutti_score *score) {
     const char *name = or_empty(score->name);
-    if (*name && name[strlen(name) - 1] == 's')
+    if (!score->is_loss && is_plural(name))
         tt_text_format(line, "%s = %.3f%%", name, 100 * score->mean);
     else
         tt_text_format(line, needs_exponent(score->mean) ? "%s = %.8e" : "%s = %.8f", name,
                        score->mean);
-    tt_text_format(line, " * %" PRIu64, samples);
+    tt_text_format(line, " * %.*f", score->weight == floor(score->weight) ? 0 : 2, score->weight);
 }
 
 static void word_scores(tt_text *line, const tutti_event *event, bool with_perplexity) {
     for (size_t i = 0; i < event->n_scores; i++) {
         const tutti_score *score = &event->scores[i];
         if (i) tt_text_format(line, "; ");
-        word_score(line, score, event->samples);
+        word_score(line, score);
         if (with_perplexity && score->is_cross_entropy)
             tt_text_format(line, "; perplexity = %.8f", exp(score->mean));
     }

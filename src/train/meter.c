@@ -29,7 +29,8 @@ static tutti_event describe(const tt_meter *meter, const tt_tally *tally, tutti_
         const tt_node *node = tt_graph_node(meter->model->graph, meter->nodes[i]);
         scores[i] = (tutti_score){node->name, tt_score_mean(tally->totals.scores[i]),
                                   .is_loss = node->roles & TUTTI_ROLE_LOSS,
-                                  .is_cross_entropy = is_cross_entropy(node)};
+                                  .is_cross_entropy = is_cross_entropy(node),
+                                  .weight = tally->totals.scores[i].weight};
     }
     tutti_event event = meter->common;
     event.kind = kind;

@@ -9,7 +9,8 @@ static const tutti_job_info job = {
 static const tutti_event start = {
     .kind = TUTTI_EVENT_START, .kernels = "avx2", .threads = 4, .parameters = 99};
 static const tutti_event warning = {.kind = TUTTI_EVENT_WARNING, .message = "100%s odd"};
-static const tutti_score scores[] = {{"Error", 0.1382}, {"CE", 0.33839492, true, true}};
+static const tutti_score scores[] = {{"Error", 0.1382, .weight = 250},
+                                     {"CE", 0.33839492, true, true, 250}};
 
 static char screen[4096];
 
@@ -71,9 +72,13 @@ static void lines_are_cntks(void **state) {
 static void counts_and_tiny_means_have_their_own_forms(void **state) {
     (void)state;
     tutti_event event = figures(TUTTI_EVENT_VALIDATION);
-    event.scores = (const tutti_score[]){{"ce", 1.5e-7, true}, {"errs", 0.1382}};
+    event.scores = (const tutti_score[]){{"nats", 1.5e-7, true, .weight = 250},
+                                         {"errs", 0.1382, .weight = 33},
+                                         {"ctc_loss", 2, .weight = 7.5}};
+    event.n_scores = 3;
     assert_ok(show((tutti_console_options){0}, &event, 1, TUTTI_OK));
-    assert_contains(screen, "ce = 1.50000000e-07 * 250; errs = 13.820% * 250\n");
+    assert_contains(screen, "nats = 1.50000000e-07 * 250; errs = 13.820% * 33; "
+                            "ctc_loss = 2.00000000 * 7.50\n");
 }
 
 static void the_job_comes_first_and_once(void **state) {
