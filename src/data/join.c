@@ -96,7 +96,7 @@ static tutti_status match(joiner *j, const tt_source *source, uint32_t index, ui
 /* Counts and reports an utterance whose reason is this thread's message. */
 static verdict skip(joiner *j, const tt_entry *entry, verdict why) {
     tt_error_at_line(tt_source_list(j->leader, entry), entry->line, TUTTI_ERR_DATA);
-    if (why != TOO_LONG && !*j->first_mismatch)
+    if ((why == UNMATCHED || why == UNEQUAL) && !*j->first_mismatch)
         snprintf(j->first_mismatch, sizeof j->first_mismatch, "%s", tt_error_message());
     if (j->counts[why] < TT_MOST_NAMED) tt_warn(j->notifier, "%s; skipped", tt_error_message());
     return why;
@@ -136,6 +136,12 @@ static verdict judge_length(joiner *j, const tt_entry *entry) {
     return skip(j, entry, TOO_LONG);
 }
 
+static verdict judge_count(joiner *j, const tt_entry *entry) {
+    if (tt_corpus_count(j->corpus, j->corpus->n_utterances) > 0) return KEPT;
+    tt_error_set("utterance '%s' is empty in the stream whose samples are counted", entry->key);
+    return skip(j, entry, EMPTY);
+}
+
 static tutti_status join_entry(joiner *j, uint32_t index) {
     tt_corpus *corpus = j->corpus;
     const tt_entry *entry = &j->leader->entries.items[index];
@@ -147,7 +153,7 @@ static tutti_status join_entry(joiner *j, uint32_t index) {
         TT_TRY(match(j, &member->source, index, partner));
         result = compare(j, entry, member, *partner);
     }
-    if (result == KEPT && tt_corpus_count(corpus, corpus->n_utterances) == 0) result = EMPTY;
+    if (result == KEPT) result = judge_count(j, entry);
     j->counts[result]++;
     corpus->n_utterances += result == KEPT;
     return TUTTI_OK;

@@ -24,23 +24,32 @@ bool tt_epoch_needs_sequences(const tutti_trainer *t) {
            t->mode.truncated || tt_trainer_packing(t).n_sequences > 0;
 }
 
-tutti_status tt_epoch_start_reading(const tutti_trainer *t, tutti_reader *reader, tt_read_plan plan,
-                                    uint64_t *n_samples) {
+static tutti_status start_reading(const tutti_trainer *t, tutti_reader *reader, tt_read_plan plan,
+                                  uint64_t *n_samples) {
     plan.n_slices = t->options.reproducible ? tt_slice_count(plan.minibatch_size) : 0;
     plan.n_shares = 1;
     plan.packing = tt_trainer_packing(t);
     plan.needs_sequences = tt_epoch_needs_sequences(t);
-    TT_TRY(tt_trainer_is_warming(t) ? tt_reader_start(reader, &plan, n_samples)
-                                    : tt_job_read_share(t->job, reader, plan, n_samples));
+    return tt_trainer_is_warming(t) ? tt_reader_start(reader, &plan, n_samples)
+                                    : tt_job_read_share(t->job, reader, plan, n_samples);
+}
+
+/* A short slice may lie inside one utterance. Whether it does is chance, so it grows instead. */
+tutti_status tt_epoch_start_reading(const tutti_trainer *t, tutti_reader *reader,
+                                    tt_read_plan *plan, uint64_t *n_samples) {
+    uint64_t pass = tt_reader_samples(reader);
+    TT_TRY(start_reading(t, reader, *plan, n_samples));
+    while (*n_samples == 0 && !tt_reader_is_in_frame_mode(reader) && plan->n_samples < pass) {
+        plan->n_samples = tt_min(2 * plan->n_samples, pass);
+        TT_TRY(start_reading(t, reader, *plan, n_samples));
+    }
     if (*n_samples > 0) return TUTTI_OK;
-    if (plan.needs_sequences && plan.packing.n_sequences == 0)
-        return TT_FAIL(TUTTI_ERR_USAGE,
-                       "no sequence begins within an epoch of %" PRIu64 " samples; make it longer",
-                       plan.n_samples);
+    uint64_t n_sequences = tt_trainer_packing(t).n_sequences;
     return TT_FAIL(TUTTI_ERR_USAGE,
                    "an epoch of %" PRIu64 " samples holds no full minibatch of %" PRIu64
-                   ", and partial ones are dropped",
-                   plan.n_samples, plan.minibatch_size);
+                   "%s, and partial ones are dropped",
+                   plan->n_samples, n_sequences ? n_sequences : plan->minibatch_size,
+                   n_sequences ? " utterances" : "");
 }
 
 static tutti_status run_steps(tutti_trainer *t, tutti_reader *reader, tt_meter *meter) {
@@ -64,10 +73,10 @@ tutti_status tt_epoch_run(tutti_trainer *t, const tutti_fit_options *options,
     t->epoch.size = tt_epoch_size(options);
     tt_meter_start(meter);
     tt_read_plan plan = {TT_TRAINING_ORDER, first, n_samples, settings.minibatch_size};
-    TT_TRY(tt_epoch_start_reading(t, options->data, plan, &meter->common.samples_due));
+    TT_TRY(tt_epoch_start_reading(t, options->data, &plan, &meter->common.samples_due));
     t->meter = meter;
     tutti_status status = run_steps(t, options->data, meter);
     t->meter = NULL;
-    if (status == TUTTI_OK) history->position = first + n_samples;
+    if (status == TUTTI_OK) history->position = first + plan.n_samples;
     return status;
 }

@@ -15,9 +15,10 @@ tt_epoch_settings tt_epoch_scheduled(tutti_trainer *trainer);
 uint64_t tt_epoch_size(const tutti_fit_options *options);
 /* Whether single frames will not do, for the network or for the options. */
 bool tt_epoch_needs_sequences(const tutti_trainer *trainer);
-/* Starts the reader on this worker's part of the plan, packed as the trainer needs it. */
+/* Starts the reader on this worker's part of the plan, packed as the trainer needs it. A plan
+ * of sequences that would give no minibatch is made longer. */
 TT_MUST_USE tutti_status tt_epoch_start_reading(const tutti_trainer *trainer, tutti_reader *reader,
-                                                tt_read_plan plan, uint64_t *n_samples);
+                                                tt_read_plan *plan, uint64_t *n_samples);
 
 /* A meter of the trainer's scores, for the present epoch. */
 tt_meter tt_epoch_meter(const tutti_trainer *trainer, const tutti_fit_options *options,

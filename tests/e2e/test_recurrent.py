@@ -290,3 +290,24 @@ def test_a_language_model_remembers_across_the_lines_of_a_ctf_sequence(tmp_path,
     assert "warning" not in result.stderr.lower()
     assert result.column("eval", "samples") == [len(lines)]
     assert result.column("eval", "metric")[0] < 0.01
+
+
+@pytest.mark.parametrize("mode", ["frameMode=false", TRUNCATED])
+def test_epochs_shorter_than_an_utterance_take_each_once(corpus, mode):
+    in_order = "train=[reader=[randomize=none]; SGD=[epochSize=20; maxEpochs=6; minibatchSize=3]]"
+    result = run(corpus.config, network(LSTM), mode, in_order, "command=train")
+    ends = np.cumsum([len(labels) for _, labels in corpus.utterances["train"].values()])
+    reached = np.cumsum(result.column("epoch", "samples"))
+    assert len(set(reached)) == 6
+    assert set(reached) <= set(ends)
+
+
+def test_a_trial_may_be_shorter_than_an_utterance(corpus):
+    search = "AutoAdjust=[autoAdjustLR=searchBeforeEpoch; numMiniBatch4LRSearch=1]"
+    sgd = f"train=[SGD=[minibatchSize=2; epochSize=500; learningRatesPerMB=0.01; {search}]]"
+    assert len(run(corpus.config, network(LSTM), "frameMode=false", sgd).events("epoch")) == 3
+
+
+def test_too_few_utterances_for_a_full_minibatch(corpus):
+    full = "frameMode=false; nbruttsineachrecurrentiter=50; miniBatchMode=full"
+    assert "minibatch of 50 utterances" in run(corpus.config, network(LSTM), full, status=2).error
