@@ -34,6 +34,9 @@ static tutti_status check_options(const tt_adjuster *a) {
     if (!o->interval || !o->minibatch_every || !o->largest_minibatch)
         return TT_FAIL(TUTTI_ERR_USAGE,
                        "the intervals of adjustment and the largest minibatch must not be 0");
+    if (o->search_minibatch && tt_trainer_packing(a->trainer).n_sequences)
+        return TT_FAIL(TUTTI_ERR_USAGE, "the minibatch size cannot be searched for while a "
+                                        "minibatch is a fixed number of sequences");
     if (o->judge_by_metric && a->trainer->n_scores < 2)
         return TT_FAIL(TUTTI_ERR_USAGE, "the network has no metric to adjust the rate by");
     if (o->rate_control != TUTTI_RATE_SCHEDULED && a->trainer->groups.count > 1)

@@ -92,28 +92,33 @@ tutti_status tt_search_rate(tt_adjuster *a, tt_epoch_settings *settings) {
     return TUTTI_OK;
 }
 
-static uint64_t rounded_size(double size) {
-    return tt_max(SIZE_GRAIN, (uint64_t)(size + SIZE_GRAIN / 2.0) / SIZE_GRAIN * SIZE_GRAIN);
+/* Truncated minibatches are whole slots, or rounding down could leave a worker without one. */
+static uint64_t rounded_size(const tt_adjuster *a, double size) {
+    uint64_t truncation = tt_trainer_packing(a->trainer).truncation;
+    uint64_t grain = truncation ? truncation : SIZE_GRAIN;
+    return tt_max(grain, (uint64_t)(size + (double)grain / 2) / grain * grain);
 }
 
 /* The next larger size on the ladder low, low sqrt(2), 2 low..., or 0 above its top. */
-static uint64_t next_size(double low, double high, uint64_t after) {
+static uint64_t next_size(const tt_adjuster *a, double low, double high, uint64_t after) {
     for (int rung = 0; low * exp2(rung / 2.0) <= high; rung++) {
-        uint64_t size = rounded_size(low * exp2(rung / 2.0));
+        uint64_t size = rounded_size(a, low * exp2(rung / 2.0));
         if (size > after) return (double)size <= high ? size : 0;
     }
     return 0;
 }
 
 static tutti_status climb(tt_adjuster *a, double low, double high, tt_epoch_settings *settings) {
-    settings->minibatch_size = next_size(low, high, 0);
+    settings->minibatch_size = next_size(a, low, high, 0);
     if (settings->minibatch_size == 0) settings->minibatch_size = (uint64_t)fmin(low, high);
-    if (next_size(low, high, settings->minibatch_size) == 0) return TUTTI_OK; /* the only choice */
+    if (next_size(a, low, high, settings->minibatch_size) == 0)
+        return TUTTI_OK; /* the only choice */
     tt_snapshot_take(&a->before_trials);
     double baseline = 0, loss = 0;
     TT_TRY(try_settings(a, *settings, &baseline));
     for (tt_epoch_settings next = *settings;
-         (next.minibatch_size = next_size(low, high, next.minibatch_size)) != 0; *settings = next) {
+         (next.minibatch_size = next_size(a, low, high, next.minibatch_size)) != 0;
+         *settings = next) {
         TT_TRY(try_settings(a, next, &loss));
         if (!(loss <= baseline * (1 + a->options.minibatch_margin))) break;
     }

@@ -311,3 +311,10 @@ def test_a_trial_may_be_shorter_than_an_utterance(corpus):
 def test_too_few_utterances_for_a_full_minibatch(corpus):
     full = "frameMode=false; nbruttsineachrecurrentiter=50; miniBatchMode=full"
     assert "minibatch of 50 utterances" in run(corpus.config, network(LSTM), full, status=2).error
+
+
+def test_a_searched_minibatch_is_whole_slots_for_every_worker(corpus):
+    slots = "frameMode=false; truncated=true; nbruttsineachrecurrentiter=2"
+    sgd = "train=[SGD=[minibatchSize=40; maxEpochs=2; AutoAdjust=[autoAdjustMinibatch=true]]]"
+    result = run(corpus.config, network(LSTM), slots, sgd, "command=train", workers=2)
+    assert [size % 40 for size in result.column("epoch", "minibatch_size")] == [0, 0]

@@ -157,6 +157,23 @@ static void check_refused(network kind, tutti_trainer_options options, const cha
     toy_close(&t);
 }
 
+static void check_search_refused(void) {
+    toy t;
+    toy_open(&t, build(WHOLE), SEQUENCES, TUTTI_PRECISION_FLOAT);
+    tutti_trainer_options options = usual();
+    options.loss = "loss";
+    options.minibatch_sequences = (tutti_schedule)ONE(3);
+    tutti_adjust_options adjust = tutti_adjust_defaults();
+    adjust.search_minibatch = true;
+    tutti_trainer *trainer = NULL;
+    OK(tutti_trainer_create(&t.job, t.model, &options, &trainer));
+    CHECK(tt_fit(trainer, &(tutti_fit_options){t.reader, .epochs = 1, .adjust = &adjust}) ==
+          TUTTI_ERR_USAGE);
+    CHECK(strstr(tt_error_message(), "a fixed number of sequences"));
+    tutti_trainer_destroy(trainer);
+    toy_close(&t);
+}
+
 static void conflicts_are_refused(void) {
     tutti_trainer_options reproducible = usual(), split = usual(), truncated = usual();
     reproducible.reproducible = true;
@@ -167,6 +184,7 @@ static void conflicts_are_refused(void) {
     check_refused(WHOLE, truncated, "it needs whole sequences");
     truncated.minibatch_sequences = (tutti_schedule)ONE(3);
     check_refused(TRUNCATABLE, truncated, "counted in frames");
+    check_search_refused();
     OK(tt_comm_close(comm, TUTTI_OK));
 }
 
