@@ -88,8 +88,6 @@ tt_read_counts tt_reader_counts(const tutti_reader *reader) {
 }
 
 tutti_status tt_reader_screen(tutti_reader *reader, size_t column, tt_screen *check, void *user) {
-    if (column >= reader->corpus.n_columns || !reader->corpus.infos[column].holds_classes)
-        return TT_FAIL(TUTTI_ERR_USAGE, "only a stream of classes can be screened");
     close_pipeline(&reader->pipeline);
     tutti_status status = tt_corpus_screen(&reader->corpus, column, check, user);
     TT_TRY(open_pipeline(&reader->pipeline, &reader->corpus, &reader->options));

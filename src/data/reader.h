@@ -53,10 +53,10 @@ TT_MUST_USE tutti_status tt_reader_next(tutti_reader *reader, const tt_batch **b
 typedef struct tt_screened {
     const char *name;
     const uint32_t *lengths; /* for each column */
-    const int32_t *classes;  /* of the column that was asked for */
+    const int32_t *classes;  /* of the column that was asked for; NULL if it holds none */
 } tt_screened;
 
-/* Shows `check` each sequence, reading only that one column, which must hold classes. Those that
+/* Shows `check` each sequence, reading only that one column, if it holds classes. Those that
  * it fails with TUTTI_ERR_DATA are left out from now on, with a warning, while `max_errors` lasts.
  * Beyond that this fails, giving the first few messages after their file and line, and counting the
  * rest. It abandons any plan, empties the window, and may lower tt_reader_samples. */

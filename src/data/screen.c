@@ -9,6 +9,7 @@ enum { UTTERANCES_AT_ONCE = 256 };
 typedef struct screening {
     tt_corpus *corpus;
     const tt_column *column;
+    bool holds_classes; /* or else nothing is read */
     tt_screen *check;
     void *user;
 
@@ -20,23 +21,29 @@ typedef struct screening {
     tt_failure first_failures[TT_MOST_NAMED];
 } screening;
 
-static tutti_status check_one(screening *s, size_t utterance, size_t first_frame) {
-    const tt_corpus *corpus = s->corpus;
+static tutti_status take_classes(screening *s, size_t utterance, size_t first_frame) {
     const tt_column *column = s->column;
     const tt_source *source = &column->member->source;
-    for (size_t i = 0; i < corpus->n_columns; i++)
-        s->lengths[i] = tt_column_length(&corpus->columns[i], utterance);
     size_t length = tt_column_length(column, utterance);
     TT_TRY(TT_RESERVE(&s->classes, length + 1));
     for (size_t t = 0; t < length; t++)
         s->classes.items[t] = tt_frame_class(
             column->field, &s->fields[column->field - source->fields], first_frame + t);
+    return TUTTI_OK;
+}
+
+static tutti_status check_one(screening *s, size_t utterance, size_t first_frame) {
+    const tt_corpus *corpus = s->corpus;
+    const tt_member *member = s->column->member;
+    for (size_t i = 0; i < corpus->n_columns; i++)
+        s->lengths[i] = tt_column_length(&corpus->columns[i], utterance);
+    if (s->holds_classes) TT_TRY(take_classes(s, utterance, first_frame));
     const char *name = tt_utterance_name(corpus, utterance, &s->names);
     if (!name) return TT_NO_MEMORY();
     tutti_status status = s->check(&(tt_screened){name, s->lengths, s->classes.items}, s->user);
     if (status != TUTTI_ERR_DATA) return status;
-    const tt_entry *entry = tt_member_entry(column->member, utterance);
-    tt_error_at_line(tt_source_list(source, entry), entry->line, status);
+    const tt_entry *entry = tt_member_entry(member, utterance);
+    tt_error_at_line(tt_source_list(&member->source, entry), entry->line, status);
     if (s->failed.count < TT_MOST_NAMED)
         tt_failure_capture(&s->first_failures[s->failed.count], status);
     return TT_PUSH(&s->failed, (uint32_t)utterance);
@@ -50,8 +57,9 @@ static tutti_status check_all(screening *s) {
         for (size_t i = 0; i < source->n_fields; i++)
             s->fields[i].cells.count = s->fields[i].nonzeros.count = 0;
         tt_arena_free(&s->names);
-        TT_TRY(source->format->read(source, member->entries + first, n, s->fields,
-                                    s->corpus->tolerance.notifier));
+        if (s->holds_classes)
+            TT_TRY(source->format->read(source, member->entries + first, n, s->fields,
+                                        s->corpus->tolerance.notifier));
         for (size_t u = first; u < first + n; u++)
             TT_TRY(check_one(s, u, tt_frames_between(s->column, first, u)));
     }
@@ -94,7 +102,8 @@ static tutti_status leave_out(const screening *s) {
 }
 
 tutti_status tt_corpus_screen(tt_corpus *corpus, size_t column, tt_screen *check, void *user) {
-    screening s = {corpus, &corpus->columns[column], check, user};
+    screening s = {corpus, &corpus->columns[column], corpus->infos[column].holds_classes, check,
+                   user};
     size_t n_fields = s.column->member->source.n_fields;
     s.fields = TT_ARENA_NEW(&s.arena, tt_frames, n_fields);
     s.lengths = TT_ARENA_NEW(&s.arena, uint32_t, corpus->n_columns);

@@ -1,4 +1,4 @@
-/* Shows the classes of one stream to a check, and takes out of the corpus what fails it. */
+/* Shows lengths and one stream's classes to a check, and takes out of the corpus what fails it. */
 #ifndef TUTTI_DATA_SCREEN_H
 #define TUTTI_DATA_SCREEN_H
 

@@ -88,27 +88,39 @@ static size_t length_in(const tt_batch *batch, size_t column, size_t sequence) {
     return batch->starts[column][sequence + 1] - batch->starts[column][sequence];
 }
 
-static tutti_status check_length(const tt_feed *feed, const tt_feed *leader, const tt_batch *batch,
-                                 size_t sequence) {
-    const char *name = batch->sequences[sequence].name;
-    size_t length = length_in(batch, feed->column, sequence);
-    size_t expected = length_in(batch, leader->column, sequence);
-    if (feed->place.axis == TT_SEQUENCES && length != 1)
+/* A feed, and the one that gives its axis the lengths. */
+typedef struct pairing {
+    const tt_feed *feed, *leader;
+} pairing;
+
+static pairing pair_at(const tt_feeds *feeds, size_t index) {
+    const tt_feed *feed = &feeds->all.items[index];
+    return (pairing){feed, tt_feed_along(feeds, feed->place.axis)};
+}
+
+static tutti_status check_length(pairing pair, const char *name, size_t length, size_t expected) {
+    const tt_node *input = pair.feed->input;
+    bool is_per_sequence = pair.feed->place.axis == TT_SEQUENCES;
+    if (length == (is_per_sequence ? 1 : expected)) return TUTTI_OK;
+    if (is_per_sequence)
         return TT_FAIL(TUTTI_ERR_DATA,
                        "utterance '%s' has %zu samples of '%s', but that input takes one for each "
                        "sequence",
-                       name, length, feed->input->name);
-    if (length == expected) return TUTTI_OK;
+                       name, length, input->name);
     return TT_FAIL(TUTTI_ERR_DATA,
-                   "utterance '%s' has %zu samples of '%s' and %zu of '%s', but both inputs lie "
-                   "along the axis '%s'; if their lengths may differ, give one another axis",
-                   name, expected, leader->input->name, length, feed->input->name,
-                   feed->input->shape.along.name);
+                   "utterance '%s' has %zu samples of '%s' and %zu of '%s', but the network needs "
+                   "as many of each, since both inputs lie along its axis '%s'",
+                   name, expected, pair.leader->input->name, length, input->name,
+                   input->shape.along.name);
 }
 
 static tutti_status check_sequence(const tt_feeds *feeds, const tt_batch *batch, size_t sequence) {
-    for (const tt_feed *feed = feeds->all.items; feed < feeds->all.items + feeds->all.count; feed++)
-        TT_TRY(check_length(feed, tt_feed_along(feeds, feed->place.axis), batch, sequence));
+    for (size_t i = 0; i < feeds->all.count; i++) {
+        pairing pair = pair_at(feeds, i);
+        TT_TRY(check_length(pair, batch->sequences[sequence].name,
+                            length_in(batch, pair.feed->column, sequence),
+                            length_in(batch, pair.leader->column, sequence)));
+    }
     for (size_t i = 0; i < feeds->alignments.count; i++) {
         const tt_alignment *a = &feeds->alignments.items[i];
         const int32_t *tokens = batch->columns[a->targets];
@@ -128,15 +140,32 @@ tutti_status tt_feeds_check(const tt_feeds *feeds, const tt_batch *batch) {
     return TUTTI_OK;
 }
 
-static tutti_status screen(const tt_screened *sequence, void *alignment) {
+static tutti_status screen_length(const tt_screened *sequence, void *user) {
+    const pairing *pair = user;
+    return check_length(*pair, sequence->name, sequence->lengths[pair->feed->column],
+                        sequence->lengths[pair->leader->column]);
+}
+
+static bool may_differ(pairing pair, tt_columns columns) {
+    if (pair.feed->place.axis == TT_SEQUENCES) return true;
+    return pair.feed != pair.leader && (columns.items[pair.feed->column].has_own_length ||
+                                        columns.items[pair.leader->column].has_own_length);
+}
+
+static tutti_status screen_targets(const tt_screened *sequence, void *alignment) {
     const tt_alignment *a = alignment;
     return check_targets(a, sequence->name, sequence->classes, sequence->lengths[a->targets],
                          sequence->lengths[a->frames]);
 }
 
 tutti_status tt_feeds_screen(const tt_feeds *feeds, tutti_reader *reader) {
+    for (size_t i = 0; i < feeds->all.count; i++) {
+        pairing pair = pair_at(feeds, i);
+        if (may_differ(pair, tt_columns_of(reader)))
+            TT_TRY(tt_reader_screen(reader, pair.feed->column, screen_length, &pair));
+    }
     for (size_t i = 0; i < feeds->alignments.count; i++)
-        TT_TRY(tt_reader_screen(reader, feeds->alignments.items[i].targets, screen,
+        TT_TRY(tt_reader_screen(reader, feeds->alignments.items[i].targets, screen_targets,
                                 &feeds->alignments.items[i]));
     return TUTTI_OK;
 }

@@ -50,7 +50,7 @@ const tt_feed *tt_feed_along(const tt_feeds *feeds, tt_axis axis);
 
 /* Fails, naming the sequence, if its streams' lengths or its CTC targets do not fit. */
 TT_MUST_USE tutti_status tt_feeds_check(const tt_feeds *feeds, const tt_batch *batch);
-/* Finds such targets in all of a corpus, before any is met in a step. */
+/* Finds such sequences in all of a corpus, before any is met in a step. */
 TT_MUST_USE tutti_status tt_feeds_screen(const tt_feeds *feeds, tutti_reader *reader);
 
 #endif

@@ -202,6 +202,12 @@ static tutti_status refuse_class(const tt_screened *sequence, void *user) {
     return TUTTI_OK;
 }
 
+static tutti_status refuse_unread(const tt_screened *sequence, void *user) {
+    (void)user;
+    assert_null(sequence->classes);
+    return TT_FAIL(TUTTI_ERR_DATA, "%s of %u", sequence->name, sequence->lengths[1]);
+}
+
 static void screening_fails_or_leaves_out(void **state) {
     (void)state;
     tutti_reader_options options = corpus(TUTTI_STREAM_TRANSCRIPT, transcript);
@@ -217,7 +223,7 @@ static void screening_fails_or_leaves_out(void **state) {
     assert_contains(notices(), "u of 3 frames; skipped");
     assert_pass(reader, 3, "v: / 300 400; w: 3 3 1 / 500");
     assert_fails(tt_reader_screen(reader, 0, refuse_class, &(int32_t){3}), TUTTI_ERR_DATA, "w of");
-    assert_fails(tt_reader_screen(reader, 1, refuse_class, NULL), TUTTI_ERR_USAGE, "classes");
+    assert_fails(tt_reader_screen(reader, 1, refuse_unread, NULL), TUTTI_ERR_DATA, ": v of 2");
 }
 
 int main(void) {

@@ -318,3 +318,20 @@ def test_a_searched_minibatch_is_whole_slots_for_every_worker(corpus):
     sgd = "train=[SGD=[minibatchSize=40; maxEpochs=2; AutoAdjust=[autoAdjustMinibatch=true]]]"
     result = run(corpus.config, network(LSTM), slots, sgd, "command=train", workers=2)
     assert [size % 40 for size in result.column("epoch", "minibatch_size")] == [0, 0]
+
+
+@pytest.mark.parametrize("stream", ["dense", "sparse"])
+def test_a_sequence_that_lacks_a_label_is_found_before_training(tmp_path, stream):
+    label = "|labels 0 1" if stream == "dense" else "|labels 1:1"
+    lines = [f"{i // 2} |features 1 0 {'' if i == 5 else label}" for i in range(8)]
+    (tmp_path / "data.ctf").write_text("\n".join(lines))
+    (tmp_path / "a.cntk").write_text(f"""modelPath=out/model
+        reader=[file=data.ctf; input=[features=[dim=2; format=dense]
+                                      labels=[dim=2; format={stream}]]]
+        train=[SimpleNetworkBuilder=[rnnType=LSTM; layerSizes=2:3:2
+                   trainingCriterion=CrossEntropyWithSoftmax; evalCriterion=ClassificationError]
+               SGD=[maxEpochs=1; learningRatesPerMB=0.1]]""")
+    error = run("a.cntk", cwd=tmp_path, status=2).error
+    assert error.startswith("data.ctf:5: utterance '2' has 2 samples of 'features' and 1 of")
+    assert not list(tmp_path.glob("out/*"))
+    assert run("a.cntk", "maxErrors=1", cwd=tmp_path).column("epoch", "samples") == [6]
