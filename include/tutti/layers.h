@@ -56,7 +56,7 @@ TUTTI_API TUTTI_MUST_USE tutti_status tutti_layer_embedding(tutti_graph *graph, 
 typedef enum tutti_direction {
     TUTTI_FORWARDS,
     TUTTI_BACKWARDS,
-    TUTTI_BOTH_WAYS /* the two side by side, named "NAME.forwards" and "NAME.backwards" */
+    TUTTI_BOTH_WAYS /* the two side by side, with "NAME.forwards.W", "NAME.backwards.W"... */
 } tutti_direction;
 
 typedef struct tutti_lstm_options {

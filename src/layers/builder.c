@@ -1,6 +1,7 @@
 #include "layers/builder.h"
 
 #include <math.h>
+#include <stdio.h>
 
 tt_builder tt_begin_layer(tutti_graph *graph, const char *name) {
     return (tt_builder){graph, name, name, graph->nodes.count};
@@ -25,6 +26,13 @@ const char *tt_part_name(tt_builder *b, const char *part) {
     return joined_name(b, "", part);
 }
 
+/* So that a later message about the node also names its layer. */
+static const char *inner_name(tt_builder *b, const char *op) {
+    char number[24];
+    snprintf(number, sizeof number, "_%zu", b->graph->nodes.count);
+    return joined_name(b, op, number);
+}
+
 tt_shape tt_shape_of(tt_builder *b, tutti_node node) {
     if (b->status == TUTTI_OK) b->status = tt_graph_check_node(b->graph, node);
     return b->status == TUTTI_OK ? tt_graph_node(b->graph, node)->shape : tt_flat((tt_shape){1}, 1);
@@ -37,6 +45,7 @@ void tt_layer_fails(tt_builder *b, const char *why) {
 tutti_node tt_add_named(tt_builder *b, const char *op, const char *name, tt_inputs inputs,
                         tt_settings settings) {
     tutti_node node = TUTTI_NO_NODE;
+    if (!name) name = inner_name(b, op);
     if (b->status == TUTTI_OK)
         b->status = tt_graph_apply(b->graph, op, name, inputs, settings, &node);
     return node;
@@ -62,6 +71,11 @@ tutti_node tt_add_affine(tt_builder *b, const char *prefix, tutti_node x, size_t
                                     tt_init_for(init, inputs));
     tutti_node bias = tt_add_parameter(b, joined_name(b, prefix, "b"), 1, outputs, (tutti_init){0});
     return TT_OP(b, "plus", TT_OP(b, "times", w, x), bias);
+}
+
+tutti_node tt_add_flattening(tt_builder *b, tutti_node x) {
+    if (tt_shape_of(b, x).rank == 1) return x;
+    return tt_add_with(b, "reshape", TT_IN(x), TT_WITH(TT_ONE("shape", -1)));
 }
 
 tutti_node tt_add_activation(tt_builder *b, const char *activation, tutti_node x) {

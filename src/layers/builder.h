@@ -8,7 +8,7 @@
 typedef struct tt_builder {
     tutti_graph *graph;
     const char *name;  /* of the layer; may be NULL */
-    const char *scope; /* before the names of its parameters; if NULL, those are made up */
+    const char *scope; /* before the names of its nodes; if NULL, those are made up */
     size_t first_node;
     tutti_status status;
 } tt_builder;
@@ -45,6 +45,8 @@ tutti_node tt_add_row(tt_builder *b, const char *part, size_t dim, double value)
 /* x W^T + b, with the parameters "SCOPE.PREFIXW" and "SCOPE.PREFIXb". */
 tutti_node tt_add_affine(tt_builder *b, const char *prefix, tutti_node x, size_t outputs,
                          tutti_init init);
+/* x itself if its samples have one dimension already. */
+tutti_node tt_add_flattening(tt_builder *b, tutti_node x);
 /* x itself if `activation` is NULL. */
 tutti_node tt_add_activation(tt_builder *b, const char *activation, tutti_node x);
 

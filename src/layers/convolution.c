@@ -32,8 +32,7 @@ tutti_status tt_layer_tdnn(tutti_graph *graph, tutti_node x, const tutti_tdnn_op
                   tt_at_least_one(options->dilation)};
     time.padding = options->causal ? span_of(time) : span_of(time) / 2;
     if (time.size > 1 || time.stride > 1) x = window(&b, x, time, 0);
-    x = reshape(&b, x, TT_ONE("shape", -1));
-    x = tt_add_affine(&b, "", x, options->outputs, options->init);
+    x = tt_add_affine(&b, "", tt_add_flattening(&b, x), options->outputs, options->init);
     return tt_end_layer(&b, tt_add_activation(&b, options->activation, x), y);
 }
 

@@ -72,6 +72,7 @@ typedef tutti_node one_way(tt_builder *b, tutti_node x, const void *options, boo
 static tutti_node in_direction(tt_builder *b, tutti_node x, tutti_direction direction,
                                one_way *cell, const void *options) {
     if ((unsigned)direction > TUTTI_BOTH_WAYS) tt_layer_fails(b, "there is no such direction");
+    x = tt_add_flattening(b, x);
     if (direction != TUTTI_BOTH_WAYS) return cell(b, x, options, direction == TUTTI_BACKWARDS);
     const char *scopes[] = {tt_part_name(b, "forwards"), tt_part_name(b, "backwards")};
     tutti_node ways[2];
@@ -79,6 +80,7 @@ static tutti_node in_direction(tt_builder *b, tutti_node x, tutti_direction dire
         b->scope = scopes[i];
         ways[i] = cell(b, x, options, i == 1);
     }
+    b->scope = b->name;
     return TT_OP(b, "splice", ways[0], ways[1]);
 }
 

@@ -18,8 +18,8 @@ static void a_shape_error_names_the_layer_both_shapes_and_the_axis(void **state)
     tutti_node x = input(graph, "x", 6), text = along(graph, "words", 6, "text"), y = 0;
     tutti_node speaker = along(graph, "speaker", 3, TUTTI_SEQUENCE);
     assert_fails(tutti_layer_residual(graph, x, text, "skip", &y), TUTTI_ERR_USAGE,
-                 "layer 'skip': node 'plus_3' (plus): 'words' is text x 6 and 'x' is samples x 6, "
-                 "but they must agree along the first axis");
+                 "layer 'skip': node 'skip.plus_3' (plus): 'words' is text x 6 and 'x' is "
+                 "samples x 6, but they must agree along the first axis");
     tutti_lstm_options lstm = {"enc", 4, .initial_cells = &speaker};
     assert_fails(tutti_layer_lstm(graph, x, &lstm, &y), TUTTI_ERR_USAGE, "layer 'enc'");
     assert_contains(tt_error_message(), "'speaker' is sequences x 3 and");
@@ -32,6 +32,21 @@ static void a_shape_error_names_the_layer_both_shapes_and_the_axis(void **state)
         tt_graph_apply(graph, "reshape", "image", TT_IN(x), TT_WITH(TT_TWO("shape", 3, -1)), &y));
     assert_fails(TT_APPLY(graph, "plus", NULL, &y, y, x), TUTTI_ERR_USAGE,
                  "'image' is samples x 3 x 2 and 'x' is samples x 6, but along axis 1");
+    tutti_graph_destroy(graph);
+}
+
+static void sequence_layers_take_the_frames_of_a_convolution(void **state) {
+    (void)state;
+    tutti_graph *graph = new_graph();
+    tutti_node x = input(graph, "x", 6), y = 0;
+    assert_ok(tt_graph_apply(graph, "reshape", NULL, TT_IN(x), TT_WITH(TT_TWO("shape", 3, 2)), &x));
+    tutti_lstm_options lstm = {"lstm", 4, .direction = TUTTI_BOTH_WAYS};
+    assert_ok(tutti_layer_lstm(graph, x, &lstm, &y));
+    assert_ok(tutti_layer_gru(graph, x, &(tutti_gru_options){"gru", 4}, &y));
+    assert_ok(tutti_layer_attention(graph, x, x, &(tutti_attention_options){"self", 3}, &y));
+    const char *const wide[] = {"lstm.backwards.W", "gru.W", "self.query.W", "self.key.W", "self"};
+    for (size_t i = 0; i < TT_COUNT(wide); i++)
+        assert_int_equal(tutti_graph_describe(graph, tutti_graph_find(graph, wide[i])).dim, 6);
     tutti_graph_destroy(graph);
 }
 
@@ -184,6 +199,7 @@ static void the_manual_lists_every_op(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_shape_error_names_the_layer_both_shapes_and_the_axis),
+        cmocka_unit_test(sequence_layers_take_the_frames_of_a_convolution),
         cmocka_unit_test(settings_are_checked),
         cmocka_unit_test(a_loop_must_be_computable_frame_by_frame),
         cmocka_unit_test(an_unbound_placeholder_is_refused),
