@@ -8,11 +8,19 @@
 #include "data/formats/mlf.h"
 #include "data/formats/scp.h"
 #include "data/formats/text.h"
+#include "data/formats/tokens.h"
 
 typedef tutti_status walk_function(const char *path, const tt_visitor *visitor);
 
-static walk_function *walk_for_text(const char *first_line) {
-    if (tt_mlf_is_header(first_line)) return tt_mlf_walk;
+/* Any line with times decides, so that a damaged alignment is not shown as a transcript. */
+static walk_function *walk_for_labels(tt_lines *lines) {
+    for (tt_line line; tt_next_filled_line(lines, &line) == TUTTI_OK && line.text;)
+        if (tt_mlf_line_has_times(line.text)) return tt_mlf_walk;
+    return tt_mlf_walk_tokens;
+}
+
+static walk_function *walk_for_text(const char *first_line, tt_lines *rest) {
+    if (tt_mlf_is_header(first_line)) return walk_for_labels(rest);
     return strchr(first_line, '|') ? tt_ctf_walk : tt_scp_walk;
 }
 
@@ -24,7 +32,7 @@ static tutti_status choose_walk(const char *path, walk_function **walk) {
     TT_TRY(tt_lines_open(path, &lines));
     tt_line line;
     tutti_status status = tt_next_filled_line(lines, &line);
-    if (status == TUTTI_OK && line.text) *walk = walk_for_text(line.text);
+    if (status == TUTTI_OK && line.text) *walk = walk_for_text(line.text, lines);
     bool is_empty = status == TUTTI_OK && !line.text;
     tt_lines_close(lines);
     return is_empty ? TT_FAIL(TUTTI_ERR_DATA, "%s holds no data", path) : TUTTI_OK;

@@ -13,7 +13,7 @@ typedef struct tt_record {
     size_t dim;               /* 0 for labels */
     const float *floats;      /* frame after frame */
     const double *doubles;    /* likewise, from a file that holds more than floats can */
-    const char *const *names; /* a label for each frame */
+    const char *const *names; /* a label for each frame, or the tokens of a transcript */
     const uint32_t *ids;      /* a class for each frame */
 } tt_record;
 

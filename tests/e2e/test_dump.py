@@ -46,6 +46,15 @@ def test_labels_in_any_encoding(tmp_path, encoding):
     ]
 
 
+@pytest.mark.parametrize(
+    "lines", ["one\n2", "one -3.5\r\n\r\n\t2 ", "0 one\n900 2", "w one\nah\nn\nt -1.5 two\nuw"]
+)
+def test_labels_without_times(tmp_path, lines):
+    path = saved(tmp_path, f'#!MLF!#\n"*/a.lab"\n{lines}\n.\n"*/silent.lab"\n.\n')
+    words = ["one", "two" if "two" in lines else "2"]
+    assert dump(path) == [{"key": "a", "values": words}, {"key": "silent", "values": []}]
+
+
 def test_ctf_streams_and_sequences(tmp_path):
     path = saved(tmp_path, "|# note\n7 |x 1 2 |y 0:1\n|x 3 4\n\n9 |y |x 5 6\n9 |y 2:0.1")
     assert dump(path) == [
@@ -69,6 +78,8 @@ def test_text_for_people(tmp_path):
         ("|x 1 2\n|x 1", "data:2: stream 'x': expected 2 values"),
         ("|x 99999999999:1", "data:1: stream 'x': expected an index below"),
         ('#!MLF!#\n"u"\n1 2 a\n.', "data:3: the labels of 'u' have a gap"),
+        ('#!MLF!#\n"u"\n0 a\n1 2 b\n.', "data:3: expected 'start end state'"),
+        ('#!MLF!#\n"u"\none\ntwo', "the labels of 'u', from line 2, lack their closing line"),
         (bytes.fromhex("00000002 000186a0 0004 0009 00000000"), "data is truncated"),
         (bytes.fromhex("00000001 000186a0 0004 0009 7fc00000"), "holds NaN in frame 0"),
     ],

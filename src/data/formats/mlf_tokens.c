@@ -1,5 +1,7 @@
 /* A line of labels is `[start [end]] name [score] [name [score]]...`. Its names belong to levels 1,
  * 2 and so on, such as state, phone and word, and a higher one is given only where it begins. */
+#include <stdlib.h>
+
 #include "data/formats/classes.h"
 #include "data/formats/mlf_entry.h"
 #include "data/formats/tokens.h"
@@ -48,11 +50,17 @@ static tutti_status count_levels(tt_line *line, void *user) {
     return TUTTI_OK;
 }
 
-static tutti_status take_token(tt_line *line, void *user) {
-    transcripts *t = user;
+/* NULL if the line has no name of the chosen level. */
+static const char *token_on(const transcripts *t, tt_line *line) {
     const char *name = skip_times(&line->text);
     for (size_t level = 1; name && level < t->level; level++)
         name = next_name(t, &line->text);
+    return name;
+}
+
+static tutti_status take_token(tt_line *line, void *user) {
+    transcripts *t = user;
+    const char *name = token_on(t, line);
     return name ? tt_classes_append(&t->classes, name, t->tokens) : TUTTI_OK;
 }
 
@@ -124,3 +132,45 @@ const tt_format tt_mlf_token_format = {.state_size = sizeof(transcripts),
                                        .read_entry = read_entry,
                                        .close = close_source,
                                        .further_file = tt_classes_file};
+
+typedef struct walk {
+    transcripts transcripts; /* without a token list */
+    const tt_visitor *visitor;
+    tt_arena arena;
+    TT_ARRAY(const char *) names;
+} walk;
+
+static tutti_status keep_name(tt_line *line, void *user) {
+    walk *w = user;
+    const char *name = token_on(&w->transcripts, line);
+    if (!name) return TUTTI_OK;
+    name = tt_arena_string(&w->arena, name);
+    return name ? TT_PUSH(&w->names, name) : TT_NO_MEMORY();
+}
+
+static tutti_status visit_entry(tt_mlf_entry *entry, void *user) {
+    walk *w = user;
+    tt_record record = {tt_mlf_key(entry), .n_frames = w->names.count, .names = w->names.items};
+    TT_TRY(w->visitor->visit(&record, w->visitor->user));
+    w->names.count = 0;
+    tt_arena_free(&w->arena);
+    return TUTTI_OK;
+}
+
+tutti_status tt_mlf_walk_tokens(const char *path, const tt_visitor *visitor) {
+    walk w = {.visitor = visitor};
+    tt_mlf_entry entry = {.take_line = count_levels, .user = &w.transcripts};
+    tutti_status status = tt_mlf_each_entry((tutti_path){path}, &entry, pass_over, NULL);
+    entry.take_line = keep_name;
+    entry.user = &w;
+    if (status == TUTTI_OK) status = tt_mlf_each_entry((tutti_path){path}, &entry, visit_entry, &w);
+    tt_mlf_entry_free(&entry);
+    tt_arena_free(&w.arena);
+    free(w.names.items);
+    return status;
+}
+
+bool tt_mlf_line_has_times(char *line) {
+    const char *start = tt_next_word(&line), *end = tt_next_word(&line);
+    return tt_next_word(&line) && is_number(start) && is_number(end);
+}
