@@ -78,10 +78,20 @@ static void print_json(const tutti_graph *graph, const tutti_model_info *info) {
     printf("]}\n");
 }
 
+/* Such as "512 x 40", "text x 30" or "time/2 x 20 x 8", in a column. */
+static void print_shape(const tutti_node_info *node) {
+    enum { WIDTH = 20 };
+    int used = node->axis ? printf("%s", node->axis) : printf("%zu", node->rows);
+    if (node->stride > 1) used += printf("/%zu", node->stride);
+    for (size_t i = 0; i < node->rank; i++)
+        used += printf(" x %zu", node->sizes[i]);
+    printf("%*s", used < WIDTH ? WIDTH - used : 1, "");
+}
+
 static void print_node(const tutti_graph *graph, const tutti_node_info *node, int name_width) {
-    char rows[24] = "*";
-    if (node->rows) snprintf(rows, sizeof rows, "%zu", node->rows);
-    printf("%-*s %6s x %-6zu %s", name_width, node->name, rows, node->dim, node->op);
+    printf("%-*s  ", name_width, node->name);
+    print_shape(node);
+    print_plain(node->op);
     if (node->n_inputs) {
         putchar('(');
         print_inputs(graph, node, print_plain);

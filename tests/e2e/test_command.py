@@ -110,6 +110,7 @@ def test_info_describes_the_model(corpus):
     text = tutti("info", corpus.model).stdout
     assert hashes[-1] in text
     assert re.search(r"^W0 +16 x 24 ", text, re.MULTILINE)
+    assert re.search(r"^features +time x 24 +input", text, re.MULTILINE)
 
     corpus.model.write_bytes(corpus.model.read_bytes()[:-1])
     assert str(corpus.model) in tutti("info", corpus.model, status=2).error
