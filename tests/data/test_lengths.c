@@ -123,6 +123,7 @@ static void counts_the_longest_stream_or_the_chosen_one(void **state) {
     streams[0].is_counted = true;
     assert_pass(open_reader(options), 5, "u: 2 1 / 0 100 200; w: 3 3 1 / 500");
     assert_contains(notices(), "1 empty");
+    assert_contains(notices(), "'v' is empty in the stream whose samples are counted");
 }
 
 static void some_stream_must_be_on_every_line(void **state) {
