@@ -50,6 +50,19 @@ typedef struct tt_decode {
     size_t n_messages;
 } tt_decode;
 
+typedef enum tt_low_rank_stage {
+    TT_FIND_U, /* x += g;  u = x v' */
+    TT_FIND_V, /* v = u' x */
+    TT_EXPAND  /* g = u v;  x -= share g */
+} tt_low_rank_stage;
+
+/* A stage of a power iteration. g and x are R x C, u is R x rank and v is rank x C. */
+typedef struct tt_low_rank {
+    tt_low_rank_stage stage;
+    tt_view g, x, u, v;
+    double share;
+} tt_low_rank;
+
 enum { TT_WORD_BITS = 32, TT_LEVEL_ROWS = 2, TT_MAP_VALUES = 16 };
 #define TT_MINUS 0x80000000U
 

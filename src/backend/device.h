@@ -35,6 +35,7 @@ typedef struct tt_backend {
     /* Returns the size of the message. */
     size_t (*encode)(tt_device *device, const tt_encode *encode);
     void (*decode)(tt_device *device, const tt_decode *decode);
+    void (*low_rank)(tt_device *device, const tt_low_rank *task);
     /* Makes each of a few columns a unit vector at right angles to those before it. One that
      * depends on those is replaced by a fixed pseudo-random one, so that none is ever lost. */
     void (*orthonormalize)(tt_device *device, tt_view matrix);

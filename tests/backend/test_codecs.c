@@ -134,6 +134,30 @@ static void compare_sizes(tt_code code) {
         compare_round_trip(code, 1, cols < 50 ? cols : 20011);
 }
 
+static tt_low_rank_stage case_stage;
+static tt_operand case_matrices[4];
+
+static void run_low_rank(const test_case *test, tt_device *device, void *memory) {
+    (void)test;
+    tt_view m[TT_COUNT(case_matrices)];
+    for (size_t i = 0; i < TT_COUNT(m); i++)
+        m[i] = view_of(device, memory, case_matrices[i]);
+    device->backend->low_rank(device, &(tt_low_rank){case_stage, m[0], m[1], m[2], m[3], 0.25});
+}
+
+static void compare_low_rank(size_t rows, size_t cols, size_t rank) {
+    for (case_stage = TT_FIND_U; case_stage <= TT_EXPAND; case_stage++) {
+        test_case test = {.seed = rows * 1000 + cols, .tolerance = 1e-4, .run = run_low_rank};
+        snprintf(test.name, sizeof test.name, "stage %d of rank %zu, %zu x %zu", case_stage, rank,
+                 rows, cols);
+        case_matrices[0] = case_operand(&test, rows, cols, 1);
+        case_matrices[1] = case_operand(&test, rows, cols, 1);
+        case_matrices[2] = case_operand(&test, rows, rank, 1);
+        case_matrices[3] = case_operand(&test, rank, cols, 1);
+        compare(&test, devices, TT_COUNT(devices));
+    }
+}
+
 /* Through one message: as a column if the format has columns. */
 static void pass(tt_device *device, tt_code code, const double *in, size_t count, double *out) {
     void *memory = NULL;
@@ -231,6 +255,9 @@ static void check_set(const tt_kernels *kernels) {
     check_device(devices[0]);
     for (size_t i = 0; i < TT_COUNT(codes); i++)
         compare_sizes(codes[i]);
+    compare_low_rank(3, 5, 1);
+    compare_low_rank(32, 48, 4);
+    compare_low_rank(131, 203, 7);
     for (size_t i = 0; i < TT_COUNT(devices); i++)
         tt_device_close(devices[i]);
 }

@@ -188,6 +188,14 @@ static void decode(tt_device *device, const tt_decode *task) {
     run_on_team(device, run_decode, task, task->out.rows * task->out.cols);
 }
 
+static void run_low_rank(const cpu_device *cpu, const void *task, tt_team team) {
+    cpu->kernels->low_rank(task, team);
+}
+
+static void low_rank(tt_device *device, const tt_low_rank *task) {
+    run_on_team(device, run_low_rank, task, task->x.rows * task->x.cols);
+}
+
 static void close_cpu(tt_device *device) {
     free(((cpu_device *)device)->own.memory);
     free(((cpu_device *)device)->shared.memory);
@@ -207,6 +215,7 @@ static const tt_backend backend = {
     .sum_of_squares = sum_of_squares,
     .encode = encode,
     .decode = decode,
+    .low_rank = low_rank,
     .orthonormalize = tt_host_orthonormalize,
 };
 

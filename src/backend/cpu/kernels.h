@@ -45,6 +45,7 @@ typedef struct tt_kernels {
     double (*sum_of_squares)(const float *values, size_t count);
     tt_encoder *encode[TT_FORMAT_COUNT];
     tt_decoder *decode[TT_FORMAT_COUNT];
+    void (*low_rank)(const tt_low_rank *task, tt_team team);
 } tt_kernels;
 
 /* The sets that this CPU can run, best first; NULL past the last. */

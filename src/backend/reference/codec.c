@@ -5,6 +5,11 @@
 
 #include "backend/reference/instructions.h"
 
+static void clear(tt_view matrix) {
+    for (size_t row = 0; row < matrix.rows; row++)
+        memset(at(matrix, row, 0), 0, matrix.cols * sizeof(double));
+}
+
 /* Columns */
 
 typedef struct levels {
@@ -136,8 +141,7 @@ size_t tt_reference_encode(tt_device *device, const tt_encode *e) {
 
 void tt_reference_decode(tt_device *device, const tt_decode *d) {
     (void)device;
-    for (size_t row = 0; row < d->out.rows; row++)
-        memset(at(d->out, row, 0), 0, d->out.cols * sizeof(double));
+    clear(d->out);
     for (const tt_bytes *message = d->messages; message < d->messages + d->n_messages; message++) {
         switch (d->code.format) {
         case TT_FORMAT_COLUMNS: add_columns(d->code.bits, message->data, d->out); break;
@@ -147,4 +151,26 @@ void tt_reference_decode(tt_device *device, const tt_decode *d) {
     }
     for (size_t i = 0; i < d->out.cols && d->code.format == TT_FORMAT_QUANTA; i++)
         *at(d->out, 0, i) *= d->code.threshold;
+}
+
+/* Low rank */
+
+static void low_rank_element(const tt_low_rank *t, size_t row, size_t col) {
+    double *g = at(t->g, row, col), *x = at(t->x, row, col);
+    if (t->stage == TT_FIND_U) *x += *g;
+    for (size_t k = 0; k < t->u.cols; k++) {
+        double *u = at(t->u, row, k), *v = at(t->v, k, col);
+        if (t->stage == TT_FIND_U) *u += *x * *v;
+        if (t->stage == TT_FIND_V) *v += *u * *x;
+        if (t->stage == TT_EXPAND) *g += *u * *v;
+    }
+    if (t->stage == TT_EXPAND) *x -= t->share * *g;
+}
+
+void tt_reference_low_rank(tt_device *device, const tt_low_rank *task) {
+    (void)device;
+    clear(task->stage == TT_FIND_U ? task->u : task->stage == TT_FIND_V ? task->v : task->g);
+    for (size_t row = 0; row < task->x.rows; row++)
+        for (size_t col = 0; col < task->x.cols; col++)
+            low_rank_element(task, row, col);
 }

@@ -91,6 +91,7 @@ static const tt_backend backend = {
     .sum_of_squares = tt_reference_sum_of_squares,
     .encode = tt_reference_encode,
     .decode = tt_reference_decode,
+    .low_rank = tt_reference_low_rank,
     .orthonormalize = tt_host_orthonormalize,
 };
 

@@ -62,34 +62,17 @@ static const factors *factors_of(const tt_codec *codec, size_t tensor) {
     return f->u.data && self->steps >= self->uncompressed_steps ? f : NULL;
 }
 
-/* Each matrix is a space of its own. */
-static tt_operand place(tt_frame *frame, tt_space space, tt_view view) {
-    *(space == TT_WORK ? &frame->axes[TT_FIXED].work : &frame->base[space]) = view.data;
-    return (tt_operand){space, TT_FIXED, 0, view.rows, view.cols, view.stride};
-}
-
-typedef enum transposed { NEITHER, LEFT, RIGHT } transposed;
-
-static void multiply(tt_device *device, tt_view out, tt_view a, tt_view b, transposed which) {
-    tt_frame frame = {.element_size = tt_type_size(device->type)};
-    tt_instr product = {TT_PRODUCT, .transpose_a = which == LEFT, .transpose_b = which == RIGHT};
-    product.out = place(&frame, TT_WORK, out);
-    product.a = place(&frame, TT_VALUES, a);
-    product.b = place(&frame, TT_GRADIENTS, b);
-    device->backend->run(device, &product, 1, &frame);
-}
-
-static void add_to(tt_device *device, tt_view sum, double factor, tt_view term) {
-    device->backend->blend(
-        device, &(tt_blend){sum.rows * sum.cols, sum.data, 1, sum.data, factor, term.data});
+static void run_stage(tt_codec *codec, size_t tensor, tt_low_rank_stage stage) {
+    const factors *f = factors_of(codec, tensor);
+    tt_low_rank task = {stage, tt_codec_matrix(codec, tensor), f->residual, f->u,
+                        f->v,  1 / (double)codec->workers};
+    codec->device->backend->low_rank(codec->device, &task);
 }
 
 static tutti_status send_u(tt_codec *codec, size_t tensor) {
     const factors *f = factors_of(codec, tensor);
-    tt_view g = tt_codec_matrix(codec, tensor);
-    if (!f) return tt_codec_start_sum(codec, tensor, g);
-    add_to(codec->device, f->residual, 1, g);
-    multiply(codec->device, f->u, f->residual, f->v, RIGHT);
+    if (!f) return tt_codec_start_sum(codec, tensor, tt_codec_row(codec, tensor));
+    run_stage(codec, tensor, TT_FIND_U);
     return tt_codec_start_sum(codec, tensor, f->u);
 }
 
@@ -97,16 +80,12 @@ static tutti_status send_v(tt_codec *codec, size_t tensor) {
     const factors *f = factors_of(codec, tensor);
     if (!f) return TUTTI_OK;
     codec->device->backend->orthonormalize(codec->device, f->u);
-    multiply(codec->device, f->v, f->u, f->residual, LEFT);
+    run_stage(codec, tensor, TT_FIND_V);
     return tt_codec_start_sum(codec, tensor, f->v);
 }
 
 static void receive(tt_codec *codec, size_t tensor) {
-    const factors *f = factors_of(codec, tensor);
-    if (!f) return;
-    tt_view g = tt_codec_matrix(codec, tensor);
-    multiply(codec->device, g, f->u, f->v, NEITHER);
-    add_to(codec->device, f->residual, -1 / (double)codec->workers, g);
+    if (factors_of(codec, tensor)) run_stage(codec, tensor, TT_EXPAND);
 }
 
 static void count_step(tt_codec *codec) {

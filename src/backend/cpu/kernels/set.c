@@ -53,4 +53,5 @@ const tt_kernels ISA(kernels) = {
     .decode = {[TT_FORMAT_COLUMNS] = ISA(decode_columns),
                [TT_FORMAT_BF16] = ISA(decode_bf16),
                [TT_FORMAT_QUANTA] = ISA(decode_quanta)},
+    .low_rank = ISA(low_rank),
 };

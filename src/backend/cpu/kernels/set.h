@@ -67,6 +67,7 @@ tt_kernel_cost ISA(attention_scratch), ISA(attention_grad_scratch), ISA(attentio
 tt_kernel_cost ISA(ctc_scratch), ISA(ctc_work), ISA(edit_distance_work);
 tt_encoder ISA(encode_columns), ISA(encode_bf16), ISA(encode_quanta);
 tt_decoder ISA(decode_columns), ISA(decode_bf16), ISA(decode_quanta);
+void ISA(low_rank)(const tt_low_rank *task, tt_team team);
 
 /* Runs the instruction's steps over a part of its output, in place. */
 void ISA(apply_steps)(const tt_instr *instr, const tt_frame *frame, tt_range rows, tt_range cols);
