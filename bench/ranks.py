@@ -10,8 +10,8 @@ from pathlib import Path
 import synthetic
 from common import BUILD, json_lines, print_header, print_row
 
-SHARE = 256  # samples of each worker in a step
-STEPS = {"threshold": 200, "block momentum": 20}
+SHARE = 16  # samples of each worker in a step; few, since the workers share the cores
+STEPS = {"threshold": 100, "block momentum": 20}
 
 
 def train(config: Path, workers: int, method: str) -> tuple[float, int]:

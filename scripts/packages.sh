@@ -71,6 +71,7 @@ is_present() {
     ruff) has_command ruff || has_module ruff ;;
     gcc-aarch64-linux-gnu) has_command aarch64-linux-gnu-gcc ;;
     libc6-dev-arm64-cross) has_header aarch64-linux-gnu-gcc gnu/stubs-lp64.h ;;
+    iproute2) has_command tc ;;
     qemu-user) has_command qemu-aarch64 ;;
     *) has_command "$1" ;;
     esac 2>/dev/null

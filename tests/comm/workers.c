@@ -165,7 +165,7 @@ static float add_up(const float *terms, size_t count) {
     return count == 1 ? *terms : add_up(terms, left) + add_up(terms + left, count - left);
 }
 
-static float sum_on_host(const char *hosts, char host, size_t i) {
+static float sum_on_host(char host, size_t i) {
     float terms[16];
     size_t count = 0;
     for (int w = 0; w < workers; w++)
@@ -175,7 +175,6 @@ static float sum_on_host(const char *hosts, char host, size_t i) {
 
 /* Returns the bytes that crossed hosts, over those of the values. Hosts are named from 'a' on. */
 static double sum_with(tt_route route, size_t count) {
-    const char *hosts = getenv("HOSTS");
     size_t n_hosts = tt_comm_info(comm)->n_hosts;
     float *values = make_floats(count), sums[16];
     uint64_t before = bytes_abroad();
@@ -185,7 +184,7 @@ static double sum_with(tt_route route, size_t count) {
     OK(tt_comm_wait(comm, ticket));
     for (size_t i = 0; i < count && route != TT_BY_RANKS; i++) {
         for (size_t host = 0; host < n_hosts; host++)
-            sums[host] = sum_on_host(hosts, (char)('a' + host), i);
+            sums[host] = sum_on_host((char)('a' + host), i);
         CHECK(values[i] ==
               (route == TT_BY_HOSTS ? add_up(sums, n_hosts) : sums[hosts[rank] - 'a']));
     }
@@ -195,7 +194,7 @@ static double sum_with(tt_route route, size_t count) {
 }
 
 /* H hosts cannot do with less than 2 (H - 1) times the values. */
-static void hosts(void) {
+static void across_hosts(void) {
     static const size_t sizes[] = {0, 1, 7, 4097, 65537, 300001};
     for (size_t i = 0; i < TT_COUNT(sizes); i++) {
         sum_floats(sizes[i]);
@@ -207,7 +206,7 @@ static void hosts(void) {
     double by_hosts = sum_with(TT_BY_HOSTS, 500001), by_ranks = sum_with(TT_BY_RANKS, 500001);
     CHECK(by_hosts > least && by_hosts < 1.01 * least);
     CHECK(sum_with(TT_WITHIN_TEAM, 500001) < 0.01);
-    CHECK(by_ranks > least && (by_ranks < 1.01 * least || !strstr("aabb aaabbb", getenv("HOSTS"))));
+    CHECK(by_ranks > least && (by_ranks < 1.01 * least || !strstr("aabb aaabbb", hosts)));
     OK(tt_comm_close(comm, TUTTI_OK));
 }
 
@@ -300,7 +299,7 @@ int main(int argc, char **argv) {
         {"other_size", other_size},   {"other_purpose", other_purpose},
         {"early_close", early_close}, {"all_fail_alike", all_fail_alike},
         {"one_fails", one_fails},     {"busy_worker", busy_worker},
-        {"lost_leader", lost_leader}, {"hosts", hosts},
+        {"lost_leader", lost_leader}, {"hosts", across_hosts},
     };
     return run_scenario(argc, argv, scenarios, TT_COUNT(scenarios));
 }

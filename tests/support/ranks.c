@@ -6,6 +6,7 @@
 
 tt_comm *comm;
 int rank, workers;
+const char *hosts;
 
 void check(bool holds, const char *condition, int line) {
     if (holds) return;
@@ -25,15 +26,14 @@ void *allocate(size_t size) {
     return memory;
 }
 
-/* HOSTS has a letter for each worker, which names its host. */
 static void declare_host(void) {
-    const char *hosts = getenv("HOSTS"), *number = getenv("OMPI_COMM_WORLD_RANK");
+    const char *number = getenv("OMPI_COMM_WORLD_RANK");
+    hosts = getenv("HOSTS");
     if (!number) number = getenv("PMI_RANK");
     if (hosts && number) setenv("TUTTI_HOST", (char[]){hosts[strtoul(number, NULL, 10)], 0}, 1);
 }
 
 uint64_t bytes_abroad(void) {
-    const char *hosts = getenv("HOSTS");
     double bytes = 0;
     for (int w = 0; hosts && w < workers; w++)
         if (hosts[w] != hosts[rank]) bytes += (double)tt_comm_bytes_to(comm, (size_t)w);

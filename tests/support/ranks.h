@@ -7,6 +7,7 @@
 
 extern tt_comm *comm;
 extern int rank, workers;
+extern const char *hosts; /* a letter for each worker, from add_placed_scenario; else NULL */
 
 void check(bool holds, const char *condition, int line);
 #define CHECK(condition) check(condition, #condition, __LINE__)

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+enum { CACHE_LINE = 64, LARGE_PAGE = 2 * 1024 * 1024 };
+
 tutti_status tt_codec_open(const tt_codec_type *type, const tutti_gradient_options *options,
                            tt_sync_scope scope, tt_states *states, tt_codec **codec) {
     const tutti_job_info *job = tt_comm_info(scope.comm);
@@ -101,11 +103,19 @@ tutti_status tt_codec_finish(tt_codec *codec) {
     return TUTTI_OK;
 }
 
+/* A device rounds all but small requests up to its large pages, so the tensors share blocks. */
 tutti_status tt_codec_alloc(tt_codec *codec, size_t bytes, void **memory) {
-    size_t count = tt_divide_up(bytes, tt_type_size(codec->device->type));
-    TT_TRY(TT_RESERVE(&codec->memory, codec->memory.count + 1));
-    TT_TRY(tt_device_alloc(codec->device, count, "gradient compression", memory));
-    codec->memory.items[codec->memory.count++] = *memory;
+    bytes = tt_round_up(tt_max(bytes, 1), CACHE_LINE);
+    if (bytes > codec->spare.size) {
+        tt_bytes block = {NULL, tt_round_up(bytes, LARGE_PAGE)};
+        TT_TRY(TT_RESERVE(&codec->memory, codec->memory.count + 1));
+        TT_TRY(tt_device_alloc(codec->device, block.size / tt_type_size(codec->device->type),
+                               "gradient compression", &block.data));
+        codec->memory.items[codec->memory.count++] = block.data;
+        codec->spare = block;
+    }
+    *memory = codec->spare.data;
+    codec->spare = (tt_bytes){(char *)*memory + bytes, codec->spare.size - bytes};
     return TUTTI_OK;
 }
 

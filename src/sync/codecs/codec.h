@@ -27,6 +27,7 @@ typedef struct tt_codec {
     bool pools, leads;
     tt_arena arena;
     TT_ARRAY(void *) memory; /* on the device */
+    tt_bytes spare;          /* what is left of the last block */
     tt_ticket *tickets;      /* for each tensor, of the collective that it waits for */
     size_t n_taken, n_sent, n_relayed, n_received; /* tensors, in this step */
 } tt_codec;

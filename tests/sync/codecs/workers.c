@@ -1,7 +1,6 @@
 /* Scenarios of gradient exchange on real workers. */
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/random.h"
@@ -290,7 +289,6 @@ static void large_network(void) {
 /* Whole numbers, so that a host's sum is exact: worker w has w + 1 times the same ones. The first
  * worker on each host may take them all instead. */
 static void make_whole_gradients(size_t step, bool are_pooled, double *values) {
-    const char *hosts = getenv("HOSTS");
     double factor = are_pooled ? 0 : rank + 1;
     for (int w = 0; w < workers && are_pooled && strchr(hosts, hosts[rank]) == hosts + rank; w++)
         factor += hosts[w] == hosts[rank] ? w + 1 : 0;

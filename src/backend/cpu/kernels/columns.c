@@ -33,10 +33,12 @@ typedef struct panel {
 #define FOR_EACH_STRIP(rows, statement)                                                            \
     do {                                                                                           \
         size_t row = (rows).begin;                                                                 \
-        for (const size_t count = ROWS_AT_ONCE; row + count <= (rows).end; row += count)           \
+        for (const size_t count = ROWS_AT_ONCE; row + count <= (rows).end; row += count) {         \
             statement;                                                                             \
-        for (const size_t count = 1; row < (rows).end; row++)                                      \
+        }                                                                                          \
+        for (const size_t count = 1; row < (rows).end; row++) {                                    \
             statement;                                                                             \
+        }                                                                                          \
     } while (0)
 
 /* A bias is one column, for which a copy of unknown length would be slow. */
