@@ -10,7 +10,7 @@ enum { PINGS = 21, FEWEST_VALUES = 16 * 1024, MOST_VALUES = 16 * 1024 * 1024 };
 static const double LONG_ENOUGH_S = 0.15;
 /* Between two readings of the clock, a longer pause means that something else had the core. */
 static const double LONGEST_READING_S = 2e-6;
-static const double TCP_PAYLOAD = 1448.0 / 1514, TCP_CORE_S_PER_BYTE = 1e-9;
+static const double TCP_PAYLOAD = 1448.0 / 1514, TCP_CORE_S_PER_BYTE = 0.7e-9;
 
 tt_bench_link tt_bench_ethernet(double bits_per_s, double latency_s) {
     return (tt_bench_link){latency_s, TCP_PAYLOAD * bits_per_s / 8, TCP_CORE_S_PER_BYTE};

@@ -3,9 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A packet fits in a core's cache, and shrinks in a large job to keep all lanes within 32 MiB, and
- * as much again for the workers on the same host. */
-enum { LARGEST_PACKET = 256 * 1024, SMALLEST_PACKET = 4096, BOX_BUDGET = 4 * 1024 * 1024 };
+#include "base/clock.h"
+
+/* A packet fits in a core's cache, and shrinks in a large job to keep all lanes within 32 MiB up to
+ * 256 workers. Those on the same host get as much again. */
+enum { LARGEST_PACKET = 256 * 1024, SMALLEST_PACKET = 4096, BOX_BUDGET = 1024 * 1024 };
 
 /* The last packet on a lane. No collective has this intent. */
 static const tt_intent last_word = {.pattern = TT_PATTERNS};
@@ -105,6 +107,7 @@ static bool meets(const tt_piece *piece, size_t peer) {
 static void begin_round(tt_lanes *lanes, tt_lane *lane) {
     const tt_piece *piece = &lane->piece;
     const tt_intent *intent = &piece->collective.intent;
+    lane->round_start = tt_now();
     /* Each starts with its own neighbour, so that no worker is everyone's first. */
     for (size_t step = 1; step < piece->workers; step++) {
         size_t peer = (piece->rank + step) % piece->workers, size = sizeof *intent;
@@ -191,6 +194,11 @@ tutti_status tt_lanes_advance(tt_lanes *lanes) {
         if (tt_piece_is_last(&lane->piece)) lanes->done++;
     }
     return TUTTI_OK;
+}
+
+double tt_lanes_age(const tt_lanes *lanes) {
+    if (lanes->pieces_done == lanes->pieces_begun) return 0;
+    return tt_now() - lanes->lanes[lanes->pieces_done % TT_LANES].round_start;
 }
 
 static void part_from(tt_lanes *lanes, tt_lane *lane, size_t peer) {

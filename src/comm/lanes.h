@@ -11,11 +11,13 @@
 #include "comm/collective.h"
 #include "comm/link.h"
 
-enum { TT_LANES = 4 };
+/* So many keep a link busy while the thread waits some milliseconds for a core. */
+enum { TT_LANES = 16 };
 
 typedef struct tt_lane {
     tt_piece piece;
     bool finished;
+    double round_start;
     char *outbox, *inbox;          /* a packet for each worker */
     tt_transfer *sends, *receives; /* one for each worker */
     bool *has_parted;              /* from each worker, by its last packet */
@@ -48,6 +50,8 @@ void tt_lanes_free(tt_lanes *lanes);
 bool tt_lanes_offer(tt_lanes *lanes, const tt_collective *collective);
 /* Deals with the rounds that have arrived. Fails where the workers' intents differ. */
 TT_MUST_USE tutti_status tt_lanes_advance(tt_lanes *lanes);
+/* For how long the oldest piece's present round has been on its way; 0 without a piece. */
+double tt_lanes_age(const tt_lanes *lanes);
 
 /* At the job's end, which may have come in the middle of any round: sends a last packet to every
  * worker, and takes in all up to theirs. Tells whether that is done. */

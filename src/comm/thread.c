@@ -2,17 +2,27 @@
 
 #include <math.h>
 #include <sched.h>
+#include <sys/syscall.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 
 static const double SPIN_S = 300e-6, SHORTEST_NAP_S = 50e-6, LONGEST_NAP_S = 20e-3;
+static const double LONGEST_BUSY_NAP_S = 1e-3;
+enum { SLICE_NS = 100000 }; /* the shortest that Linux grants */
 
 /* Under the lock. News from the worker cuts it short. */
 static void nap(tt_courier *courier, double seconds) {
     double until = tt_now() + seconds;
     struct timespec deadline = {(time_t)until, (long)(1e9 * (until - floor(until)))};
     pthread_cond_timedwait(&courier->to_thread, &courier->lock, &deadline);
+}
+
+/* Each look takes the core from the worker. A round needs about four, so on a slow link twice as
+ * many keep it full; and where the looks are what takes the time, this shortens them. */
+static double busy_nap(const tt_courier *courier) {
+    return fmin(tt_lanes_age(&courier->lanes) / 8, LONGEST_BUSY_NAP_S);
 }
 
 /* Under the lock. While its worker computes, the thread only ever naps. While the worker is blocked
@@ -28,7 +38,9 @@ static void pace(tt_courier *courier, bool has_work) {
         pthread_mutex_lock(&courier->lock);
         return;
     }
-    nap(courier, has_work ? fmin(SHORTEST_NAP_S + quiet / 32, LONGEST_NAP_S) : LONGEST_NAP_S);
+    double seconds = fmin(SHORTEST_NAP_S + quiet / 32, LONGEST_NAP_S);
+    if (!is_blocked) seconds = fmax(seconds, busy_nap(courier));
+    nap(courier, has_work ? seconds : LONGEST_NAP_S);
 }
 
 typedef struct orders {
@@ -144,6 +156,23 @@ static tutti_status join(tt_courier *courier) {
     return tt_watch_init(&courier->watch, link, &courier->lanes);
 }
 
+/* Linux lets a waking thread take the core at once only if its time slice is the shorter one.
+ * Kernels before 6.12 ignore the wish. */
+static void ask_for_short_slices(void) {
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t slice_ns, deadline, period;
+    } attributes = {0};
+    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 ||
+        attributes.policy != SCHED_OTHER)
+        return;
+    attributes.slice_ns = SLICE_NS;
+    syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
 void *tt_courier_thread(void *argument) {
     tt_courier *courier = argument;
     tt_failure outcome;
@@ -151,6 +180,7 @@ void *tt_courier_thread(void *argument) {
     courier->is_open = outcome.status == TUTTI_OK;
     reach(courier, TT_SERVING, &outcome);
     if (!courier->is_open) return NULL;
+    ask_for_short_slices();
     serve(courier);
     settle(courier);
     while (confer(courier, false, false).wanted < TT_CLOSED) {
