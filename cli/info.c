@@ -80,7 +80,7 @@ static void print_json(const tutti_graph *graph, const tutti_model_info *info) {
 
 /* Such as "512 x 40", "text x 30" or "time/2 x 20 x 8", in a column. */
 static void print_shape(const tutti_node_info *node) {
-    enum { WIDTH = 20 };
+    enum { WIDTH = 24 };
     int used = node->axis ? printf("%s", node->axis) : printf("%zu", node->rows);
     if (node->stride > 1) used += printf("/%zu", node->stride);
     for (size_t i = 0; i < node->rank; i++)

@@ -91,11 +91,23 @@ static void add_to_gradient(tt_emitter *e, tt_site *site, tt_operand part) {
     site->gradient = site->gradient.space ? TT_EMIT_MAP(e, part, {TT_ADD, site->gradient}) : part;
 }
 
+static void mark_followed(compiler *c, tt_site *site) {
+    if (!site->node || site->is_followed) return;
+    site->is_followed = true;
+    if (meaning_of(c, site)) mark_followed(c, meaning_of(c, site));
+    for (size_t i = 0; i < site->node->n_inputs && site->node->op->backward; i++)
+        if (site->in[i]) mark_followed(c, &c->sites[site->in[i]->number]);
+}
+
+static bool closes_followed_loop(const compiler *c, const tt_site *site) {
+    return site->is_followed && meaning_of(c, site);
+}
+
 /* Backward reaches a loop's end before its placeholder, so the gradient that comes round the loop
  * is a temporary that is written later. The scheduler finds that cycle as it does forward's. */
 static void expect_loop_gradients(compiler *c) {
     for (tt_site *site = c->sites; site < c->sites + tt_graph_size(c->graph); site++) {
-        if (!meaning_of(c, site)) continue;
+        if (!closes_followed_loop(c, site)) continue;
         site->saved[0] = tt_new_like(&c->emitter, site->value, site->value.cols);
         add_to_gradient(&c->emitter, meaning_of(c, site), site->saved[0]);
     }
@@ -103,7 +115,8 @@ static void expect_loop_gradients(compiler *c) {
 
 static void emit_gradients(compiler *c, tt_site *site) {
     tt_emitter *e = &c->emitter;
-    if (meaning_of(c, site)) tt_emit(e, (tt_instr){TT_MAP, site->saved[0], site->gradient});
+    if (closes_followed_loop(c, site))
+        tt_emit(e, (tt_instr){TT_MAP, site->saved[0], site->gradient});
     if (!site->gradient.space || !site->node->op->backward) return;
     const tt_op *op = site->node->op;
     if (op->begin_backward) op->begin_backward(e, site);
@@ -122,6 +135,7 @@ static bool deliver_gradient(compiler *c, const tt_tensor *tensor) {
 }
 
 static tutti_status emit_backward(compiler *c, tt_site *loss) {
+    mark_followed(c, loss);
     expect_loop_gradients(c);
     add_to_gradient(&c->emitter, loss, tt_emit_constant(&c->emitter, loss->value, 1, 1));
     const tt_tensor *next = c->layout->tensors.items, *end = next + c->layout->n_parameters;

@@ -143,6 +143,18 @@ static void only_the_recurrent_product_goes_step_by_step(void **state) {
     release(&o);
 }
 
+static void a_loop_that_the_gradient_does_not_reach_has_no_backward(void **state) {
+    (void)state;
+    tutti_graph *graph = new_graph();
+    tutti_node x = input(graph, "x", 5), h = apply(graph, "placeholder", x, 0);
+    tutti_node y = dense(graph, apply(graph, "past_value", h, 0), 5, "tanh");
+    assert_ok(tutti_graph_bind(graph, h, y));
+    tutti_node loss = apply(graph, "squared_error", apply(graph, "stop_gradient", y, 0), x);
+    opened o;
+    assert_fails(open_for(&o, graph, loss, true), TUTTI_ERR_USAGE, "has no gradient");
+    release(&o);
+}
+
 /* One utterance of so many frames and tokens, through a network that subsamples by 4. */
 static tutti_status run_ctc(uint32_t n_frames, const int32_t *tokens, uint32_t n_tokens,
                             double *loss) {
@@ -204,6 +216,7 @@ int main(void) {
         cmocka_unit_test(a_loop_must_be_computable_frame_by_frame),
         cmocka_unit_test(an_unbound_placeholder_is_refused),
         cmocka_unit_test(only_the_recurrent_product_goes_step_by_step),
+        cmocka_unit_test(a_loop_that_the_gradient_does_not_reach_has_no_backward),
         cmocka_unit_test(a_ctc_target_that_is_too_long_is_named),
         cmocka_unit_test(the_manual_lists_every_op),
     };
