@@ -153,7 +153,7 @@ def cost_of_reproducibility(models: list[str], worker_counts: list[int], rounds:
     print_header("model", "workers", "usual", "reproducible", "cost")
     for name, workers in itertools.product(models, worker_counts):
         turns = [
-            [time_tutti(MODELS[name], 1, *f, workers=workers) for f in ([], ["--reproducible"])]
+            [time_tutti(MODELS[name], 1, *f, workers=workers) for f in ((), ("--reproducible",))]
             for _ in range(rounds)
         ]
         usual, fixed = (median_speed([turn[side] for turn in turns]) for side in (0, 1))
