@@ -135,7 +135,7 @@ static tutti_status check_sequence(const tt_feeds *feeds, const tt_batch *batch,
 tutti_status tt_feeds_check(const tt_feeds *feeds, const tt_batch *batch) {
     if (feeds->need_sequences && !batch->starts && batch->n_rows > 0)
         return TT_FAIL(TUTTI_ERR_USAGE, "the network looks across time, so it needs sequences");
-    for (size_t i = 0; i < batch->n_sequences; i++)
+    for (size_t i = 0; batch->starts && i < batch->n_sequences; i++)
         TT_TRY(check_sequence(feeds, batch, i));
     return TUTTI_OK;
 }

@@ -86,6 +86,7 @@ static double distance_from_alone(network kind, tutti_trainer_options options,
     options.sub_minibatches = 0;
     OK(toy_train(&alone, options, 2));
     CHECK(rank > 0 || together.last_loss < together.first_loss);
+    CHECK(rank > 0 || fabs(together.mean_weight - 2) < 0.3); /* they are 1, 2 or 3 */
     CHECK(fabs(together.last_loss - alone.last_loss) < 1e-4);
     double found = distance(together.model, alone.model);
     toy_close(&together);

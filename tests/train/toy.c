@@ -41,6 +41,7 @@ static void note_loss(const tutti_event *event, void *user) {
     toy *t = user;
     if (event->kind != TUTTI_EVENT_EPOCH) return;
     t->last_loss = event->scores[0].mean;
+    t->mean_weight = event->scores[0].weight / (double)event->samples;
     if (event->epoch == 1) t->first_loss = t->last_loss;
 }
 

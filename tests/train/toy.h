@@ -20,6 +20,7 @@ typedef struct toy {
     tutti_reader *reader;
     tutti_model *model;
     double first_loss, last_loss; /* of the epochs */
+    double mean_weight;           /* of a sample, in the last loss */
 } toy;
 
 /* The sequences from 0 up to `count`, with only those streams that the graph has inputs for. It
