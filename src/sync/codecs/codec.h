@@ -7,7 +7,7 @@
 
 /* In backward, a tensor goes on so many tensors later, when what it waits for has most likely
  * arrived: its team's sum, and its first round. */
-enum { TT_POOL_LAG = 2, TT_RELAY_LAG = 4 };
+enum { TT_POOL_LAG = 2, TT_RELAY_LAG = 3 };
 
 enum { TT_DEFAULT_RANK = 4 };
 #define TT_DEFAULT_DENSITY 0.01
