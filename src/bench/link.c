@@ -7,6 +7,7 @@
 #include "train/job.h"
 
 enum { PINGS = 21, FEWEST_VALUES = 16 * 1024, MOST_VALUES = 16 * 1024 * 1024 };
+static const tt_ticket NEVER = UINT64_MAX;
 static const double LONG_ENOUGH_S = 0.15;
 /* Between two readings of the clock, a longer pause means that something else had the core. */
 static const double LONGEST_READING_S = 2e-6;
@@ -68,10 +69,12 @@ static tutti_status measure(tt_comm *comm, float *values, tt_bench_link *link) {
     }
     trial busy;
     TT_TRY(time_sum(comm, values, count, 4 * seconds, &busy));
+    double lost_anyway =
+        compute_until_done(comm, NEVER, tt_now() + fmin(busy.seconds, 4 * seconds));
     double teams = (double)tt_comm_teams(comm)->count;
     double bytes = 2 * (double)(count * sizeof *values) * (teams - 1) / teams;
     link->bytes_per_s = bytes / seconds;
-    link->core_s_per_byte = busy.lost / bytes;
+    link->core_s_per_byte = fmax(0, busy.lost - lost_anyway) / bytes;
     return TUTTI_OK;
 }
 
