@@ -16,7 +16,8 @@ def text(x: float, y: float, words: str, anchor: str = "start", colour: str = IN
 
 def ratios(title: str, series: list[str], rows: dict[str, list[float]]) -> str:
     """Each row has a ratio for each series. A line marks 1."""
-    scale = WIDTH / (math.ceil(2 * max(1, *map(max, rows.values()))) / 2)
+    largest = max(1.0, *(value for values in rows.values() for value in values))
+    scale = WIDTH / (math.ceil(2 * largest) / 2)
     parts = [text(LEFT, 18, title)]
     parts += [
         text(LEFT + 110 * i, 38, f"■ {s}", colour=COLOURS[i % 4]) for i, s in enumerate(series)

@@ -46,7 +46,7 @@ def peak_bytes(*command: object) -> int:
         _, status, usage = os.wait4(run.pid, 0)
     if status != 0:
         raise SystemExit(f"{' '.join(words)} failed")
-    return usage.ru_maxrss * 1024
+    return int(usage.ru_maxrss) * 1024
 
 
 def cpu_name() -> str:

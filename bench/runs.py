@@ -7,6 +7,7 @@ import statistics
 import subprocess
 import tempfile
 import time
+from collections.abc import Iterable
 from pathlib import Path
 
 import steps
@@ -53,7 +54,7 @@ def seconds_to_first_step(config: list[str], folder: Path) -> float:
     start = time.perf_counter()
     command = [str(TUTTI), "run", *config, sgd, *ours]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as run:
-        lines = run.stdout or []
+        lines: Iterable[bytes] = run.stdout or []
         times = [time.perf_counter() for x in lines if json.loads(x)["event"] == "progress"]
     if run.returncode != 0 or not times:
         raise SystemExit(f"{' '.join(command)} failed, or reported no progress")
