@@ -1,9 +1,10 @@
 """The sequence models of examples/digits.c, on the real digits."""
 
-import harness
 import pytest
 
-WORDS = "zero one two three four five six seven eight nine".split()
+import harness
+
+WORDS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
 PYTORCH_FRAME_ERROR = 0.196  # of the same two LSTM layers
 
 
