@@ -15,10 +15,9 @@ ruff() {
     if has_module ruff; then "$python" -m ruff "$@"; else command ruff "$@"; fi
 }
 
-# The files that the build compiles, less those for other processors, with their own flags.
 tidy() {
-    sed -n 's/^ *"file": "\(.*\.c\)",\{0,1\}$/\1/p' build/compile_commands.json | sort -u |
-        xargs -d '\n' -n 4 -P "$(nproc)" clang-tidy -p build --quiet \
+    "$python" scripts/tidy_files.py build build/tidy |
+        xargs -d '\n' -n 4 -P "$(nproc)" clang-tidy -p build/tidy --quiet \
             --extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics
 }
 

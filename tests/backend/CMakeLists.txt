@@ -1,10 +1,14 @@
-# The shapes of the AVX-512 kernels on whatever vectors this CPU has, so that their blocking and
-# their tails are tested everywhere.
-tutti_add_kernels(wide 16 8 3 -Wno-psabi -DTT_KEEP_LOOPS)
-
 # Without cmocka, so that a cross build needs nothing but a compiler.
-add_library(backend_harness STATIC comparison.c sets.c $<TARGET_OBJECTS:tutti_kernels_wide>)
+add_library(backend_harness STATIC comparison.c sets.c)
 target_link_libraries(backend_harness PUBLIC libtutti)
+
+# The shapes of the AVX-512 kernels on whatever vectors this CPU has, so that their blocking and
+# their tails are tested everywhere. An emulator would only repeat that slowly.
+if(NOT CMAKE_CROSSCOMPILING)
+    tutti_add_kernels(wide 16 8 3 -Wno-psabi -DTT_KEEP_LOOPS)
+    target_sources(backend_harness PRIVATE $<TARGET_OBJECTS:tutti_kernels_wide>)
+    target_compile_definitions(backend_harness PRIVATE WITH_WIDE_SET)
+endif()
 
 foreach(name
         attention

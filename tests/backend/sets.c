@@ -1,10 +1,22 @@
 #include "sets.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #include "backend/cpu/cpu.h"
 
+#if defined(WITH_WIDE_SET)
 extern const tt_kernels tt_kernels_wide;
+#define WIDE_SET (&tt_kernels_wide)
+#else
+#define WIDE_SET NULL
+#endif
+
+const tt_kernels *tested_set(size_t index) {
+    if (tt_kernels_available(index)) return tt_kernels_available(index);
+    bool has_real_one = strncmp(tt_kernels_available(0)->name, "avx512", strlen("avx512")) == 0;
+    return tt_kernels_available(index - 1) && !has_real_one ? WIDE_SET : NULL;
+}
 
 static tt_device *devices[3]; /* one set, on 1, 2 and 3 threads */
 
@@ -31,7 +43,7 @@ static bool check_set(const tt_kernels *kernels, void (*check_everything)(void))
 }
 
 int check_on_every_set(void (*check_everything)(void)) {
-    for (size_t i = 0; tt_kernels_available(i); i++)
-        if (!check_set(tt_kernels_available(i), check_everything)) return 1;
-    return check_set(&tt_kernels_wide, check_everything) ? comparison_verdict() : 1;
+    for (size_t i = 0; tested_set(i); i++)
+        if (!check_set(tested_set(i), check_everything)) return 1;
+    return comparison_verdict();
 }

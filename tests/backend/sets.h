@@ -2,7 +2,11 @@
 #ifndef TUTTI_TESTS_SETS_H
 #define TUTTI_TESTS_SETS_H
 
+#include "backend/cpu/kernels.h"
 #include "comparison.h"
+
+/* Those sets, and without AVX-512 one with its shapes. NULL past the last. */
+const tt_kernels *tested_set(size_t index);
 
 /* A case for `run_instruction`, with a seed of its own. */
 test_case new_case(const char *what, size_t rows, size_t cols, double tolerance);

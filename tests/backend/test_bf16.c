@@ -7,8 +7,6 @@
 #include "base/random.h"
 #include "sets.h"
 
-extern const tt_kernels tt_kernels_wide;
-
 enum { MOST_DEVICES = 12, MOST_THREADS = 3 };
 typedef enum form { PLAIN, TRANSPOSE_B, TRANSPOSE_A, TRANSPOSE_BOTH, N_FORMS } form;
 
@@ -77,9 +75,8 @@ static bool open_devices(const tt_kernels *kernels) {
 }
 
 int main(void) {
-    for (size_t i = 0; tt_kernels_available(i); i++)
-        if (!open_devices(tt_kernels_available(i))) return 1;
-    if (!open_devices(&tt_kernels_wide)) return 1;
+    for (size_t i = 0; tested_set(i); i++)
+        if (!open_devices(tested_set(i))) return 1;
     for (form f = 0; f < N_FORMS; f++) {
         check_shapes(f);
         check_rounding(f, true);

@@ -7,9 +7,7 @@
 #include "backend/cpu/cpu.h"
 #include "backend/reference/reference.h"
 #include "base/random.h"
-#include "comparison.h"
-
-extern const tt_kernels tt_kernels_wide;
+#include "sets.h"
 
 enum { N_MESSAGES = 3, GUARD = 0x5A, GUARD_BYTES = 64 };
 
@@ -268,8 +266,7 @@ int main(void) {
     check_device(reference);
     tt_device_close(reference);
     check_the_shorter_form_is_sent();
-    for (size_t i = 0; tt_kernels_available(i); i++)
-        check_set(tt_kernels_available(i));
-    check_set(&tt_kernels_wide);
+    for (size_t i = 0; tested_set(i); i++)
+        check_set(tested_set(i));
     return comparison_verdict();
 }
