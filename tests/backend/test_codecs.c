@@ -24,12 +24,12 @@ static const tt_code codes[] = {
 
 static tt_device *devices[3]; /* one set, on 1, 2 and 3 threads */
 
-static void check(bool holds, const char *condition, int line) {
+static void expect(bool holds, const char *condition, int line) {
     if (holds) return;
     printf("FAILED on line %d: %s\n", line, condition);
     exit(1);
 }
-#define CHECK(condition) check(condition, #condition, __LINE__)
+#define CHECK(condition) expect(condition, #condition, __LINE__)
 
 static void *guarded(size_t size) {
     void *bytes = malloc(size + GUARD_BYTES);
