@@ -52,11 +52,27 @@ static void put_real(tutti_json_log *log, const char *key, double value) {
     put(log, key, isfinite(value) ? json_real(value) : json_null());
 }
 
+static json_t *means_by_name(const tutti_event *event) {
+    json_t *means = json_object();
+    for (const tutti_score *s = event->scores; s < event->scores + event->n_scores; s++) {
+        json_t *mean = isfinite(s->mean) ? json_real(s->mean) : json_null();
+        json_t *name = text_value(s->name);
+        int failure = json_object_set_new(means, json_string_value(name), mean);
+        json_decref(name);
+        if (!failure) continue;
+        json_decref(means);
+        return NULL;
+    }
+    return means;
+}
+
 static void put_scores(tutti_json_log *log, const tutti_event *event) {
     const tutti_score *loss = tt_first_score(event, true), *metric = tt_first_score(event, false);
     put_count(log, "samples", event->samples);
     put_real(log, "loss", loss ? loss->mean : NAN);
     put_real(log, "metric", metric ? metric->mean : NAN);
+    if (event->n_scores > (size_t)(loss != NULL) + (metric != NULL))
+        put(log, "scores", means_by_name(event));
 }
 
 static void put_start(tutti_json_log *log, const tutti_event *event) {

@@ -74,6 +74,10 @@ static void settings_are_checked(void **state) {
             tutti_graph_apply_with(graph, cases[i].op, NULL, &x, 1, &cases[i].setting, 1, &y),
             TUTTI_ERR_USAGE, cases[i].message);
     assert_ok(tutti_graph_apply(graph, "relu", NULL, &x, 1, &x));
+    assert_ok(
+        tt_graph_apply(graph, "running", NULL, (tt_inputs){0}, TT_WITH(TT_ONE("shape", 6)), &y));
+    assert_fails(TT_APPLY(graph, "batch_norm", NULL, &y, x, y, y), TUTTI_ERR_USAGE,
+                 "cannot be both");
     tutti_graph_destroy(graph);
 }
 

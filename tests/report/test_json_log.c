@@ -22,7 +22,8 @@ static void scores_go_by_role(void **state) {
     const tutti_score scores[] = {{"a", 0.25}, {"b", 1.5, true}, {"c", 7}, {"d", NAN, true}};
     tutti_event event = {.kind = TUTTI_EVENT_EVAL, .samples = 9, .scores = scores, .n_scores = 4};
     assert_string_equal(line_of(event),
-                        "{\"event\": \"eval\", \"samples\": 9, \"loss\": 1.5, \"metric\": 0.25}\n");
+                        "{\"event\": \"eval\", \"samples\": 9, \"loss\": 1.5, \"metric\": 0.25, "
+                        "\"scores\": {\"a\": 0.25, \"b\": 1.5, \"c\": 7.0, \"d\": null}}\n");
     event.scores = scores + 3;
     event.n_scores = 1;
     assert_contains(line_of(event), "\"loss\": null, \"metric\": null}");

@@ -31,6 +31,9 @@ enum { X, MEAN, VARIANCE };
 
 static tutti_status batch_norm_shape(tt_node *node, const tt_node *const *inputs) {
     TT_TRY(tt_check_per_sample(node, inputs[X]));
+    if (inputs[MEAN] == inputs[VARIANCE])
+        return tt_node_fails(node, "'%s' cannot be both its mean and its variance",
+                             inputs[MEAN]->name);
     for (size_t i = MEAN; i <= VARIANCE; i++) {
         if (inputs[i]->op->kind != TT_OP_RUNNING)
             return tt_node_fails(node, "'%s' must be a node of the op 'running'", inputs[i]->name);
