@@ -25,10 +25,11 @@ from steps import peer_python
 
 TUTTI, NETLAB = BUILD / "tutti", ROOT / "bench" / "netlab"
 MINIBATCH, WARMUP_STEPS, TIMED_STEPS = 2048, 2, 8
+BLOCK = 120_000  # samples of each worker: block momentum's default on a large corpus
 PAYLOAD = 1448 / 1514  # of an Ethernet frame, under TCP
 
 # A threshold takes some steps to settle. Block momentum is timed over one whole block.
-STEPS = {"threshold": 30, "block momentum": math.ceil(2 * 120_000 / MINIBATCH)}
+STEPS = {"threshold": 30, "block momentum": math.ceil(2 * BLOCK / MINIBATCH)}
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ def joined_by(link: str) -> Iterator[Hosts]:
 def time_tutti(launcher: list[object], config: Path, method: str) -> tuple[float, float]:
     """Return the seconds and the bytes of a step. Where steps differ by design, the mean counts."""
     steps = STEPS.get(method, WARMUP_STEPS + TIMED_STEPS)
-    override = synthetic.override(MINIBATCH if launcher else MINIBATCH // 2, steps, method)
+    override = synthetic.override(MINIBATCH if launcher else MINIBATCH // 2, steps, method, BLOCK)
     events = json_lines(*launcher, TUTTI, "run", config, override, "--json")
     seconds = [event["seconds"] for event in events if event["event"] == "progress"]
     epoch = next(event for event in events if event["event"] == "epoch")

@@ -11,30 +11,30 @@ import synthetic
 from common import BUILD, json_lines, print_header, print_row
 
 SHARE = 16  # samples of each worker in a step; few, since the workers share the cores
-STEPS = {"threshold": 100, "block momentum": 20}
+STEPS = 160  # enough to fill every lane, and for a threshold to settle
 
 
 def train(config: Path, workers: int, method: str) -> tuple[float, int]:
     """Return worker 0's bytes in an epoch, and the peak memory of the largest worker."""
-    override = synthetic.override(SHARE * workers, STEPS.get(method, 5), method)
+    override = synthetic.override(SHARE * workers, STEPS, method)
     events = json_lines(BUILD / "tutti", "run", config, override, "-n", workers, "--json")
     epoch = next(event for event in events if event["event"] == "epoch")
     return epoch["bytes_sent"], 1024 * resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
 
 
 def compare(workers: int) -> None:
-    print(f"`small` on {workers} workers. Block momentum has one block of 20 steps.\n")
+    print(f"`small` on {workers} workers.\n")
     print_header("method", "kB a step", "predicted", "peak MB", "predicted")
     with tempfile.TemporaryDirectory() as folder:
         config = synthetic.write_config(Path(folder), "small")
-        # An epoch has four default blocks, each then as long as the one that is run.
-        override = synthetic.override(2 * SHARE, 4 * STEPS["block momentum"] * workers // 2)
+        # The same epoch, which decides the length of a block.
+        override = synthetic.override(2 * SHARE, STEPS * workers // 2)
         events = json_lines(BUILD / "tutti", "bench", config, override, "-n", 2, "--json")
         for row in events:
             if row["event"] != "prediction" or row["workers"] != workers:
                 continue
             with ProcessPoolExecutor(1) as fresh:  # whose children's peak is this run's alone
                 sent, peak = fresh.submit(train, config, workers, row["method"]).result()
-            kilobytes = [sent / STEPS.get(row["method"], 5) / 1e3, row["bytes_per_step"] / 1e3]
+            kilobytes = [sent / STEPS / 1e3, row["bytes_per_step"] / 1e3]
             megabytes = [peak / 1e6, row["memory_bytes"] / 1e6]
             print_row(row["method"], *[f"{figure:,.1f}" for figure in kilobytes + megabytes])

@@ -84,12 +84,14 @@ METHODS = {
     "1-bit": ("DataParallelSGD", "gradientBits=1"),
     "threshold": ("DataParallelSGD", "compression=threshold"),
     "PowerSGD": ("DataParallelSGD", "compression=powerSGD"),
-    "block momentum": ("BlockMomentumSGD", "blockSizePerWorker=120000"),  # the default's longest
+    "block momentum": ("BlockMomentumSGD", ""),
 }
 
 
-def override(minibatch: int, steps: int, method: str = "32-bit") -> str:
-    """One epoch of so many steps."""
+def override(minibatch: int, steps: int, method: str = "32-bit", block: int = 0) -> str:
+    """One epoch of so many steps. A block has so many samples of each worker, or the default."""
     name, keys = METHODS[method]
+    if block and name == "BlockMomentumSGD":
+        keys = f"blockSizePerWorker={block}"
     parallel = f"ParallelTrain=[parallelizationMethod={name};{name}=[{keys}]]"
     return f"train=[SGD=[minibatchSize={minibatch};epochSize={minibatch * steps};{parallel}]]"

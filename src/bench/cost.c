@@ -9,6 +9,7 @@
 #include "sync/blocks.h"
 #include "sync/codecs/codec.h"
 
+static const double PAGE_BYTES = 4096;
 static const double PACKET_S = 2e-6; /* of the core, to start and finish one */
 /* Over a model's worth of memory: to swap gradients with the buffered ones, and to end a block. */
 static const double SWAP_PASSES = 2, BLOCK_PASSES = 6;
@@ -158,10 +159,10 @@ static double play_step(play *p) {
     return alone + own + fmax(p->core, journey) / steps;
 }
 
-/* A worker touches only as much of its lanes as its packets fill. */
+/* A worker touches only the pages of its lanes that its packets reach. */
 static tt_bench_cost cost_of(play p) {
     double seconds = play_step(&p), memory = p.in->memory_bytes;
-    memory += 2 * TT_LANES * (p.workers - 1) * p.largest_packet;
+    memory += 2 * TT_LANES * (p.workers - 1) * (p.largest_packet + PAGE_BYTES);
     for (size_t i = 0; i < p.in->n_tensors; i++)
         memory += traffic_of(&p, &p.in->tensors[i]).memory;
     return (tt_bench_cost){p.in->step.seconds / seconds, p.bytes, memory};
