@@ -96,8 +96,9 @@ static const tt_backend backend = {
 };
 
 tutti_status tt_reference_open(tt_device **device) {
-    *device = calloc(1, sizeof(reference_device));
-    if (!*device) return TT_NO_MEMORY();
-    **device = (tt_device){&backend, "reference", TT_DOUBLE, .threads = 1};
+    reference_device *self = malloc(sizeof *self);
+    *device = self ? &self->device : NULL;
+    if (!self) return TT_NO_MEMORY();
+    *self = (reference_device){{&backend, "reference", TT_DOUBLE, .threads = 1}};
     return TUTTI_OK;
 }
