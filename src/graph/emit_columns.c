@@ -19,7 +19,7 @@ static size_t longest_run(tt_rearrangement how) {
             run = common_divisor(common_divisor(run, col), source == SIZE_MAX ? 0 : source);
         expected = source == SIZE_MAX ? SIZE_MAX : source + 1;
     }
-    return run;
+    return tt_max(run, 1);
 }
 
 /* A counting sort of the pairs of runs, by where they go. */

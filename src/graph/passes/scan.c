@@ -60,7 +60,10 @@ void tt_emit_scan(tt_emitter *e, const tt_instr *body, const size_t *order, size
         delay = &body[order[i]];
     bool backwards = (delay->taps.first > 0) == (delay->opcode == TT_GATHER_FRAMES);
     scan s = {e, delay->out.axis, calloc(e->temporaries.count + 1, sizeof *s.stand_ins)};
-    if (!s.stand_ins) e->status = TT_NO_MEMORY();
+    if (!s.stand_ins) {
+        e->status = TT_NO_MEMORY();
+        return;
+    }
     tt_emit(e, (tt_instr){TT_SCAN, .scan = {s.axis, backwards}});
     for (size_t i = 0; i < count && e->status == TUTTI_OK; i++)
         emit_step(&s, body[order[i]]);
