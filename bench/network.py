@@ -1,7 +1,7 @@
 """Two workers of one thread train `dnn` across a link, beside PyTorch's DDP on the same link.
 
-Efficiency is the speed of the two over twice that of one worker with half their minibatch, each
-side against its own. The link's limit is what would be left if it were busy from the first moment
+Efficiency is the speed of the two over twice that of one worker with half their minibatch. The
+link's limit is what would be left if it were busy from the first moment
 of a step to the last. The prediction is that of `tutti bench` on the same link.
 """
 
@@ -12,6 +12,7 @@ import math
 import os
 import statistics
 import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -113,42 +114,52 @@ def time_ddp(hosts: Hosts, backend: str, hook: str, steps: int) -> float:
     return float(outputs[0][-1]["samples_per_s"])
 
 
-def compare_on(name: str, methods: list[str], hooks: list[str], config: Path, peer: Any) -> None:
-    link = LINKS[name]
-    alone, _ = time_tutti([], config, "32-bit")
-    print_row(name, "one worker", f"{MINIBATCH / 2 / alone:,.0f}", *[""] * 6)
+@dataclass
+class Findings:
+    """On one link: DDP's samples per second by hook, and what each method takes in a step."""
+
+    ddp: dict[str, float]
+    seconds_and_bytes: dict[str, tuple[float, float]]
+    predicted: dict[str, float]
+
+
+def measure(name: str, methods: list[str], hooks: list[str], config: Path, peer: Any) -> Findings:
+    print(f"Timing {name}", file=sys.stderr)
     with joined_by(name) as hosts:
-        ddp = {hook: time_ddp(hosts, peer["backend"], hook, link.peer_steps) for hook in hooks}
-        for hook, speed in ddp.items():
-            efficiency = speed / 2 / peer["samples_per_s"]
-            print_row(name, f"DDP, hook {hook}", f"{speed:,.0f}", f"{efficiency:.0%}", *[""] * 5)
-        predicted = predict(hosts, config)
-        for method in methods:
-            seconds, sent = time_tutti(hosts.on_both, config, method)
-            speed, limit = MINIBATCH / seconds, alone * PAYLOAD * link.bits_per_s / (8 * sent)
-            rivals = [ddp.get("none"), max(ddp.values(), default=None)]
-            print_row(
-                name,
-                method,
-                f"{speed:,.0f}",
-                *[f"{share:.1%}" for share in (alone / seconds, min(1, limit), predicted[method])],
-                f"{sent / 1e6:.2f}",
-                *[f"{speed / rival:.2f}" if rival else "" for rival in rivals],
-            )
+        return Findings(
+            {h: time_ddp(hosts, peer["backend"], h, LINKS[name].peer_steps) for h in hooks},
+            {method: time_tutti(hosts.on_both, config, method) for method in methods},
+            predict(hosts, config),
+        )
+
+
+def print_findings(name: str, found: Findings, alone: float) -> None:
+    for hook, speed in found.ddp.items():
+        print_row(name, f"DDP, hook {hook}", f"{speed:,.0f}", *[""] * 6)
+    rivals = [found.ddp.get("none"), max(found.ddp.values(), default=None)]
+    for method, (seconds, sent) in found.seconds_and_bytes.items():
+        speed, limit = MINIBATCH / seconds, alone * PAYLOAD * LINKS[name].bits_per_s / (8 * sent)
+        shares = alone / seconds, min(1, limit), found.predicted[method]
+        ratios = [f"{speed / rival:.2f}" if rival else "" for rival in rivals]
+        cells = [f"{speed:,.0f}", *[f"{share:.0%}" for share in shares], f"{sent / 1e6:.2f}"]
+        print_row(name, method, *cells, *ratios)
 
 
 def compare(links: list[str], methods: list[str] | None, hooks: list[str] | None) -> None:
-    """Without `methods` or `hooks`, each link has its own."""
+    """Without `methods` or `hooks`, each link has its own. A neighbour may slow any one run, so
+    the single worker is timed before each link, and the median counts."""
     peer = json_lines(*peer_command("--steps", 3))[-1] if hooks != [] else None
-    kernels = os.environ.get("TUTTI_ISA", "the best")
-    print(f"{cpu_name()}; tutti on {kernels} kernels; one thread for each worker.")
-    if peer:
-        print(f"One PyTorch {peer['torch']} ({peer['backend']}): {peer['samples_per_s']:,.0f}/s.")
-    print()
-    figures = ["samples/s", "efficiency", "link's limit", "predicted", "MB a step"]
-    print_header("link", "method", *figures, "to plain DDP", "to best DDP")
+    alone, findings = [], {}
     with tempfile.TemporaryDirectory() as folder:
         config = synthetic.write_config(Path(folder), "dnn")
         for name in links:
+            alone.append(time_tutti([], config, "32-bit")[0])
             own_hooks = LINKS[name].hooks if hooks is None else hooks
-            compare_on(name, methods or LINKS[name].methods, own_hooks, config, peer)
+            findings[name] = measure(name, methods or LINKS[name].methods, own_hooks, config, peer)
+    kernels = os.environ.get("TUTTI_ISA", "the best")
+    speeds = ", ".join(f"{MINIBATCH / 2 / seconds:,.0f}" for seconds in alone)
+    print(f"{cpu_name()}; tutti on {kernels} kernels. One worker's samples/s: {speeds}.\n")
+    figures = ["samples/s", "efficiency", "link's limit", "predicted", "MB a step"]
+    print_header("link", "method", *figures, "to plain DDP", "to best DDP")
+    for name, found in findings.items():
+        print_findings(name, found, statistics.median(alone))
