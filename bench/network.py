@@ -1,8 +1,8 @@
 """Two workers of one thread train `dnn` across a link, beside PyTorch's DDP on the same link.
 
 Efficiency is the speed of the two over twice that of one worker with half their minibatch. The
-link's limit is what would be left if it were busy from the first moment
-of a step to the last. The prediction is that of `tutti bench` on the same link.
+link's limit is what would be left if it were busy from the first moment of a step to the last. The
+prediction is that of `tutti bench` on the same link.
 """
 
 from __future__ import annotations
@@ -87,6 +87,16 @@ def time_tutti(launcher: list[object], config: Path, method: str) -> tuple[float
     return typical(seconds[WARMUP_STEPS:]), epoch["bytes_sent"] / steps
 
 
+def time_side_by_side(folder: Path) -> float:
+    """Return the seconds of a step while two separate runs share the machine, exchanging nothing."""
+    configs = []
+    for name in ("left", "right"):
+        (folder / name).mkdir()
+        configs.append(synthetic.write_config(folder / name, "dnn"))
+    with ThreadPoolExecutor() as pool:
+        return max(pool.map(lambda config: time_tutti([], config, "32-bit")[0], configs))
+
+
 def predict(hosts: Hosts, config: Path) -> dict[str, float]:
     override = synthetic.override(MINIBATCH, 10_000)  # an epoch that holds the longest blocks
     events = json_lines(*hosts.on_both, TUTTI, "bench", config, override, "--json")
@@ -152,6 +162,7 @@ def compare(links: list[str], methods: list[str] | None, hooks: list[str] | None
     alone, findings = [], {}
     with tempfile.TemporaryDirectory() as folder:
         config = synthetic.write_config(Path(folder), "dnn")
+        side_by_side = time_side_by_side(Path(folder))
         for name in links:
             alone.append(time_tutti([], config, "32-bit")[0])
             own_hooks = LINKS[name].hooks if hooks is None else hooks
@@ -161,5 +172,7 @@ def compare(links: list[str], methods: list[str] | None, hooks: list[str] | None
     print(f"{cpu_name()}; tutti on {kernels} kernels. One worker's samples/s: {speeds}.\n")
     figures = ["samples/s", "efficiency", "link's limit", "predicted", "MB a step"]
     print_header("link", "method", *figures, "to plain DDP", "to best DDP")
+    unlinked = [f"{MINIBATCH / side_by_side:,.0f}", f"{statistics.median(alone) / side_by_side:.0%}"]
+    print_row("none", "two separate runs", *unlinked, *[""] * 5)
     for name, found in findings.items():
         print_findings(name, found, statistics.median(alone))
