@@ -172,7 +172,10 @@ def compare(links: list[str], methods: list[str] | None, hooks: list[str] | None
     print(f"{cpu_name()}; tutti on {kernels} kernels. One worker's samples/s: {speeds}.\n")
     figures = ["samples/s", "efficiency", "link's limit", "predicted", "MB a step"]
     print_header("link", "method", *figures, "to plain DDP", "to best DDP")
-    unlinked = [f"{MINIBATCH / side_by_side:,.0f}", f"{statistics.median(alone) / side_by_side:.0%}"]
+    unlinked = [
+        f"{MINIBATCH / side_by_side:,.0f}",
+        f"{statistics.median(alone) / side_by_side:.0%}",
+    ]
     print_row("none", "two separate runs", *unlinked, *[""] * 5)
     for name, found in findings.items():
         print_findings(name, found, statistics.median(alone))
