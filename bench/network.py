@@ -88,7 +88,7 @@ def time_tutti(launcher: list[object], config: Path, method: str) -> tuple[float
 
 
 def time_side_by_side(folder: Path) -> float:
-    """Return the seconds of a step while two separate runs share the machine, exchanging nothing."""
+    """Return the seconds of a step while two separate runs share the machine."""
     configs = []
     for name in ("left", "right"):
         (folder / name).mkdir()
