@@ -22,6 +22,7 @@ const char help_text[] =
     "  -n WORKERS    starts this many workers; under mpiexec or srun, tutti joins that job\n"
     "  --threads T   for each worker; by default its share of the cores\n"
     "  --json        prints one JSON object per line on standard output\n"
+    "  --allow-commands  runs the shell commands in data lists, such as 'gunzip -c ali.gz |'\n"
     "\n"
     "bench takes the same, and:\n"
     "  --profile       shows the time of each op\n"
@@ -102,6 +103,8 @@ static void take_flag(arguments *parsed, char ***at) {
     const char *flag = **at;
     if (is(flag, "--json"))
         parsed->json = true;
+    else if (is(flag, "--allow-commands"))
+        parsed->allow_commands = true;
     else if (is(flag, "--profile"))
         parsed->profile = true;
     else if (is(flag, "--help") || is(flag, "-h"))

@@ -19,7 +19,7 @@ typedef struct arguments {
         *words; /* for `run` and `bench`, as tutti_config_parse takes them; else the one file */
     size_t n_words;
     int workers, threads; /* 0 where not given */
-    bool json;
+    bool json, allow_commands;
     char **given; /* the whole line, after the program's name */
 
     /* Of `bench`; zeros where not given. */

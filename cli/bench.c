@@ -51,8 +51,10 @@ static tutti_status time_training(const char *name, tutti_trainer *trainer,
 
 static tutti_status time_config(bench *self, tutti_job *job) {
     tutti_config *config = NULL;
-    tutti_run_options options = {
-        .threads = self->parsed->threads, .trial = time_training, .user = self};
+    tutti_run_options options = {.threads = self->parsed->threads,
+                                 .allow_commands = self->parsed->allow_commands,
+                                 .trial = time_training,
+                                 .user = self};
     tutti_status status = tutti_config_parse(self->parsed->words, self->parsed->n_words, &config);
     if (status == TUTTI_OK) status = tutti_config_run(config, job, &options);
     tutti_config_destroy(config);

@@ -103,8 +103,10 @@ static void print_warning(const tutti_event *event, void *user) {
     fprintf(stderr, "warning: %s\n", event->message);
 }
 
-tutti_status dump_file(const char *path, bool json) {
-    tt_visitor visitor = {.visit = json ? print_json : print_text, .notifier = {print_warning}};
+tutti_status dump_file(const char *path, bool json, bool allow_commands) {
+    tt_visitor visitor = {.visit = json ? print_json : print_text,
+                          .notifier = {print_warning},
+                          .allow_commands = allow_commands};
     TT_TRY(tt_inspect(path, &visitor));
     fflush(stdout);
     return check_output();

@@ -4,6 +4,6 @@
 
 #include "tutti/status.h"
 
-tutti_status dump_file(const char *path, bool json);
+tutti_status dump_file(const char *path, bool json, bool allow_commands);
 
 #endif

@@ -31,7 +31,8 @@ static int perform(const arguments *parsed) {
         if (parsed->workers > 1 && tutti_job_launched_workers() <= 1) return launch_workers(parsed);
         return run_worker(parsed);
     case COMMAND_INFO: return finish_tool(show_model(parsed->words[0], parsed->json));
-    case COMMAND_DUMP: return finish_tool(dump_file(parsed->words[0], parsed->json));
+    case COMMAND_DUMP:
+        return finish_tool(dump_file(parsed->words[0], parsed->json, parsed->allow_commands));
     case COMMAND_HELP: fputs(help_text, stdout); break;
     case COMMAND_VERSION: printf("tutti %s\n", tutti_version()); break;
     }

@@ -3,7 +3,7 @@
 # what they do, so that another compiler or another MPI is left in peace.
 
 BUILD_PACKAGES=(gcc libc6-dev cmake ninja-build pkg-config libjansson-dev libxxhash-dev
-    libopenmpi-dev openmpi-bin)
+    zlib1g-dev libopenmpi-dev openmpi-bin)
 TEST_PACKAGES=(libcmocka-dev python3-pytest python3-numpy python3-torch)
 LINT_PACKAGES=(libcmocka-dev clang-format clang-tidy libomp-dev shellcheck python3-mypy
     python3-numpy ruff)
@@ -62,6 +62,7 @@ is_present() {
     ninja-build) has_command ninja || has_command make ;;
     libjansson-dev) pkg-config --exists jansson ;;
     libxxhash-dev) pkg-config --exists libxxhash ;;
+    zlib1g-dev) pkg-config --exists zlib ;;
     libcmocka-dev) pkg-config --exists cmocka ;;
     libopenmpi-dev) has_header mpicc mpi.h ;;
     openmpi-bin) has_command mpiexec ;;

@@ -66,6 +66,9 @@ typedef struct tutti_reader_options {
     bool skip_sequence_ids;     /* CTF: each line is a sequence */
     uint64_t max_errors;        /* malformed samples or utterances to skip before failing */
     uint64_t max_sequence_size; /* longer utterances are skipped; 0 for no limit */
+
+    /* Lets a location that ends in `|` run as a shell command. Set it only for trusted lists. */
+    bool allow_commands;
 } tutti_reader_options;
 
 /* Indexes the corpus and checks what can be checked without reading all of it. What is skipped is

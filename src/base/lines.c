@@ -14,6 +14,7 @@ typedef enum encoding { UTF8, UTF16_LITTLE, UTF16_BIG } encoding;
 
 struct tt_lines {
     FILE *stream;
+    bool owns_stream;
     char *path;
     encoding encoding;
     tt_text line;
@@ -44,15 +45,19 @@ static void detect_encoding(tt_lines *lines) {
         lines->encoding = UTF16_BIG;
 }
 
-tutti_status tt_lines_open(const char *path, tt_lines **lines) {
+static tutti_status cannot_open(const char *path) {
+    return TT_FAIL(TUTTI_ERR_DATA, "cannot open %s: %s", path, strerror(errno));
+}
+
+tutti_status tt_lines_borrow(FILE *stream, const char *name, tt_lines **lines) {
     *lines = NULL;
     tt_lines *opened = calloc(1, sizeof *opened);
     if (!opened) return TT_NO_MEMORY();
-    opened->path = strdup(path);
-    if (opened->path) opened->stream = fopen(path, "rbe");
-    if (opened->stream) detect_encoding(opened);
-    if (!opened->stream || ferror(opened->stream)) {
-        tutti_status status = TT_FAIL(TUTTI_ERR_DATA, "cannot open %s: %s", path, strerror(errno));
+    opened->stream = stream;
+    opened->path = strdup(name);
+    detect_encoding(opened);
+    if (!opened->path || ferror(stream)) {
+        tutti_status status = cannot_open(name);
         tt_lines_close(opened);
         return status;
     }
@@ -60,9 +65,21 @@ tutti_status tt_lines_open(const char *path, tt_lines **lines) {
     return TUTTI_OK;
 }
 
+tutti_status tt_lines_open(const char *path, tt_lines **lines) {
+    *lines = NULL;
+    FILE *stream = fopen(path, "rbe");
+    if (!stream) return cannot_open(path);
+    tutti_status status = tt_lines_borrow(stream, path, lines);
+    if (*lines)
+        (*lines)->owns_stream = true;
+    else
+        fclose(stream);
+    return status;
+}
+
 void tt_lines_close(tt_lines *lines) {
     if (!lines) return;
-    if (lines->stream) fclose(lines->stream);
+    if (lines->owns_stream) fclose(lines->stream);
     tt_text_free(&lines->line);
     free(lines->path);
     free(lines);

@@ -4,6 +4,8 @@
 #ifndef TUTTI_BASE_LINES_H
 #define TUTTI_BASE_LINES_H
 
+#include <stdio.h>
+
 #include "base/error.h"
 
 typedef struct tt_lines tt_lines;
@@ -16,6 +18,8 @@ typedef struct tt_line {
 } tt_line;
 
 TT_MUST_USE tutti_status tt_lines_open(const char *path, tt_lines **lines);
+/* Reads from a stream that stays the caller's. `name` is for messages. */
+TT_MUST_USE tutti_status tt_lines_borrow(FILE *stream, const char *name, tt_lines **lines);
 void tt_lines_close(tt_lines *lines);
 
 /* The line is valid until the next call. Fails on binary data and on a line over 256 MiB. */

@@ -53,6 +53,7 @@ tutti_status tutti_config_run(tutti_config *config, tutti_job *job,
                               const tutti_run_options *options) {
     if (!config || !job || (options && options->threads < 0)) return bad_argument(__func__);
     tt_document *document = &config->document;
+    document->allow_commands = options && options->allow_commands;
     tt_cntk_plan plan;
     tt_cntk_plan_all(document, tutti_job_describe(job), &plan);
     tt_document_deliver(document, tt_cntk_notifier(job));

@@ -6,3 +6,4 @@ target_sources(libtutti PRIVATE
     formats/classes.c formats/ctf.c formats/ctf_line.c formats/ctf_walk.c formats/foreign.c
     formats/htk.c formats/mlf.c formats/mlf_entry.c formats/mlf_tokens.c formats/scp.c
     formats/text.c formats/transcript.c)
+target_sources(libtutti PRIVATE command.c location.c spool.c formats/keyed.c)

@@ -21,6 +21,7 @@ typedef struct tt_visitor {
     tutti_status (*visit)(const tt_record *record, void *user); /* a failure ends the walk */
     void *user;
     tt_notifier notifier;
+    bool allow_commands;
 } tt_visitor;
 
 /* Tells the format from the content, and visits the records in file order. */

@@ -63,7 +63,8 @@ struct tt_document {
     tt_arena arena;
     tt_text text; /* every file and argument, without comments */
     TT_ARRAY(tt_source_line) lines;
-    const char *name; /* of the first file */
+    const char *name;    /* of the first file */
+    bool allow_commands; /* given by whoever runs it, never by its text */
     tt_block top;
     size_t expanded_bytes;
     TT_ARRAY(tt_document_notice) notices;

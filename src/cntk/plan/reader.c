@@ -222,6 +222,7 @@ tt_cntk_reader tt_cntk_plan_reader(tt_setting *setting, bool for_training, uint6
     options.shuffle = options.shuffle && for_training;
     options.seed =
         tt_setting_count(tt_block_get(draft.block, "randomizationSeed"), 0, 0) + (seed << 32);
+    options.allow_commands = setting->document->allow_commands;
     options.n_streams = draft.streams.count;
     options.streams = tt_arena_copy(&setting->document->arena, draft.streams.items,
                                     options.n_streams, sizeof *options.streams);

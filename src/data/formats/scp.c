@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/file.h"
 #include "base/number.h"
 #include "data/formats/htk.h"
 #include "data/formats/text.h"
+#include "data/location.h"
 
 /* Cuts a final `[first,last]` off the text. */
 static tutti_status cut_range(char *text, tt_scp_line *line) {
@@ -84,30 +84,11 @@ static void free_script(script *s) {
     tt_arena_free(&s->arena);
 }
 
-static bool exists_with_slashes(char *path) {
-    if (tt_file_exists(path)) return true;
-    for (char *at = strchr(path, '\\'); at; at = strchr(at, '\\'))
-        *at = '/';
-    return tt_file_exists(path);
-}
-
-/* Seeks a file from the working directory, then from the script's folder. Gives the path as it was
- * written if it is in neither, and NULL if memory runs out. */
-static const char *locate(script *s, const char *written) {
-    if (tt_file_exists(written)) return written;
-    char *here = tt_arena_string(&s->arena, written);
-    if (!here || exists_with_slashes(here)) return here;
-    const char *slash = strrchr(s->path, '/');
-    if (!slash || *here == '/') return written;
-    char *beside = tt_arena_format(&s->arena, "%.*s/%s", (int)(slash - s->path), s->path, written);
-    return !beside || exists_with_slashes(beside) ? beside : written;
-}
-
 static tutti_status find_file(script *s, uint32_t *index) {
     *index = tt_table_find(&s->by_path, tt_text_string(&s->line.path));
     if (*index != TT_ABSENT) return TUTTI_OK;
     const char *written = tt_arena_string(&s->arena, tt_text_string(&s->line.path));
-    const char *path = written ? locate(s, written) : NULL;
+    const char *path = written ? tt_locate(&s->arena, s->path, written) : NULL;
     if (!path) return TT_NO_MEMORY();
     tt_htk_file file;
     TT_TRY(tt_htk_describe(path, &file));

@@ -16,15 +16,19 @@ tutti_status tt_next_filled_line(tt_lines *lines, tt_line *line) {
     return TUTTI_OK;
 }
 
+tutti_status tt_take_lines(tt_lines *lines, tutti_path file, tt_line_taker *take, void *user) {
+    for (;;) {
+        tt_line line;
+        TT_TRY(tt_error_at(file.origin, tt_next_filled_line(lines, &line)));
+        if (!line.text) return TUTTI_OK;
+        TT_TRY(tt_error_at_line(file.path, line.number, take(&line, user)));
+    }
+}
+
 tutti_status tt_each_line(tutti_path file, tt_line_taker *take, void *user) {
     tt_lines *lines = NULL;
-    tutti_status status = tt_error_at(file.origin, tt_lines_open(file.path, &lines));
-    while (status == TUTTI_OK) {
-        tt_line line;
-        status = tt_error_at(file.origin, tt_next_filled_line(lines, &line));
-        if (status != TUTTI_OK || !line.text) break;
-        status = tt_error_at_line(file.path, line.number, take(&line, user));
-    }
+    TT_TRY(tt_error_at(file.origin, tt_lines_open(file.path, &lines)));
+    tutti_status status = tt_take_lines(lines, file, take, user);
     tt_lines_close(lines);
     return status;
 }

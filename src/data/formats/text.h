@@ -12,6 +12,9 @@ TT_MUST_USE tutti_status tt_next_filled_line(tt_lines *lines, tt_line *line);
  * and line number before a failure of `take`. */
 typedef tutti_status tt_line_taker(tt_line *line, void *user);
 TT_MUST_USE tutti_status tt_each_line(tutti_path file, tt_line_taker *take, void *user);
+/* The same for lines that are open already. */
+TT_MUST_USE tutti_status tt_take_lines(tt_lines *lines, tutti_path file, tt_line_taker *take,
+                                       void *user);
 
 /* Reads the entries of text files a second time. */
 typedef struct tt_rereader {
