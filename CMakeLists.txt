@@ -13,7 +13,7 @@ find_package(OpenMP REQUIRED COMPONENTS C)
 
 # Each folder adds its own sources. A folder may use only those listed before it.
 add_library(libtutti STATIC)
-set_target_properties(libtutti PROPERTIES OUTPUT_NAME tutti)
+set_target_properties(libtutti PROPERTIES OUTPUT_NAME tutti-internal)
 target_include_directories(libtutti PUBLIC include src)
 target_compile_definitions(libtutti PRIVATE TUTTI_VERSION="${PROJECT_VERSION}")
 target_link_libraries(libtutti PUBLIC Threads::Threads OpenMP::OpenMP_C m ${CMAKE_DL_LIBS})
@@ -32,6 +32,7 @@ endforeach()
 
 if(NOT TUTTI_BACKEND_ONLY)
     add_subdirectory(cli)
+    include(cmake/Package.cmake)
     add_subdirectory(bench)
     add_subdirectory(examples)
 endif()

@@ -38,6 +38,13 @@ typedef enum tutti_role {
     TUTTI_ROLE_OUTPUT = 4  /* what the model computes by default */
 } tutti_role;
 
+/* A number or a list of them: {"stride", 1, {2}} or {"shape", 2, {40, 3}}. */
+typedef struct tutti_setting {
+    const char *name;
+    size_t count;
+    double values[TUTTI_MAX_RANK];
+} tutti_setting;
+
 typedef struct tutti_node_info {
     const char *name;
     const char *op;
@@ -50,14 +57,11 @@ typedef struct tutti_node_info {
     const size_t *sizes; /* of a row's dimensions, whose product is `dim` */
     const char *axis;    /* NULL for a fixed value */
     size_t stride;       /* it has a sample for every so many frames of that axis */
+    size_t n_settings;
+    const tutti_setting *settings; /* all of the op's; one with a `count` of 0 was left out */
+    tutti_init init;               /* of a parameter */
+    bool is_stored;                /* a model holds its value: see tutti/values.h */
 } tutti_node_info;
-
-/* A number or a list of them: {"stride", 1, {2}} or {"shape", 2, {40, 3}}. */
-typedef struct tutti_setting {
-    const char *name;
-    size_t count;
-    double values[TUTTI_MAX_RANK];
-} tutti_setting;
 
 TUTTI_API TUTTI_MUST_USE tutti_status tutti_graph_create(tutti_graph **graph);
 TUTTI_API void tutti_graph_destroy(tutti_graph *graph);
@@ -95,6 +99,14 @@ TUTTI_API TUTTI_MUST_USE tutti_status tutti_graph_bind(tutti_graph *graph, tutti
 
 TUTTI_API TUTTI_MUST_USE tutti_status tutti_graph_mark(tutti_graph *graph, tutti_node node,
                                                        tutti_role role);
+
+/* Copies `roots`, and all that they need, from another graph, in its order and with their names and
+ * roles. `map` has an entry for each node of `from`: its number in `graph`, or TUTTI_NO_NODE. A
+ * node that has a number is not copied, and the call enters those that it copies. */
+TUTTI_API TUTTI_MUST_USE tutti_status tutti_graph_import(tutti_graph *graph,
+                                                         const tutti_graph *from,
+                                                         const tutti_node *roots, size_t n_roots,
+                                                         tutti_node *map);
 
 TUTTI_API size_t tutti_graph_size(const tutti_graph *graph);
 /* The node of that name, or TUTTI_NO_NODE. */

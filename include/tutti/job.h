@@ -15,6 +15,7 @@ typedef struct tutti_job_info {
     size_t n_hosts;
     const char *const *hosts; /* distinct names, in the order of their first workers */
     int speaker; /* who shows the job's message: worker 0, unless tutti_job_settle finds it lost */
+    int host_leader; /* the first worker on this one's host */
 } tutti_job_info;
 
 /* How many workers a launcher says it has started, this process among them; 0 without one. */
@@ -23,6 +24,12 @@ TUTTI_API int tutti_job_launched_workers(void);
 /* Collective. Joins the launcher's job, if there is one; MPI is loaded only then. Fails where the
  * launcher's count of workers and MPI's disagree. */
 TUTTI_API TUTTI_MUST_USE tutti_status tutti_job_open(tutti_job **job);
+
+/* Collective. The same on a communicator of the caller's, given as MPI_Comm_c2f or mpi4py's py2f()
+ * give it. The job works on a duplicate. A caller that has started
+ * MPI, which must be with MPI_THREAD_MULTIPLE, also finalises it, after closing the job. A process
+ * is in one job of several workers at a time. */
+TUTTI_API TUTTI_MUST_USE tutti_status tutti_job_open_on(int64_t communicator, tutti_job **job);
 
 /* Collective, and safe at any point: pass the status that this worker ends with. A failure stops
  * the other workers' collective calls. Returns the status of the whole job, the same on every

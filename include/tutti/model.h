@@ -42,6 +42,7 @@ TUTTI_API TUTTI_MUST_USE tutti_status tutti_model_load(const char *path,
                                                        tutti_model **model);
 /* Makes the folders it needs. The file appears whole or not at all. */
 TUTTI_API TUTTI_MUST_USE tutti_status tutti_model_save(const tutti_model *model, const char *path);
+/* Trainers, functions and inference handles keep their model for as long as they need it. */
 TUTTI_API void tutti_model_destroy(tutti_model *model);
 
 TUTTI_API const tutti_graph *tutti_model_graph(const tutti_model *model);

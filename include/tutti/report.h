@@ -31,6 +31,14 @@ TUTTI_API void tutti_console_listen(const tutti_event *event, void *console);
  * screen too, if the log file could not be written. With NULL, still shows a failure. */
 TUTTI_API tutti_status tutti_console_close(tutti_console *console, tutti_status status);
 
+/* The line that CNTK's ProgressPrinter has for a PROGRESS, EPOCH, VALIDATION or EVAL event, without
+ * a newline and cut to `size`; false for any other event. `tag`, such as "Training", may be NULL.
+ */
+TUTTI_API bool tutti_progress_line(const tutti_event *event, const char *tag, char *line,
+                                   size_t size);
+/* A listener that writes those lines to a FILE, or with NULL to standard output. */
+TUTTI_API void tutti_progress_listen(const tutti_event *event, void *stream);
+
 typedef struct tutti_json_log tutti_json_log;
 
 /* Borrows `stream`, and flushes it after each line. */

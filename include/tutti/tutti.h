@@ -4,9 +4,14 @@
 #define TUTTI_H
 
 #include "tutti/adjust.h"
+#include "tutti/array.h"
+#include "tutti/collectives.h"
 #include "tutti/config.h"
+#include "tutti/custom.h"
 #include "tutti/events.h"
+#include "tutti/function.h"
 #include "tutti/graph.h"
+#include "tutti/inference.h"
 #include "tutti/job.h"
 #include "tutti/layers.h"
 #include "tutti/learner.h"
@@ -15,8 +20,10 @@
 #include "tutti/report.h"
 #include "tutti/schedule.h"
 #include "tutti/status.h"
+#include "tutti/steps.h"
 #include "tutti/sync.h"
 #include "tutti/trainer.h"
+#include "tutti/values.h"
 #include "tutti/writer.h"
 
 #endif

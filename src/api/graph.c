@@ -50,6 +50,12 @@ tutti_status tutti_graph_mark(tutti_graph *graph, tutti_node node, tutti_role ro
     return tt_graph_mark(graph, node, role);
 }
 
+tutti_status tutti_graph_import(tutti_graph *graph, const tutti_graph *from,
+                                const tutti_node *roots, size_t n_roots, tutti_node *map) {
+    TT_REQUIRE(graph && from && from != graph && (roots || !n_roots) && map);
+    return tt_graph_import(graph, from, (tt_inputs){roots, n_roots}, map);
+}
+
 size_t tutti_graph_size(const tutti_graph *graph) {
     return graph ? graph->nodes.count : 0;
 }
@@ -61,6 +67,9 @@ tutti_node tutti_graph_find(const tutti_graph *graph, const char *name) {
 tutti_node_info tutti_graph_describe(const tutti_graph *graph, tutti_node node) {
     if (!graph || node < 0 || node >= tt_graph_size(graph)) return (tutti_node_info){0};
     const tt_node *found = tt_graph_node(graph, node);
+    size_t n_settings = 0;
+    while (n_settings < TT_MAX_SETTINGS && found->op->settings[n_settings].name)
+        n_settings++;
     return (tutti_node_info){.name = found->name,
                              .op = found->op->name,
                              .rows = found->shape.rows,
@@ -71,5 +80,9 @@ tutti_node_info tutti_graph_describe(const tutti_graph *graph, tutti_node node) 
                              .rank = found->shape.rank,
                              .sizes = found->shape.sizes,
                              .axis = found->shape.along.name,
-                             .stride = found->shape.along.stride};
+                             .stride = found->shape.along.stride,
+                             .n_settings = n_settings,
+                             .settings = found->settings,
+                             .init = found->init,
+                             .is_stored = tt_is_stored(found)};
 }

@@ -48,6 +48,9 @@ tutti_status tt_roster_describe(const tt_seat *seats, tt_arena *arena, tutti_job
         hosts[info->n_hosts] = tt_arena_string(arena, seat->host);
         if (!hosts[info->n_hosts++]) return TT_NO_MEMORY();
     }
+    info->host_leader = 0;
+    while (strcmp(seats[info->host_leader].host, seats[info->rank].host) != 0)
+        info->host_leader++;
     info->cores = fair_share(seats, info);
     const char *chosen = getenv("OMP_NUM_THREADS");
     info->threads = chosen && *chosen ? omp_get_max_threads() : info->cores;

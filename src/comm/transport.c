@@ -32,11 +32,14 @@ static tutti_status find_module(char *path, size_t size) {
     }
     char folder[PATH_MAX];
     if (!find_own_folder(folder)) strcpy(folder, ".");
-    static const char *const places[] = {"", "/../lib/tutti"};
+    static const char *const places[] = {"", "/tutti", "/" TUTTI_MODULES_FROM_BIN};
     for (size_t i = 0; i < TT_COUNT(places); i++) {
         snprintf(path, size, "%s%s/%s", folder, places[i], module_name);
         if (tt_file_exists(path)) return TUTTI_OK;
     }
+    /* A program that links tutti statically has the module's folder on its run path. */
+    snprintf(path, size, "%s", module_name);
+    if (dlopen(path, RTLD_NOW | RTLD_GLOBAL)) return TUTTI_OK;
     return TT_FAIL(TUTTI_ERR_UNSUPPORTED,
                    "several workers need MPI, but there is no %s in %s; install MPI and build "
                    "again, or set TUTTI_MPI_MODULE to that file",

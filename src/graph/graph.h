@@ -36,6 +36,9 @@ struct tutti_graph {
 
 TT_MUST_USE tutti_status tt_graph_create(tutti_graph **graph);
 TT_MUST_USE tutti_status tt_graph_copy(const tutti_graph *graph, tutti_graph **copy);
+/* As tutti_graph_import. */
+TT_MUST_USE tutti_status tt_graph_import(tutti_graph *graph, const tutti_graph *from,
+                                         tt_inputs roots, tutti_node *map);
 void tt_graph_destroy(tutti_graph *graph);
 
 /* The one way in: checks the node's name, inputs, shape and roles, then appends it. A placeholder

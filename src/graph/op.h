@@ -88,6 +88,10 @@ TT_MUST_USE tutti_status tt_op_find(const char *name, const tt_op **op);
 /* Checks them against the rules of the node's op, and fills in the others. */
 TT_MUST_USE tutti_status tt_take_settings(tt_node *node, tt_settings settings);
 
+static inline bool tt_is_stored(const tt_node *node) {
+    return node->op->kind >= TT_OP_PARAMETER;
+}
+
 static inline tutti_node tt_bound_to(const tt_node *node) {
     return node->op->kind == TT_OP_PLACEHOLDER ? node->inputs[TT_BOUND_TO] : TUTTI_NO_NODE;
 }
