@@ -67,6 +67,10 @@ typedef struct tutti_reader_options {
     uint64_t max_errors;        /* malformed samples or utterances to skip before failing */
     uint64_t max_sequence_size; /* longer utterances are skipped; 0 for no limit */
 
+    /* The folder for the index and the statistics, or "none". By default it is TUTTI_CACHE, or else
+     * "tutti" in the user's cache folder. */
+    tutti_path cache;
+
     /* Lets a location that ends in `|` run as a shell command. Set it only for trusted lists. */
     bool allow_commands;
 } tutti_reader_options;

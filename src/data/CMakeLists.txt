@@ -1,9 +1,11 @@
 target_sources(libtutti PRIVATE
-    assembler.c balance.c chunks.c corpus.c htk_writer.c inputs.c inspect.c join.c keys.c lengths.c
+    assembler.c balance.c cache.c cache_folder.c chunks.c corpus.c files.c fingerprint.c
+    htk_writer.c index.c inputs.c inspect.c join.c keys.c lengths.c
     order.c pack.c prefetch.c reader.c screen.c sequence_order.c shuffle.c source.c text_writer.c
-    thread.c window.c writer.c
+    thread.c utterances.c window.c writer.c
     choosers/frames.c choosers/slots.c choosers/supply.c choosers/whole.c
-    formats/classes.c formats/ctf.c formats/ctf_line.c formats/ctf_walk.c formats/foreign.c
+    formats/classes.c formats/ctf.c formats/ctf_line.c formats/ctf_parser.c formats/ctf_read.c
+    formats/runs.c formats/ctf_walk.c formats/foreign.c
     formats/htk.c formats/mlf.c formats/mlf_entry.c formats/mlf_tokens.c formats/scp.c
     formats/text.c formats/transcript.c)
 target_sources(libtutti PRIVATE command.c location.c spool.c formats/keyed.c)

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "data/index.h"
+
 /* A class is an int32_t, and the size of a row must not overflow. */
 enum { LARGEST_DIM = INT32_MAX, LARGEST_EXACT_FLOAT = 1 << 24 };
 
@@ -79,12 +81,11 @@ static void choose_form(const tt_field *field, tt_column_info *info) {
         info->n_nonzeros = n_nonzeros;
 }
 
-static tutti_status add_column(tt_corpus *corpus, size_t index, const tutti_stream_options *stream,
-                               tt_member *member, size_t field) {
+/* Once its source is indexed. */
+static tutti_status describe_column(tt_corpus *corpus, size_t index,
+                                    const tutti_stream_options *stream) {
     tt_column *column = &corpus->columns[index];
-    *column = (tt_column){member, &member->source.fields[field], member->first_field + field};
-    if (stream->is_counted) corpus->counted = column;
-    if (member->source.format->has_context)
+    if (column->member->source.format->has_context)
         TT_TRY(tt_error_at(stream->dim_origin, find_context(column, stream)));
     tt_column_info *info = &corpus->infos[index];
     info->name = tt_arena_string(&corpus->arena, stream->name);
@@ -94,33 +95,71 @@ static tutti_status add_column(tt_corpus *corpus, size_t index, const tutti_stre
     return info->name && (info->dim_origin || !stream->dim_origin) ? TUTTI_OK : TT_NO_MEMORY();
 }
 
+static tutti_status describe_columns(tt_corpus *corpus, const tt_source_request *request) {
+    for (size_t i = 0; i < request->n_streams; i++) {
+        size_t index = (size_t)(request->streams[i] - request->options->streams);
+        if (!corpus->infos[index].name) TT_TRY(describe_column(corpus, index, request->streams[i]));
+    }
+    return TUTTI_OK;
+}
+
 static bool share_a_source(const tutti_stream_options *a, const tutti_stream_options *b) {
     const tt_format *format = tt_format_of(a->format);
     return a == b || (format->shares_files && format == tt_format_of(b->format) &&
                       strcmp(a->files[0].path, b->files[0].path) == 0);
 }
 
+static tutti_status stamp_lists(tt_corpus *corpus, const tutti_stream_options *stream) {
+    for (size_t i = 0; i < stream->n_files; i++)
+        TT_TRY(tt_files_add(&corpus->lists, stream->files[i].path, NULL));
+    if (stream->state_list.path)
+        TT_TRY(tt_files_add(&corpus->lists, stream->state_list.path, NULL));
+    return stream->target_list.path ? tt_files_add(&corpus->lists, stream->target_list.path, NULL)
+                                    : TUTTI_OK;
+}
+
 /* Opens the source of one stream, for all the streams that it serves. */
-static tutti_status add_member(tt_corpus *corpus, const tutti_reader_options *options,
-                               size_t index) {
+static tutti_status add_member(tt_corpus *corpus, const tutti_reader_options *options, size_t index,
+                               tt_source_request *request) {
     const tutti_stream_options **streams =
         TT_ARENA_NEW(&corpus->arena, const tutti_stream_options *, options->n_streams);
     if (!streams) return TT_NO_MEMORY();
-    tt_source_request request = {options, streams, .tolerance = &corpus->tolerance};
+    *request = (tt_source_request){options, streams, .tolerance = &corpus->tolerance,
+                                   .cache_folder = corpus->cache_folder,
+                                   .notifier = corpus->tolerance.notifier};
     for (size_t i = 0; i < options->n_streams; i++)
         if (share_a_source(&options->streams[index], &options->streams[i]))
-            streams[request.n_streams++] = &options->streams[i];
-    request.is_joined = request.n_streams < options->n_streams;
+            streams[request->n_streams++] = &options->streams[i];
+    request->is_joined = request->n_streams < options->n_streams;
     tt_member *member = &corpus->members[corpus->n_members++];
     if (member != corpus->members) {
-        request.leader = &corpus->members[0].source;
+        request->leader = &corpus->members[0].source;
         member->first_field = member[-1].first_field + member[-1].source.n_fields;
     }
     member->repeats = options->streams[index].repeat_over_utterance;
-    TT_TRY(tt_source_open(&member->source, &request));
-    for (size_t i = 0; i < request.n_streams; i++)
-        TT_TRY(add_column(corpus, (size_t)(streams[i] - options->streams), streams[i], member, i));
+    TT_TRY(stamp_lists(corpus, &options->streams[index]));
+    TT_TRY(tt_source_open(&member->source, request));
+    for (size_t i = 0; i < request->n_streams; i++) {
+        tt_column *column = &corpus->columns[streams[i] - options->streams];
+        *column = (tt_column){member, &member->source.fields[i], member->first_field + i};
+        if (streams[i]->is_counted) corpus->counted = column;
+    }
     return TUTTI_OK;
+}
+
+/* A wrong dimension shows before the next source is indexed, which may take long. */
+static tutti_status build_index(tt_corpus *corpus, void *user) {
+    const tt_source_request *requests = user;
+    for (size_t i = 0; i < corpus->n_members; i++) {
+        TT_TRY(tt_source_index(&corpus->members[i].source, &requests[i]));
+        TT_TRY(describe_columns(corpus, &requests[i]));
+    }
+    if (corpus->tolerance.used > TT_MOST_NAMED)
+        tt_warn(corpus->tolerance.notifier,
+                "skipped %" PRIu64 " malformed samples or utterances in all",
+                corpus->tolerance.used);
+    TT_TRY(tt_corpus_join(corpus, requests->options));
+    return tt_corpus_measure(corpus);
 }
 
 /* Labels lead only where there is nothing else, and a repeated frame has no length to lead with. */
@@ -140,37 +179,37 @@ static tutti_status find_leader(const tutti_reader_options *options, size_t *lea
 }
 
 tutti_status tt_corpus_open(tt_corpus *corpus, const tutti_reader_options *options,
-                            tt_notifier notifier) {
+                            tt_notifier notifier, bool lists_all) {
     size_t n = options->n_streams, leader = 0;
-    *corpus = (tt_corpus){.n_columns = n, .tolerance = {options->max_errors, .notifier = notifier}};
+    *corpus =
+        (tt_corpus){.n_columns = n, .tolerance = {options->max_errors, 0, notifier, lists_all}};
     for (size_t i = 0; i < n; i++)
         TT_TRY(tt_error_at(options->streams[i].dim_origin, check_stream(options, i)));
     TT_TRY(find_leader(options, &leader));
     corpus->members = TT_ARENA_NEW(&corpus->arena, tt_member, n);
     corpus->columns = TT_ARENA_NEW(&corpus->arena, tt_column, n);
     corpus->infos = TT_ARENA_NEW(&corpus->arena, tt_column_info, n);
-    if (!corpus->members || !corpus->columns || !corpus->infos) return TT_NO_MEMORY();
+    tt_source_request *requests = TT_ARENA_NEW(&corpus->arena, tt_source_request, n);
+    if (!corpus->members || !corpus->columns || !corpus->infos || !requests) return TT_NO_MEMORY();
+    TT_TRY(tt_error_at(
+        options->cache.origin,
+        tt_cache_choose_folder(options->cache.path, &corpus->arena, &corpus->cache_folder)));
 
-    TT_TRY(add_member(corpus, options, leader));
+    TT_TRY(add_member(corpus, options, leader, requests));
     for (size_t i = 0; i < n; i++)
-        if (!corpus->columns[i].field) TT_TRY(add_member(corpus, options, i));
-    if (corpus->tolerance.used > TT_MOST_NAMED)
-        tt_warn(notifier, "skipped %" PRIu64 " malformed samples or utterances in all",
-                corpus->tolerance.used);
-    TT_TRY(tt_corpus_join(corpus, options));
-    TT_TRY(tt_corpus_measure(corpus));
+        if (!corpus->columns[i].field)
+            TT_TRY(add_member(corpus, options, i, &requests[corpus->n_members]));
+    TT_TRY(tt_index_obtain(corpus, options, build_index, requests));
+    for (size_t i = 0; i < corpus->n_members; i++)
+        TT_TRY(describe_columns(corpus, &requests[i]));
     if (!options->frame_mode) return TUTTI_OK;
     return tt_corpus_check_equal_lengths(corpus, "set frameMode = false, since single frames need "
                                                  "streams of one length");
 }
 
-const char *tt_utterance_name(const tt_corpus *corpus, size_t utterance, tt_arena *arena) {
-    const char *key = tt_member_entry(corpus->members, utterance)->key;
-    return key ? key : tt_arena_format(arena, "%" PRIu32, corpus->members[0].entries[utterance]);
-}
-
 void tt_corpus_close(tt_corpus *corpus) {
     for (size_t i = 0; i < corpus->n_members; i++)
         tt_source_close(&corpus->members[i].source);
+    tt_index_release(corpus);
     tt_arena_free(&corpus->arena);
 }

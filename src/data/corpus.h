@@ -4,22 +4,31 @@
 #define TUTTI_DATA_CORPUS_H
 
 #include "data/batch.h"
+#include "data/cache.h"
 #include "data/source.h"
+
+/* What is kept of an entry. */
+typedef struct tt_place {
+    uint64_t line, offset;
+    uint32_t file, n_frames;
+} tt_place;
 
 typedef struct tt_member {
     tt_source source;
-    size_t first_field; /* its fields' place among those of all members */
-    bool repeats;       /* an entry is one frame, which serves the whole utterance */
-    uint32_t *entries;  /* for each utterance */
+    size_t first_field;         /* its fields' place among those of all members */
+    bool repeats;               /* an entry is one frame, which serves the whole utterance */
+    TT_ARRAY(tt_place) places;  /* for each utterance */
+    TT_ARRAY(uint32_t) lengths; /* likewise, of each field; empty if all have `n_frames` */
 } tt_member;
 
 /* How a stream's rows are made from a field's frames. */
 typedef struct tt_column {
     tt_member *member;
     const tt_field *field;
-    size_t field_index;     /* among those of all members */
-    size_t left, right;     /* frames of context */
-    const uint64_t *starts; /* each utterance's first row, then the count of rows */
+    size_t field_index;            /* among those of all members */
+    size_t left, right;            /* frames of context */
+    const uint64_t *starts;        /* each utterance's first row, then the count of rows */
+    TT_ARRAY(uint64_t) own_starts; /* those, unless they are the corpus's */
 } tt_column;
 
 typedef struct tt_corpus {
@@ -33,31 +42,55 @@ typedef struct tt_corpus {
     const tt_column *counted; /* whose rows are the samples; if NULL, the first member's frames */
     tt_tolerance tolerance;
 
-    uint64_t *starts; /* each utterance's first sample, then the count of samples */
+    const char *cache_folder; /* NULL if there is none */
+    tt_mapping mapping;       /* of the cache file that the tables lie in, if they do */
+    tt_files lists;           /* and whatever else the options name */
+    tt_pool notices;          /* what indexing had to say */
+    uint64_t identity;        /* of options and files, if the index is fit for the cache; or 0 */
+    uint64_t digest;          /* of names, lengths and labels, wherever the files lie */
+
+    size_t n_listed;                /* entries of the first member, skipped ones counted */
+    TT_ARRAY(uint32_t) numbers;     /* of each utterance, among those */
+    TT_ARRAY(uint64_t) name_starts; /* for each of those; empty if they have only numbers */
+    tt_pool names;
+    TT_ARRAY(uint64_t) sample_starts;
+    const uint64_t *starts; /* those: each utterance's first sample, then the count of samples */
     size_t n_utterances;
     uint64_t n_samples;
 } tt_corpus;
 
-/* Close the corpus whatever this returns. */
+/* Takes the index from the cache, or builds it. With `lists_all` it goes on after any fault of an
+ * entry (see tt_tolerance), and always builds. Close the corpus whatever this returns. */
 TT_MUST_USE tutti_status tt_corpus_open(tt_corpus *corpus, const tutti_reader_options *options,
-                                        tt_notifier notifier);
+                                        tt_notifier notifier, bool lists_all);
 void tt_corpus_close(tt_corpus *corpus);
+
+/* Appends one member's frames of these utterances to its `fields`. Any thread may call it. */
+TT_MUST_USE tutti_status tt_member_read(const tt_corpus *corpus, const tt_member *member,
+                                        tt_range utterances, tt_frames *fields,
+                                        tt_notifier notifier);
+/* Puts the list and the line that name this utterance before the message of a failure. */
+tutti_status tt_error_at_utterance(const tt_member *member, size_t utterance, tutti_status status);
 
 /* Lists the utterances that every member has, in equal lengths where they are timed, and reports
  * the rest. */
 TT_MUST_USE tutti_status tt_corpus_join(tt_corpus *corpus, const tutti_reader_options *options);
-/* The samples of an utterance whose entries are listed. */
-uint32_t tt_corpus_count(const tt_corpus *corpus, size_t utterance);
-/* Works out all starts and lengths from those lists. */
+/* Takes these utterances, which ascend, out of the corpus. */
+TT_MUST_USE tutti_status tt_corpus_remove(tt_corpus *corpus, const uint32_t *utterances, size_t n);
+/* Works out all starts from the members' places. */
 TT_MUST_USE tutti_status tt_corpus_measure(tt_corpus *corpus);
+/* Sets what follows from those starts, once they have been worked out or loaded. */
+void tt_corpus_adopt_starts(tt_corpus *corpus);
 /* Fails, with the place and the remedy, if some stream has its own length. */
 TT_MUST_USE tutti_status tt_corpus_check_equal_lengths(const tt_corpus *corpus, const char *remedy);
 
 /* Its key, or else its number as text in the arena. NULL if memory runs out. */
 const char *tt_utterance_name(const tt_corpus *corpus, size_t utterance, tt_arena *arena);
 
-static inline const tt_entry *tt_member_entry(const tt_member *member, size_t utterance) {
-    return &member->source.entries.items[member->entries[utterance]];
+/* NULL if it has only a number. */
+static inline const char *tt_utterance_key(const tt_corpus *corpus, size_t utterance) {
+    if (corpus->name_starts.count == 0) return NULL;
+    return corpus->names.items + corpus->name_starts.items[corpus->numbers.items[utterance]];
 }
 
 static inline uint32_t tt_utterance_length(const tt_corpus *corpus, size_t utterance) {

@@ -52,7 +52,7 @@ static tutti_status check_count(const htk_writer *w, const tt_corpus *corpus, si
     bool ends_early = n_written < corpus->n_utterances;
     size_t found = w->destinations.count;
     size_t needed =
-        ends_early ? (size_t)leader->entries[n_written - 1] + 1 : leader->source.entries.count;
+        ends_early ? (size_t)corpus->numbers.items[n_written - 1] + 1 : corpus->n_listed;
     if (ends_early ? found >= needed : found == needed) return TUTTI_OK;
     return TT_FAIL(TUTTI_ERR_DATA,
                    "%s names %zu output files, but %s has %zu utterances%s; the two lists are "
@@ -78,7 +78,7 @@ static tutti_status check_destinations(const htk_writer *w, const tt_corpus *cor
                                        tt_inputs *inputs) {
     const char *proven = NULL;
     for (size_t i = 0; i < n; i++) {
-        const destination *to = &w->destinations.items[corpus ? corpus->members[0].entries[i] : i];
+        const destination *to = &w->destinations.items[corpus ? corpus->numbers.items[i] : i];
         tutti_status status = tt_inputs_protect(inputs, to->path);
         if (status == TUTTI_OK && needs_trial(to->path, proven))
             status = tt_check_writable(to->path);

@@ -29,21 +29,16 @@ tutti_status tt_inputs_add(tt_inputs *inputs, const char *path) {
     return TT_PUSH(&inputs->files, file);
 }
 
-static tutti_status add_source(tt_inputs *inputs, const tt_source *source) {
-    for (size_t i = 0; i < source->n_lists; i++)
-        TT_TRY(tt_inputs_add(inputs, source->lists[i].path));
-    for (size_t i = 0; source->format->further_file; i++) {
-        const char *path = source->format->further_file(source, i);
-        if (!path) break;
-        TT_TRY(tt_inputs_add(inputs, path));
-    }
+static tutti_status add_files(tt_inputs *inputs, const tt_files *files) {
+    for (size_t i = 0; i < files->all.count; i++)
+        TT_TRY(tt_inputs_add(inputs, tt_files_path(files, i)));
     return TUTTI_OK;
 }
 
 tutti_status tt_inputs_add_corpus(tt_inputs *inputs, const tt_corpus *corpus) {
     for (size_t i = 0; i < corpus->n_members; i++)
-        TT_TRY(add_source(inputs, &corpus->members[i].source));
-    return TUTTI_OK;
+        TT_TRY(add_files(inputs, &corpus->members[i].source.files));
+    return add_files(inputs, &corpus->lists);
 }
 
 tutti_status tt_inputs_protect(tt_inputs *inputs, const char *output) {

@@ -14,6 +14,7 @@ typedef struct joiner {
     const tutti_reader_options *options;
     tt_notifier notifier;
     const tt_member *clock; /* the first that is timed; NULL if none is */
+    uint32_t *partners;     /* each member's entry for the utterance at hand */
     size_t counts[N_VERDICTS];
     size_t n_by_base_name;
     char first_mismatch[TT_MESSAGE_SIZE];
@@ -98,13 +99,20 @@ static verdict skip(joiner *j, const tt_entry *entry, verdict why) {
     tt_error_at_line(tt_source_list(j->leader, entry), entry->line, TUTTI_ERR_DATA);
     if ((why == UNMATCHED || why == UNEQUAL) && !*j->first_mismatch)
         snprintf(j->first_mismatch, sizeof j->first_mismatch, "%s", tt_error_message());
-    if (j->counts[why] < TT_MOST_NAMED) tt_warn(j->notifier, "%s; skipped", tt_error_message());
+    if (j->corpus->tolerance.lists_all)
+        tt_warn(j->notifier, "%s", tt_error_message());
+    else if (j->counts[why] < TT_MOST_NAMED)
+        tt_warn(j->notifier, "%s; skipped", tt_error_message());
     return why;
 }
 
 static bool is_timed(const joiner *j, const tt_member *member) {
     tt_timing timing = member->source.format->timing;
     return timing == TT_TIMED || (timing == TT_TIMED_IN_FRAME_MODE && j->options->frame_mode);
+}
+
+static const tt_entry *partner_in(const joiner *j, const tt_member *member) {
+    return &member->source.entries.items[j->partners[member - j->corpus->members]];
 }
 
 static verdict compare(joiner *j, const tt_entry *entry, const tt_member *member,
@@ -116,10 +124,10 @@ static verdict compare(joiner *j, const tt_entry *entry, const tt_member *member
         return skip(j, entry, UNMATCHED);
     }
     const tt_entry *other = &source->entries.items[partner];
+    if (other->is_rejected) return EMPTY;
     if (!is_timed(j, member) || member == j->clock)
         return other->n_frames || source->format->timing == TT_UNTIMED ? KEPT : EMPTY;
-    uint32_t n_frames =
-        (member->repeats ? entry : tt_member_entry(j->clock, j->corpus->n_utterances))->n_frames;
+    uint32_t n_frames = (member->repeats ? entry : partner_in(j, j->clock))->n_frames;
     if (other->n_frames == (member->repeats ? 1 : n_frames)) return KEPT;
     tt_error_set("utterance '%s' has %" PRIu32 " frames, but %" PRIu32 " at %s:%" PRIu64 "%s",
                  entry->key, n_frames, other->n_frames, tt_source_list(source, other), other->line,
@@ -128,7 +136,7 @@ static verdict compare(joiner *j, const tt_entry *entry, const tt_member *member
 }
 
 static verdict judge_length(joiner *j, const tt_entry *entry) {
-    if (entry->n_frames == 0) return EMPTY;
+    if (entry->n_frames == 0 || entry->is_rejected) return EMPTY;
     uint64_t longest = j->options->max_sequence_size;
     if (!longest || entry->n_frames <= longest) return KEPT;
     tt_error_set("utterance '%s' has %" PRIu32 " frames, more than the limit of %" PRIu64,
@@ -137,25 +145,53 @@ static verdict judge_length(joiner *j, const tt_entry *entry) {
 }
 
 static verdict judge_count(joiner *j, const tt_entry *entry) {
-    if (tt_corpus_count(j->corpus, j->corpus->n_utterances) > 0) return KEPT;
+    const tt_column *counted = j->corpus->counted;
+    if (!counted) return KEPT;
+    const tt_source *source = &counted->member->source;
+    if (tt_source_length(source, j->partners[counted->member - j->corpus->members],
+                         (size_t)(counted->field - source->fields)) > 0)
+        return KEPT;
     tt_error_set("utterance '%s' is empty in the stream whose samples are counted", entry->key);
     return skip(j, entry, EMPTY);
+}
+
+static tutti_status keep_utterance(const joiner *j) {
+    tt_corpus *corpus = j->corpus;
+    for (size_t i = 0; i < corpus->n_members; i++) {
+        tt_member *member = &corpus->members[i];
+        const tt_entry *entry = partner_in(j, member);
+        TT_TRY(TT_PUSH(&member->places,
+                       (tt_place){entry->line, entry->offset, entry->file, entry->n_frames}));
+        for (size_t f = 0; member->source.lengths.count && f < member->source.n_fields; f++)
+            TT_TRY(TT_PUSH(&member->lengths, tt_source_length(&member->source, j->partners[i], f)));
+    }
+    return TT_PUSH(&corpus->numbers, j->partners[0]);
 }
 
 static tutti_status join_entry(joiner *j, uint32_t index) {
     tt_corpus *corpus = j->corpus;
     const tt_entry *entry = &j->leader->entries.items[index];
     verdict result = judge_length(j, entry);
-    corpus->members[0].entries[corpus->n_utterances] = index;
+    j->partners[0] = index;
     for (size_t i = 1; i < corpus->n_members && result == KEPT; i++) {
-        tt_member *member = &corpus->members[i];
-        uint32_t *partner = &member->entries[corpus->n_utterances];
-        TT_TRY(match(j, &member->source, index, partner));
-        result = compare(j, entry, member, *partner);
+        const tt_member *member = &corpus->members[i];
+        tutti_status status = match(j, &member->source, index, &j->partners[i]);
+        TT_TRY(tt_reject(&corpus->tolerance, status));
+        result = status == TUTTI_OK ? compare(j, entry, member, j->partners[i]) : EMPTY;
     }
     if (result == KEPT) result = judge_count(j, entry);
     j->counts[result]++;
-    corpus->n_utterances += result == KEPT;
+    return result == KEPT ? keep_utterance(j) : TUTTI_OK;
+}
+
+static tutti_status keep_names(tt_corpus *corpus, const tt_source *leader) {
+    corpus->n_listed = leader->entries.count;
+    for (size_t i = 0; i < leader->entries.count && leader->entries.items[0].key; i++) {
+        const char *key = leader->entries.items[i].key;
+        uint64_t start = 0;
+        TT_TRY(tt_pool_add(&corpus->names, key, strlen(key) + 1, &start));
+        TT_TRY(TT_PUSH(&corpus->name_starts, start));
+    }
     return TUTTI_OK;
 }
 
@@ -197,18 +233,15 @@ static tutti_status report(const joiner *j) {
 
 tutti_status tt_corpus_join(tt_corpus *corpus, const tutti_reader_options *options) {
     joiner j = {corpus, &corpus->members[0].source, options, corpus->tolerance.notifier};
-    size_t n = j.leader->entries.count;
-    corpus->starts = TT_ARENA_NEW(&corpus->arena, uint64_t, n + 1);
+    j.partners = TT_ARENA_NEW(&corpus->arena, uint32_t, corpus->n_members);
+    if (!j.partners) return TT_NO_MEMORY();
     for (size_t i = 0; i < corpus->n_members; i++) {
-        corpus->members[i].entries = TT_ARENA_NEW(&corpus->arena, uint32_t, n);
-        if (!corpus->starts || !corpus->members[i].entries) return TT_NO_MEMORY();
         if (!j.clock && !corpus->members[i].repeats && is_timed(&j, &corpus->members[i]))
             j.clock = &corpus->members[i];
         if (i > 0) TT_TRY(check_some_match(j.leader, &corpus->members[i].source));
     }
-    for (uint32_t i = 0; i < n; i++)
+    for (uint32_t i = 0; i < j.leader->entries.count; i++)
         TT_TRY(join_entry(&j, i));
-    for (size_t i = 0; i < corpus->n_members; i++)
-        tt_source_end_joining(&corpus->members[i].source);
-    return report(&j);
+    TT_TRY(report(&j));
+    return keep_names(corpus, j.leader);
 }

@@ -164,7 +164,7 @@ tutti_status tt_pack_sequences(tt_batch_buffer *buffer, const tt_corpus *corpus,
         const tt_piece *piece = &selection->pieces.items[i];
         const char *name = tt_utterance_name(corpus, piece->utterance, &buffer->names);
         if (!name) return TT_NO_MEMORY();
-        uint32_t number = corpus->members[0].entries[piece->utterance];
+        uint32_t number = corpus->numbers.items[piece->utterance];
         buffer->sequences.items[i] = (tt_sequence){
             name,        number,      tt_random(piece->pass, number), piece->first_frame,
             piece->slot, piece->slice};

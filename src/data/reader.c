@@ -51,7 +51,7 @@ tutti_status tt_reader_open(const tutti_reader_options *options, tt_notifier not
     if (!reader) return TT_NO_MEMORY();
     *reader = (tutti_reader){*options, notifier};
     reader->options.streams = NULL;
-    tutti_status status = tt_corpus_open(&reader->corpus, options, notifier);
+    tutti_status status = tt_corpus_open(&reader->corpus, options, notifier, false);
     if (status == TUTTI_OK) status = open_pipeline(&reader->pipeline, &reader->corpus, options);
     if (status == TUTTI_OK) return TUTTI_OK;
     tt_reader_close(reader);
@@ -72,6 +72,10 @@ const tt_corpus *tt_reader_corpus(const tutti_reader *reader) {
 
 uint64_t tt_reader_samples(const tutti_reader *reader) {
     return reader->corpus.n_samples;
+}
+
+uint64_t tt_reader_digest(const tutti_reader *reader) {
+    return reader->corpus.digest;
 }
 
 const tt_column_info *tt_reader_columns(const tutti_reader *reader, size_t *n_columns) {

@@ -39,6 +39,9 @@ void tt_reader_close(tutti_reader *reader);
 
 const struct tt_corpus *tt_reader_corpus(const tutti_reader *reader);
 uint64_t tt_reader_samples(const tutti_reader *reader);
+/* Of the utterances' base names, lengths and labels, and of a CTF file's values. It does not depend
+ * on where the files lie, nor on the options that order the samples. */
+uint64_t tt_reader_digest(const tutti_reader *reader);
 /* The columns of its batches, in the order of the options' streams. */
 const tt_column_info *tt_reader_columns(const tutti_reader *reader, size_t *n_columns);
 

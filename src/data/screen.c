@@ -42,8 +42,7 @@ static tutti_status check_one(screening *s, size_t utterance, size_t first_frame
     if (!name) return TT_NO_MEMORY();
     tutti_status status = s->check(&(tt_screened){name, s->lengths, s->classes.items}, s->user);
     if (status != TUTTI_ERR_DATA) return status;
-    const tt_entry *entry = tt_member_entry(member, utterance);
-    tt_error_at_line(tt_source_list(&member->source, entry), entry->line, status);
+    tt_error_at_utterance(member, utterance, status);
     if (s->failed.count < TT_MOST_NAMED)
         tt_failure_capture(&s->first_failures[s->failed.count], status);
     return TT_PUSH(&s->failed, (uint32_t)utterance);
@@ -58,8 +57,8 @@ static tutti_status check_all(screening *s) {
             s->fields[i].cells.count = s->fields[i].nonzeros.count = 0;
         tt_arena_free(&s->names);
         if (s->holds_classes)
-            TT_TRY(source->format->read(source, member->entries + first, n, s->fields,
-                                        s->corpus->tolerance.notifier));
+            TT_TRY(tt_member_read(s->corpus, member, (tt_range){first, first + n}, s->fields,
+                                  s->corpus->tolerance.notifier));
         for (size_t u = first; u < first + n; u++)
             TT_TRY(check_one(s, u, tt_frames_between(s->column, first, u)));
     }
@@ -85,20 +84,13 @@ static tutti_status refuse(const screening *s) {
 static tutti_status leave_out(const screening *s) {
     tt_corpus *corpus = s->corpus;
     tt_tolerance *tolerance = &corpus->tolerance;
-    size_t n = s->failed.count, n_kept = 0;
+    size_t n = s->failed.count;
     if (n > tolerance->allowed - tolerance->used || n == corpus->n_utterances) return refuse(s);
     tolerance->used += n;
     for (size_t i = 0; i < tt_min(n, TT_MOST_NAMED); i++)
         tt_warn(tolerance->notifier, "%s; skipped", s->first_failures[i].message);
     if (n > TT_MOST_NAMED) tt_warn(tolerance->notifier, "skipped %zu such utterances in all", n);
-    for (size_t u = 0; u < corpus->n_utterances; u++) {
-        if (u - n_kept < n && s->failed.items[u - n_kept] == u) continue;
-        for (size_t m = 0; m < corpus->n_members; m++)
-            corpus->members[m].entries[n_kept] = corpus->members[m].entries[u];
-        n_kept++;
-    }
-    corpus->n_utterances = n_kept;
-    return tt_corpus_measure(corpus);
+    return tt_corpus_remove(corpus, s->failed.items, n);
 }
 
 tutti_status tt_corpus_screen(tt_corpus *corpus, size_t column, tt_screen *check, void *user) {

@@ -1,7 +1,9 @@
 #include "data/source.h"
 
 #include <stdlib.h>
+#include <string.h>
 
+#include "data/cache.h"
 #include "data/formats/ctf.h"
 #include "data/formats/foreign.h"
 #include "data/formats/mlf.h"
@@ -49,13 +51,19 @@ static tutti_status index_keys(tt_source *source) {
 
 tutti_status tt_source_open(tt_source *source, const tt_source_request *request) {
     const tt_format *format = tt_format_of(request->streams[0]->format);
-    *source = (tt_source){.format = format, .n_fields = request->n_streams};
+    *source = (tt_source){
+        .format = format, .cache_folder = request->cache_folder, .n_fields = request->n_streams};
     source->state = tt_arena_alloc(&source->arena, 1, format->state_size);
+    source->facts = tt_arena_alloc(&source->arena, 1, format->facts_size);
     source->fields = TT_ARENA_NEW(&source->arena, tt_field, source->n_fields);
-    if (!source->state || !source->fields) return TT_NO_MEMORY();
+    if (!source->state || !source->facts || !source->fields) return TT_NO_MEMORY();
     TT_TRY(copy_lists(source, request->streams[0]));
+    return format->open ? format->open(source, request) : TUTTI_OK;
+}
+
+tutti_status tt_source_index(tt_source *source, const tt_source_request *request) {
     const tutti_path *list = source->lists;
-    TT_TRY(tt_explain_foreign(list->path, list->origin, format->open(source, request)));
+    TT_TRY(tt_explain_foreign(list->path, list->origin, source->format->index(source, request)));
     if (source->entries.count == 0)
         return tt_error_at(source->lists[0].origin,
                            TT_FAIL(TUTTI_ERR_DATA, "%s holds no data", source->lists[0].path));
@@ -66,13 +74,18 @@ void tt_source_end_joining(tt_source *source) {
     tt_table_free(&source->by_key);
     tt_table_free(&source->by_other_key);
     tt_table_free(&source->by_base_name);
+    TT_RELEASE_ARRAY(&source->entries);
+    TT_RELEASE_ARRAY(&source->lengths);
+    tt_arena_free(&source->keys);
 }
 
 void tt_source_close(tt_source *source) {
-    if (source->state) source->format->close(source);
+    if (source->state && source->format->close) source->format->close(source);
     tt_source_end_joining(source);
-    free(source->entries.items);
-    free(source->lengths.items);
+    TT_RELEASE_ARRAY(&source->files.all);
+    TT_RELEASE_ARRAY(&source->files.paths);
+    TT_RELEASE_ARRAY(&source->details);
+    TT_RELEASE_ARRAY(&source->store);
     tt_arena_free(&source->arena);
 }
 
@@ -81,13 +94,26 @@ tutti_status tt_source_add(tt_source *source, tt_entry entry) {
         return TT_BAD_LINE(tt_source_list(source, &entry), entry.line,
                            "more than %" PRIu32 " utterances or sequences", TT_ABSENT);
     if (entry.key) {
-        entry.key = tt_arena_string(&source->arena, entry.key);
+        entry.key = tt_arena_string(&source->keys, entry.key);
         if (!entry.key) return TT_NO_MEMORY();
     }
     bool has_other = entry.other_key && *entry.other_key;
-    entry.other_key = has_other ? tt_arena_string(&source->arena, entry.other_key) : NULL;
+    entry.other_key = has_other ? tt_arena_string(&source->keys, entry.other_key) : NULL;
     if (has_other && !entry.other_key) return TT_NO_MEMORY();
     return TT_PUSH(&source->entries, entry);
+}
+
+tutti_status tt_source_add_file(tt_source *source, const char *path, const void *details,
+                                uint32_t *index) {
+    size_t size = source->format->details_size, start = source->details.count;
+    if (index) *index = (uint32_t)source->files.all.count;
+    TT_TRY(TT_RESERVE(&source->details, start + size + 1));
+    if (details)
+        memcpy(source->details.items + start, details, size);
+    else
+        memset(source->details.items + start, 0, size);
+    source->details.count += size;
+    return tt_files_add(&source->files, path, source->cache_folder);
 }
 
 const char *tt_source_list(const tt_source *source, const tt_entry *entry) {
@@ -102,7 +128,15 @@ uint32_t tt_source_find(const tt_source *source, const char *key) {
     return tt_table_find(&source->by_base_name, base);
 }
 
+tutti_status tt_reject(tt_tolerance *tolerance, tutti_status status) {
+    bool is_fault = status == TUTTI_ERR_DATA || status == TUTTI_ERR_UNSUPPORTED;
+    if (!is_fault || !tolerance->lists_all) return status;
+    tt_warn(tolerance->notifier, "%s", tt_error_message());
+    return TUTTI_OK;
+}
+
 tutti_status tt_tolerate(tt_tolerance *tolerance, tutti_status status) {
+    if (tolerance->lists_all) return tt_reject(tolerance, status);
     if (status != TUTTI_ERR_DATA || tolerance->allowed == 0) return status;
     if (tolerance->used == tolerance->allowed)
         return TT_FAIL(status,

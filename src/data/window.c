@@ -66,9 +66,8 @@ static tutti_status read_chunk(tt_window *window, uint32_t chunk, tt_frames *all
                           tt_frames_between(column, first, end) * tt_field_cells(column->field)));
     }
     for (tt_member *m = corpus->members; m < corpus->members + corpus->n_members; m++)
-        TT_TRY(m->source.format->read(&m->source, m->entries + first, end - first,
-                                      all_fields + m->first_field,
-                                      (tt_notifier){keep_warning, window}));
+        TT_TRY(tt_member_read(corpus, m, (tt_range){first, end}, all_fields + m->first_field,
+                              (tt_notifier){keep_warning, window}));
     return TUTTI_OK;
 }
 

@@ -100,10 +100,7 @@ static void names_the_line_of_a_bad_token(void **state) {
 
 static void notices_a_change_after_opening(void **state) {
     (void)state;
-    tutti_reader *reader = open_reader(corpus(TUTTI_STREAM_TRANSCRIPT, transcript));
-    scratch_text("words", "u 3 3 3 3\nv\nw 3 3 one\n");
-    assert_fails(try_pass(reader), TUTTI_ERR_DATA, "words:1: the file has changed");
-    reader = open_reader(ragged("1|x 1|y 1\n|x 1|y 1\n"));
+    tutti_reader *reader = open_reader(ragged("1|x 1|y 1\n|x 1|y 1\n"));
     scratch_text("x", "1|x 1|y 1\n|x 1\n");
     assert_fails(try_pass(reader), TUTTI_ERR_DATA, "x:1: the file has changed");
 }

@@ -170,13 +170,6 @@ static void replaces_classes_with_targets(void **state) {
     assert_fails(try_reader(options), TUTTI_ERR_DATA, "no targets for the state 'c'");
 }
 
-static void notices_a_change_after_opening(void **state) {
-    (void)state;
-    tutti_reader *reader = open_reader(corpus(HEADER U V W));
-    scratch_text("labels", HEADER V W U);
-    assert_fails(try_pass(reader), TUTTI_ERR_DATA, "labels:2: the file has changed");
-}
-
 static void gives_whole_utterances_with_their_numbers(void **state) {
     (void)state;
     tutti_reader *reader = open_reader(corpus(HEADER U W));
@@ -206,7 +199,6 @@ int main(void) {
         data_test(checks_the_states),
         data_test(tolerates_as_many_gaps_as_allowed),
         data_test(replaces_classes_with_targets),
-        data_test(notices_a_change_after_opening),
         data_test(gives_whole_utterances_with_their_numbers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

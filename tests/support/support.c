@@ -25,6 +25,7 @@ const char *scratch_path(const char *name) {
         const char *parent = getenv("TMPDIR");
         scratch_folder = tt_arena_format(&paths, "%s/tutti-XXXXXX", parent ? parent : "/tmp");
         assert_non_null(mkdtemp(scratch_folder));
+        setenv("TUTTI_CACHE", tt_arena_format(&paths, "%s/cache", scratch_folder), 1);
         assert_int_equal(atexit(remove_scratch_folder), 0);
     }
     return tt_arena_format(&paths, "%s/%s", scratch_folder, name);

@@ -126,7 +126,3 @@ void tt_classes_free(tt_classes *classes) {
 void tt_classes_close(tt_source *source) {
     tt_classes_free(source->state);
 }
-
-const char *tt_classes_file(const tt_source *source, size_t index) {
-    return index == 0 ? ((const tt_classes *)source->state)->path : NULL;
-}

@@ -26,9 +26,8 @@ TT_MUST_USE tutti_status tt_classes_read_tokens(tt_classes *classes,
                                                 tt_field *field);
 void tt_classes_free(tt_classes *classes);
 
-/* The `close` and `further_file` of a format whose state starts with its classes. */
+/* The `close` of a format whose state is its classes. */
 void tt_classes_close(tt_source *source);
-const char *tt_classes_file(const tt_source *source, size_t index);
 
 /* Fails, with the nearest name, if there is no such class. */
 TT_MUST_USE tutti_status tt_classes_find(const tt_classes *classes, const char *name, uint32_t *id);

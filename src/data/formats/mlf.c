@@ -1,4 +1,3 @@
-/* The index keeps only where each entry starts. Its labels are parsed again with its chunk. */
 #include "data/formats/mlf.h"
 
 #include <math.h>
@@ -7,29 +6,26 @@
 #include "base/number.h"
 #include "data/formats/classes.h"
 #include "data/formats/mlf_entry.h"
+#include "data/formats/runs.h"
 
 /* A shorter period in an HTK header is a placeholder or a sample rate, not a frame shift. */
 enum { SHORTEST_PERIOD = 10000 };
 
-typedef struct labels {
-    tt_classes classes; /* first, for tt_classes_close; without names if there is no state list */
-    size_t n_classes;
-    uint32_t period;
-    tt_mlf_entry parsed;
-} labels;
-
 typedef struct indexer {
     tt_source *source;
     const tt_source_request *request;
-    uint32_t file;
+    uint32_t period;
     bool knows_period;
+    uint32_t file;
+    uint64_t runs;
     tt_table keys;
 } indexer;
 
-static tutti_status find_class(const labels *l, const tt_mlf_entry *entry,
+/* The classes have no names if there is no state list. */
+static tutti_status find_class(const tt_classes *classes, const tt_mlf_entry *entry,
                                const tt_mlf_segment *segment, uint32_t *id) {
     const char *state = tt_mlf_state(entry, segment);
-    if (l->classes.names.count) return tt_classes_find(&l->classes, state, id);
+    if (classes->names.count) return tt_classes_find(classes, state, id);
     uint64_t number = segment->id;
     if (number == TT_ABSENT && !(tt_parse_unsigned(state, &number) && number < TT_ABSENT))
         return TT_FAIL(TUTTI_ERR_DATA,
@@ -41,17 +37,18 @@ static tutti_status find_class(const labels *l, const tt_mlf_entry *entry,
 }
 
 /* Sets the `id` of each segment to its class. */
-static tutti_status find_classes(const labels *l, tt_mlf_entry *entry, const char *dim_origin) {
+static tutti_status find_classes(const indexer *x, tt_mlf_entry *entry) {
+    const tutti_stream_options *stream = x->request->streams[0];
     for (size_t i = 0; i < entry->segments.count; i++) {
         tt_mlf_segment *segment = &entry->segments.items[i];
-        tutti_status status = find_class(l, entry, segment, &segment->id);
+        tutti_status status = find_class(x->source->state, entry, segment, &segment->id);
         TT_TRY(tt_error_at_line(entry->path, segment->line, status));
-        if (segment->id >= l->n_classes)
-            return tt_error_at(dim_origin, TT_BAD_LINE(entry->path, segment->line,
-                                                       "the state '%s' is class %" PRIu32
-                                                       " (from 0), but the label dimension is %zu",
-                                                       tt_mlf_state(entry, segment), segment->id,
-                                                       l->n_classes));
+        if (segment->id >= stream->dim)
+            return tt_error_at(stream->dim_origin,
+                               TT_BAD_LINE(entry->path, segment->line,
+                                           "the state '%s' is class %" PRIu32
+                                           " (from 0), but the label dimension is %zu",
+                                           tt_mlf_state(entry, segment), segment->id, stream->dim));
     }
     return TUTTI_OK;
 }
@@ -65,11 +62,10 @@ static void learn_period(indexer *x, const tt_mlf_entry *entry) {
     if (match == TT_ABSENT || entry->segments.count == 0) return;
     double n_frames = leader->entries.items[match].n_frames;
     double end = entry->segments.items[entry->segments.count - 1].end;
-    labels *l = x->source->state;
-    bool fits = round(end / l->period) == n_frames;
+    bool fits = round(end / x->period) == n_frames;
     bool fits_usual = round(end / TT_MLF_USUAL_PERIOD) == n_frames;
     x->knows_period = fits != fits_usual;
-    if (x->knows_period && fits_usual) l->period = TT_MLF_USUAL_PERIOD;
+    if (x->knows_period && fits_usual) x->period = TT_MLF_USUAL_PERIOD;
 }
 
 static tutti_status check_new_key(indexer *x) {
@@ -84,47 +80,66 @@ static tutti_status check_new_key(indexer *x) {
                        tt_source_list(source, first), first->line);
 }
 
-static tutti_status index_entry(tt_mlf_entry *parsed, void *user) {
-    indexer *x = user;
-    const labels *l = x->source->state;
-    TT_TRY(find_classes(l, parsed, x->request->streams[0]->dim_origin));
+static tutti_status store_segments(indexer *x, tt_mlf_entry *parsed, tt_entry *entry) {
     if (!x->knows_period) learn_period(x, parsed);
-    tt_entry entry = tt_mlf_index_entry(parsed, x->file);
-    tutti_status status = tt_mlf_count_frames(parsed, l->period, &entry.n_frames);
-    TT_TRY(tt_tolerate(x->request->tolerance, status));
-    TT_TRY(tt_source_add(x->source, entry));
-    return check_new_key(x);
+    tutti_status status = tt_mlf_count_frames(parsed, x->period, &entry->n_frames);
+    entry->is_rejected = status != TUTTI_OK && x->request->tolerance->lists_all;
+    if (status != TUTTI_OK) return tt_tolerate(x->request->tolerance, status);
+    for (size_t i = 0; i < parsed->segments.count; i++)
+        TT_TRY(tt_runs_append(x->source, parsed->segments.items[i].id,
+                              parsed->segments.items[i].n_frames));
+    return TUTTI_OK;
 }
 
-static tutti_status read_classes(tt_source *source, const tutti_stream_options *stream) {
-    labels *l = source->state;
-    l->n_classes = stream->dim;
+static tutti_status index_entry(tt_mlf_entry *parsed, void *user) {
+    indexer *x = user;
+    tt_tolerance *tolerance = x->request->tolerance;
+    tt_entry entry = tt_mlf_index_entry(parsed, x->file);
+    tutti_status status = find_classes(x, parsed);
+    entry.is_rejected = status != TUTTI_OK;
+    TT_TRY(entry.is_rejected ? tt_reject(tolerance, status) : store_segments(x, parsed, &entry));
+    TT_TRY(tt_runs_add_entry(x->source, entry, &x->runs));
+    status = check_new_key(x);
+    x->source->entries.count -= status != TUTTI_OK;
+    return tt_reject(tolerance, status);
+}
+
+static tutti_status open_source(tt_source *source, const tt_source_request *request) {
+    const tutti_stream_options *stream = request->streams[0];
+    tt_classes *classes = source->state;
     source->fields[0] = (tt_field){.kind = TT_FIELD_CLASS, .dim = stream->dim};
-    if (stream->state_list.path) TT_TRY(tt_classes_read(&l->classes, stream->state_list));
+    if (stream->state_list.path) TT_TRY(tt_classes_read(classes, stream->state_list));
     if (!stream->target_list.path) return TUTTI_OK;
     if (!stream->state_list.path || stream->target_dim == 0)
         return tt_error_at(stream->target_list.origin,
                            TT_FAIL(TUTTI_ERR_USAGE,
                                    "the targets of stream '%s' need a state list and a dimension",
                                    stream->name));
-    TT_TRY(tt_classes_read_targets(&l->classes, stream->target_list, stream->target_dim));
+    TT_TRY(tt_classes_read_targets(classes, stream->target_list, stream->target_dim));
     source->fields[0].dim = stream->target_dim;
-    source->fields[0].targets = l->classes.targets;
+    source->fields[0].targets = classes->targets;
     return TUTTI_OK;
 }
 
-static tutti_status open_source(tt_source *source, const tt_source_request *request) {
-    TT_TRY(read_classes(source, request->streams[0]));
-    labels *l = source->state;
-    l->period = request->leader ? request->leader->frame_period : 0;
-    if (l->period < SHORTEST_PERIOD) l->period = TT_MLF_USUAL_PERIOD;
-    indexer x = {source, request, .knows_period = l->period == TT_MLF_USUAL_PERIOD};
+static tutti_status index_source(tt_source *source, const tt_source_request *request) {
+    uint32_t period = request->leader ? request->leader->frame_period : 0;
+    if (period < SHORTEST_PERIOD) period = TT_MLF_USUAL_PERIOD;
+    indexer x = {source, request, period, .knows_period = period == TT_MLF_USUAL_PERIOD};
+    tt_mlf_entry parsed = {0};
     tutti_status status = TUTTI_OK;
     for (; x.file < source->n_lists && status == TUTTI_OK; x.file++)
-        status = tt_mlf_each_entry(source->lists[x.file], &l->parsed, index_entry, &x);
+        status = tt_mlf_each_entry(source->lists[x.file], &parsed, index_entry, &x);
+    tt_mlf_entry_free(&parsed);
     tt_table_free(&x.keys);
     return status;
 }
+
+const tt_format tt_mlf_format = {.state_size = sizeof(tt_classes),
+                                 .holds_labels = true,
+                                 .open = open_source,
+                                 .index = index_source,
+                                 .read = tt_runs_read,
+                                 .close = tt_classes_close};
 
 static tutti_status append_ids(const tt_mlf_entry *entry, size_t n_frames, tt_frames *frames) {
     TT_TRY(TT_RESERVE(&frames->cells, frames->cells.count + n_frames));
@@ -133,31 +148,6 @@ static tutti_status append_ids(const tt_mlf_entry *entry, size_t n_frames, tt_fr
             frames->cells.items[frames->cells.count++].index = entry->segments.items[i].id;
     return TUTTI_OK;
 }
-
-static tutti_status read_entry(tt_source *source, const tt_entry *entry, tt_rereader *text,
-                               tt_frames *frames) {
-    labels *l = source->state;
-    tt_mlf_entry *parsed = &l->parsed;
-    uint32_t n_frames = 0;
-    tutti_status status = tt_mlf_read_entry(text->lines, text->path, &text->line, parsed);
-    if (status == TUTTI_OK) status = find_classes(l, parsed, NULL);
-    if (status == TUTTI_OK) status = tt_mlf_count_frames(parsed, l->period, &n_frames);
-    TT_TRY(tt_check_reread(source, entry, status, n_frames == entry->n_frames));
-    return append_ids(parsed, n_frames, frames);
-}
-
-static void close_source(tt_source *source) {
-    tt_mlf_entry_free(&((labels *)source->state)->parsed);
-    tt_classes_close(source);
-}
-
-const tt_format tt_mlf_format = {.state_size = sizeof(labels),
-                                 .holds_labels = true,
-                                 .open = open_source,
-                                 .read = tt_reread_entries,
-                                 .read_entry = read_entry,
-                                 .close = close_source,
-                                 .further_file = tt_classes_file};
 
 typedef struct walk {
     const tt_visitor *visitor;

@@ -59,11 +59,11 @@ static tutti_status parse_labels(tt_line *line, tt_mlf_entry *entry) {
     return entry->take_line ? entry->take_line(line, entry->user) : parse_segment(line, entry);
 }
 
-tutti_status tt_mlf_read_entry(tt_lines *lines, const char *path, tt_line *line,
+/* Reads the entry whose name is on `*line`, and leaves that at its closing dot. */
+static tutti_status read_entry(tt_lines *lines, const char *path, tt_line *line,
                                tt_mlf_entry *entry) {
     entry->path = path;
     entry->line = line->number;
-    entry->offset = line->offset;
     entry->segments.count = 0;
     TT_TRY(tt_error_at_line(path, line->number, parse_name(line->text, entry)));
     for (;;) {
@@ -95,7 +95,7 @@ static tutti_status take_entries(tt_lines *lines, tutti_path file, tt_mlf_entry 
                                                     "a master label file must start with #!MLF!#"));
     while (line.text) {
         if (!tt_mlf_is_header(line.text)) {
-            TT_TRY(tt_mlf_read_entry(lines, file.path, &line, entry));
+            TT_TRY(read_entry(lines, file.path, &line, entry));
             TT_TRY(take(entry, user));
         }
         TT_TRY(tt_next_filled_line(lines, &line));

@@ -19,8 +19,8 @@ typedef struct tt_mlf_segment {
 /* A zeroed entry is ready to use, and can be used again. */
 typedef struct tt_mlf_entry {
     const char *path;
-    uint64_t line, offset; /* of its name */
-    tt_text words;         /* the key, then the states' names, each with its terminator */
+    uint64_t line; /* of its name */
+    tt_text words; /* the key, then the states' names, each with its terminator */
     tt_text other_key;
     TT_ARRAY(tt_mlf_segment) segments;
 
@@ -39,13 +39,10 @@ static inline const char *tt_mlf_state(const tt_mlf_entry *entry, const tt_mlf_s
 
 /* For the index, still without a length. */
 static inline tt_entry tt_mlf_index_entry(const tt_mlf_entry *entry, uint32_t file) {
-    return (tt_entry){tt_mlf_key(entry), entry->line, entry->offset, file,
+    return (tt_entry){tt_mlf_key(entry), entry->line, .file = file,
                       .other_key = tt_text_string(&entry->other_key)};
 }
 
-/* Reads the entry whose name is on `*line`, and leaves that at its closing dot. */
-TT_MUST_USE tutti_status tt_mlf_read_entry(tt_lines *lines, const char *path, tt_line *line,
-                                           tt_mlf_entry *entry);
 void tt_mlf_entry_free(tt_mlf_entry *entry);
 
 typedef tutti_status tt_mlf_taker(tt_mlf_entry *entry, void *user);

@@ -4,18 +4,24 @@
 
 #include "data/formats/classes.h"
 #include "data/formats/mlf_entry.h"
+#include "data/formats/runs.h"
 #include "data/formats/tokens.h"
 
+/* Which name on a line is the token. */
 typedef struct transcripts {
-    tt_classes classes; /* first, for tt_classes_close */
+    const tt_classes *classes;
     size_t level;
-    tt_mlf_entry entry;
-    tt_frames *tokens; /* where the entry's go */
 } transcripts;
 
 typedef struct indexer {
+    transcripts transcripts;
     tt_source *source;
+    tt_tolerance *tolerance;
+    tt_mlf_entry parsed;
     uint32_t file;
+    uint64_t runs;
+    tt_frames tokens; /* of the entry */
+    bool is_rejected;
 } indexer;
 
 static bool is_number(const char *word) {
@@ -37,7 +43,7 @@ static const char *skip_times(char **text) {
 static const char *next_name(const transcripts *t, char **text) {
     const char *word = tt_next_word(text);
     bool is_score =
-        word && is_number(word) && tt_table_find(&t->classes.by_name, word) == TT_ABSENT;
+        word && is_number(word) && tt_table_find(&t->classes->by_name, word) == TT_ABSENT;
     return is_score ? tt_next_word(text) : word;
 }
 
@@ -59,9 +65,13 @@ static const char *token_on(const transcripts *t, tt_line *line) {
 }
 
 static tutti_status take_token(tt_line *line, void *user) {
-    transcripts *t = user;
-    const char *name = token_on(t, line);
-    return name ? tt_classes_append(&t->classes, name, t->tokens) : TUTTI_OK;
+    indexer *x = user;
+    const char *name = token_on(&x->transcripts, line);
+    tutti_status status =
+        name ? tt_classes_append(x->transcripts.classes, name, &x->tokens) : TUTTI_OK;
+    if (status == TUTTI_OK || !x->tolerance->lists_all) return status;
+    x->is_rejected = true;
+    return tt_reject(x->tolerance, tt_error_at_line(x->parsed.path, line->number, status));
 }
 
 static tutti_status pass_over(tt_mlf_entry *entry, void *user) {
@@ -70,11 +80,12 @@ static tutti_status pass_over(tt_mlf_entry *entry, void *user) {
 }
 
 /* All files decide together, since an utterance of silence alone has no word. */
-static tutti_status find_level(tt_source *source, const tutti_stream_options *stream) {
-    transcripts *t = source->state;
-    t->entry = (tt_mlf_entry){.take_line = count_levels, .user = t};
+static tutti_status find_level(indexer *x, const tutti_stream_options *stream) {
+    const tt_source *source = x->source;
+    transcripts *t = &x->transcripts;
+    x->parsed = (tt_mlf_entry){.take_line = count_levels, .user = t};
     for (size_t i = 0; i < source->n_lists; i++)
-        TT_TRY(tt_mlf_each_entry(source->lists[i], &t->entry, pass_over, NULL));
+        TT_TRY(tt_mlf_each_entry(source->lists[i], &x->parsed, pass_over, NULL));
     if (stream->token_level > t->level)
         return tt_error_at(source->lists[0].origin,
                            TT_FAIL(TUTTI_ERR_DATA,
@@ -83,58 +94,46 @@ static tutti_status find_level(tt_source *source, const tutti_stream_options *st
                                    stream->name, stream->token_level, source->lists[0].path,
                                    t->level));
     if (stream->token_level) t->level = stream->token_level;
-    t->entry.take_line = take_token;
     return TUTTI_OK;
 }
 
 static tutti_status index_entry(tt_mlf_entry *parsed, void *user) {
-    const indexer *x = user;
-    const transcripts *t = x->source->state;
+    indexer *x = user;
     tt_entry entry = tt_mlf_index_entry(parsed, x->file);
-    entry.n_frames = (uint32_t)t->tokens->cells.count;
-    t->tokens->cells.count = 0;
-    return tt_source_add(x->source, entry);
+    entry.n_frames = (uint32_t)x->tokens.cells.count;
+    entry.is_rejected = x->is_rejected;
+    x->tokens.cells.count = 0;
+    x->is_rejected = false;
+    TT_TRY(tt_runs_append_cells(x->source, x->tokens.cells.items, entry.n_frames));
+    return tt_runs_add_entry(x->source, entry, &x->runs);
 }
 
 static tutti_status open_source(tt_source *source, const tt_source_request *request) {
-    transcripts *t = source->state;
-    TT_TRY(tt_classes_read_tokens(&t->classes, request->streams[0], source->fields));
-    TT_TRY(find_level(source, request->streams[0]));
-    tt_frames tokens = {0};
-    t->tokens = &tokens;
-    tutti_status status = TUTTI_OK;
-    for (indexer x = {source}; x.file < source->n_lists && status == TUTTI_OK; x.file++)
-        status = tt_mlf_each_entry(source->lists[x.file], &t->entry, index_entry, &x);
-    t->tokens = NULL;
-    tt_frames_free(&tokens);
+    return tt_classes_read_tokens(source->state, request->streams[0], source->fields);
+}
+
+static tutti_status index_source(tt_source *source, const tt_source_request *request) {
+    indexer x = {{source->state}, source, request->tolerance};
+    tutti_status status = find_level(&x, request->streams[0]);
+    x.parsed.take_line = take_token;
+    x.parsed.user = &x;
+    for (; x.file < source->n_lists && status == TUTTI_OK; x.file++)
+        status = tt_mlf_each_entry(source->lists[x.file], &x.parsed, index_entry, &x);
+    tt_mlf_entry_free(&x.parsed);
+    tt_frames_free(&x.tokens);
     return status;
 }
 
-static tutti_status read_entry(tt_source *source, const tt_entry *entry, tt_rereader *text,
-                               tt_frames *tokens) {
-    transcripts *t = source->state;
-    size_t end = tokens->cells.count + entry->n_frames;
-    t->tokens = tokens;
-    tutti_status status = tt_mlf_read_entry(text->lines, text->path, &text->line, &t->entry);
-    return tt_check_reread(source, entry, status, tokens->cells.count == end);
-}
-
-static void close_source(tt_source *source) {
-    tt_mlf_entry_free(&((transcripts *)source->state)->entry);
-    tt_classes_close(source);
-}
-
-const tt_format tt_mlf_token_format = {.state_size = sizeof(transcripts),
+const tt_format tt_mlf_token_format = {.state_size = sizeof(tt_classes),
                                        .holds_labels = true,
                                        .timing = TT_UNTIMED,
                                        .open = open_source,
-                                       .read = tt_reread_entries,
-                                       .read_entry = read_entry,
-                                       .close = close_source,
-                                       .further_file = tt_classes_file};
+                                       .index = index_source,
+                                       .read = tt_runs_read,
+                                       .close = tt_classes_close};
 
 typedef struct walk {
-    transcripts transcripts; /* without a token list */
+    transcripts transcripts;
     const tt_visitor *visitor;
     tt_arena arena;
     TT_ARRAY(const char *) names;
@@ -158,7 +157,8 @@ static tutti_status visit_entry(tt_mlf_entry *entry, void *user) {
 }
 
 tutti_status tt_mlf_walk_tokens(const char *path, const tt_visitor *visitor) {
-    walk w = {.visitor = visitor};
+    const tt_classes no_list = {0};
+    walk w = {{&no_list}, visitor};
     tt_mlf_entry entry = {.take_line = count_levels, .user = &w.transcripts};
     tutti_status status = tt_mlf_each_entry((tutti_path){path}, &entry, pass_over, NULL);
     entry.take_line = keep_name;

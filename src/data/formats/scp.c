@@ -130,76 +130,73 @@ static tutti_status check_agreement(const tt_htk_file *file, const tt_htk_file *
     return TUTTI_OK;
 }
 
-static tutti_status take_entry(tt_line *line, void *user) {
-    tt_source *source = user;
-    script *s = source->state;
+typedef struct indexer {
+    script script;
+    tt_source *source;
+} indexer;
+
+static tutti_status index_line(tt_line *line, void *user) {
+    indexer *x = user;
+    const script *s = &x->script;
     tt_entry entry;
-    TT_TRY(parse_entry(s, line, &entry));
+    TT_TRY(parse_entry(&x->script, line, &entry));
     TT_TRY(check_agreement(&s->files.items[entry.file], &s->files.items[0]));
-    return tt_source_add(source, entry);
+    return tt_source_add(x->source, entry);
 }
 
-static tutti_status open_source(tt_source *source, const tt_source_request *request) {
-    script *s = source->state;
-    s->path = source->lists[0].path;
-    s->prefix = request->streams[0]->path_prefix;
-    TT_TRY(tt_each_line(source->lists[0], take_entry, source));
-    tt_table_free(&s->by_path);
-    if (s->files.count == 0) return TUTTI_OK;
-    source->fields[0] = (tt_field){.kind = TT_FIELD_DENSE, .dim = s->files.items[0].dim};
-    source->frame_period = s->files.items[0].period;
+static tutti_status record_files(tt_source *source, const script *s) {
+    for (size_t i = 0; i < s->files.count; i++) {
+        tt_htk_file details = s->files.items[i];
+        details.path = NULL;
+        TT_TRY(tt_source_add_file(source, s->files.items[i].path, &details, NULL));
+        source->fields[0] = (tt_field){.kind = TT_FIELD_DENSE, .dim = s->files.items[0].dim};
+        source->frame_period = s->files.items[0].period;
+    }
     return TUTTI_OK;
+}
+
+static tutti_status index_source(tt_source *source, const tt_source_request *request) {
+    indexer x = {{source->lists[0].path, request->streams[0]->path_prefix}, source};
+    tutti_status status = tt_each_entry_line(source->lists[0], request->tolerance, index_line, &x);
+    if (status == TUTTI_OK) status = record_files(source, &x.script);
+    free_script(&x.script);
+    return status;
 }
 
 /* How many of these entries lie end to end in one file, and so can be read at once. */
-static size_t count_adjacent(const tt_source *source, const uint32_t *entries, size_t n_entries,
-                             size_t *n_frames) {
-    const tt_entry *first = &source->entries.items[entries[0]];
+static size_t count_adjacent(const tt_entry *entries, size_t n_entries, size_t *n_frames) {
     size_t n = 0;
-    for (*n_frames = 0; n < n_entries; n++) {
-        const tt_entry *next = &source->entries.items[entries[n]];
-        if (next->file != first->file || next->offset != first->offset + *n_frames) break;
-        *n_frames += next->n_frames;
-    }
+    for (*n_frames = 0; n < n_entries; *n_frames += entries[n++].n_frames)
+        if (entries[n].file != entries->file || entries[n].offset != entries->offset + *n_frames)
+            break;
     return n;
 }
 
-static tutti_status read_source(tt_source *source, const uint32_t *entries, size_t n_entries,
+static tutti_status read_source(const tt_source *source, const tt_entry *entries, size_t n_entries,
                                 tt_frames *frames, tt_notifier notifier) {
-    const script *s = source->state;
     for (size_t i = 0, n_read = 0, cell = frames->cells.count; i < n_entries; i++) {
-        const tt_entry *entry = &source->entries.items[entries[i]];
-        const tt_htk_file *file = &s->files.items[entry->file];
+        const tt_entry *entry = &entries[i];
+        tt_htk_file file = *(const tt_htk_file *)tt_source_details(source, entry->file);
+        file.path = tt_source_file(source, entry->file);
         tutti_status status = TUTTI_OK;
         if (i == n_read) {
             size_t n_frames = 0;
-            n_read += count_adjacent(source, entries + i, n_entries - i, &n_frames);
-            status = tt_htk_read(file, entry->offset, n_frames, frames, notifier);
+            n_read += count_adjacent(entry, n_entries - i, &n_frames);
+            status = tt_htk_read(&file, entry->offset, n_frames, frames, notifier);
         }
         if (status == TUTTI_OK)
-            status = tt_htk_check_finite(file, entry->key, entry->offset, entry->n_frames,
+            status = tt_htk_check_finite(&file, entry->key, entry->offset, entry->n_frames,
                                          frames->cells.items + cell);
-        TT_TRY(tt_error_at_line(s->path, entry->line, status));
-        cell += (size_t)entry->n_frames * file->dim;
+        TT_TRY(tt_error_at_line(source->lists[0].path, entry->line, status));
+        cell += (size_t)entry->n_frames * file.dim;
     }
     return TUTTI_OK;
 }
 
-static void close_source(tt_source *source) {
-    free_script(source->state);
-}
-
-static const char *further_file(const tt_source *source, size_t index) {
-    const script *s = source->state;
-    return index < s->files.count ? s->files.items[index].path : NULL;
-}
-
-const tt_format tt_scp_format = {.state_size = sizeof(script),
+const tt_format tt_scp_format = {.details_size = sizeof(tt_htk_file),
                                  .has_context = true,
-                                 .open = open_source,
-                                 .read = read_source,
-                                 .close = close_source,
-                                 .further_file = further_file};
+                                 .index = index_source,
+                                 .read = read_source};
 
 typedef struct walk {
     script script;
