@@ -11,6 +11,11 @@
 static tt_arena paths;
 static char *scratch_folder;
 
+/* Tests of the cache name a folder of their own. */
+__attribute__((constructor)) static void keep_out_of_the_users_cache(void) {
+    setenv("TUTTI_CACHE", "none", 1);
+}
+
 static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *walk) {
     (void)info, (void)kind, (void)walk;
     return remove(path);
@@ -25,7 +30,6 @@ const char *scratch_path(const char *name) {
         const char *parent = getenv("TMPDIR");
         scratch_folder = tt_arena_format(&paths, "%s/tutti-XXXXXX", parent ? parent : "/tmp");
         assert_non_null(mkdtemp(scratch_folder));
-        setenv("TUTTI_CACHE", tt_arena_format(&paths, "%s/cache", scratch_folder), 1);
         assert_int_equal(atexit(remove_scratch_folder), 0);
     }
     return tt_arena_format(&paths, "%s/%s", scratch_folder, name);
