@@ -4,7 +4,7 @@
 
 #include "tutti/status.h"
 
-enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_BAD_INPUT = 2 };
+enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_BAD_INPUT = 2, EXIT_STOPPED = 75 };
 
 static inline int exit_status(tutti_status status) {
     switch (status) {
@@ -12,6 +12,7 @@ static inline int exit_status(tutti_status status) {
     case TUTTI_ERR_USAGE:
     case TUTTI_ERR_UNSUPPORTED:
     case TUTTI_ERR_DATA: return EXIT_BAD_INPUT;
+    case TUTTI_STOPPED: return EXIT_STOPPED;
     default: return EXIT_FAILED;
     }
 }

@@ -45,6 +45,12 @@ TUTTI_API const tutti_job_info *tutti_job_describe(const tutti_job *job);
 /* Collective. Returns when every worker has called it, however long the others work alone. */
 TUTTI_API TUTTI_MUST_USE tutti_status tutti_job_barrier(tutti_job *job);
 
+/* Asks all workers to stop. Any one of them may call it, from any thread or a signal handler.
+ * The training, evaluation, writing or barrier that is under way, or else the next, then returns
+ * TUTTI_STOPPED, on all workers at the same step; training saves a checkpoint first. That uses the
+ * request up, and the job can go on. */
+TUTTI_API void tutti_job_request_stop(tutti_job *job);
+
 /* Adds a listener, which must outlive the job's last event. */
 TUTTI_API TUTTI_MUST_USE tutti_status tutti_job_listen(tutti_job *job, tutti_listener listener,
                                                        void *user);

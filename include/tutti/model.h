@@ -72,6 +72,7 @@ typedef struct tutti_write_options {
     size_t n_nodes;
     uint64_t minibatch_size; /* 2048 by default; an utterance is never split */
     uint64_t max_samples;    /* 0 for one whole pass */
+    bool others_wait; /* in tutti_job_barrier, so that their requests to stop are heard too */
 } tutti_write_options;
 
 /* Runs the model over the data in file order, on this worker alone. Counts what it wrote. */

@@ -23,8 +23,9 @@ typedef enum tutti_status {
     TUTTI_ERR_DATA,        /* an input file is missing, damaged or inconsistent */
     TUTTI_ERR_SYSTEM,      /* the system refused: a failed write, no thread */
     TUTTI_ERR_MEMORY,
-    TUTTI_ERR_WORKERS, /* a worker is lost, or the workers disagree */
-    TUTTI_ERR_DIVERGED /* the loss is no longer finite */
+    TUTTI_ERR_WORKERS,  /* a worker is lost, or the workers disagree */
+    TUTTI_ERR_DIVERGED, /* the loss is no longer finite */
+    TUTTI_STOPPED       /* no failure: the call gave way to tutti_job_request_stop */
 } tutti_status;
 
 /* Why this thread's last call failed. Valid until its next call. */

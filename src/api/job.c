@@ -39,7 +39,12 @@ const tutti_job_info *tutti_job_describe(const tutti_job *job) {
 
 tutti_status tutti_job_barrier(tutti_job *job) {
     TT_REQUIRE(job);
-    return tt_comm_barrier(job->comm, TT_FOR_BARRIER);
+    TT_TRY(tt_job_rejoin(job));
+    return tt_job_give_way(job, "before all the work was done");
+}
+
+void tutti_job_request_stop(tutti_job *job) {
+    if (job) job->stop_is_requested = true;
 }
 
 tutti_status tutti_job_listen(tutti_job *job, tutti_listener listener, void *user) {

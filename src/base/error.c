@@ -20,7 +20,7 @@ const char *tt_error_message(void) {
 }
 
 tutti_status tt_error_at(const char *origin, tutti_status status) {
-    if (status != TUTTI_OK && origin) tt_error_set("%s: %s", origin, message);
+    if (tt_is_failure(status) && origin) tt_error_set("%s: %s", origin, message);
     return status;
 }
 

@@ -15,6 +15,10 @@ typedef struct tt_failure {
     char message[TT_MESSAGE_SIZE];
 } tt_failure;
 
+static inline bool tt_is_failure(tutti_status status) {
+    return status != TUTTI_OK && status != TUTTI_STOPPED;
+}
+
 /* Sets this thread's message. The arguments may include the current one. */
 void tt_error_set(const char *format, ...) TT_PRINTF(1, 2);
 const char *tt_error_message(void);

@@ -62,7 +62,7 @@ tutti_status tt_comm_open_alone(tt_comm **comm) {
 }
 
 tutti_status tt_comm_fail(tt_comm *comm, tutti_status status) {
-    if (status == TUTTI_OK || comm->was_told || comm->is_settled) return status;
+    if (!tt_is_failure(status) || comm->was_told || comm->is_settled) return status;
     if (comm->failure.status == TUTTI_OK) {
         tt_failure_capture(&comm->failure, status);
         if (comm->courier) tt_courier_fail(comm->courier, &comm->failure);
@@ -74,7 +74,7 @@ tutti_status tt_comm_fail(tt_comm *comm, tutti_status status) {
 
 tutti_status tt_comm_settle(tt_comm *comm, tutti_status status) {
     if (!comm->is_settled) {
-        tt_comm_fail(comm, status == TUTTI_OK ? tt_comm_barrier(comm, TT_FOR_CLOSING) : status);
+        tt_comm_fail(comm, tt_is_failure(status) ? status : tt_comm_barrier(comm, TT_FOR_CLOSING));
         if (comm->courier) tt_courier_settle(comm->courier, &comm->failure, &comm->info.speaker);
         comm->is_settled = true;
     }

@@ -14,7 +14,6 @@
 
 #define ERASE_LINE "\r\033[K"
 #define WITHOUT_WRAPPING(text) "\033[?7l" text "\033[?7h" /* in case the window has shrunk */
-#define FAILURE_LINE "EXCEPTION occurred: %s"
 
 struct tutti_console {
     const tutti_job_info *job;
@@ -153,9 +152,13 @@ tutti_status tt_console_open(const tutti_job_info *job, const tutti_console_opti
     return status;
 }
 
+static const char *prefix_of(const tt_failure *outcome) {
+    return outcome->status == TUTTI_STOPPED ? "" : "EXCEPTION occurred: ";
+}
+
 static void write_last_line(tutti_console *console, const tt_failure *outcome) {
     if (outcome->status != TUTTI_OK)
-        tt_text_format(&console->line, FAILURE_LINE, outcome->message);
+        tt_text_format(&console->line, "%s%s", prefix_of(outcome), outcome->message);
     else
         tt_text_format(&console->line,
                        console->options.timestamps ? "__COMPLETED__" : "COMPLETED.");
@@ -165,7 +168,8 @@ static void write_last_line(tutti_console *console, const tt_failure *outcome) {
 }
 
 static void show_failure(FILE *screen, const tt_failure *outcome) {
-    if (outcome->status != TUTTI_OK) fprintf(screen, FAILURE_LINE "\n", outcome->message);
+    if (outcome->status != TUTTI_OK)
+        fprintf(screen, "%s%s\n", prefix_of(outcome), outcome->message);
 }
 
 static void close_file(tutti_console *console, tt_failure *outcome) {

@@ -58,6 +58,8 @@ static tutti_status run_steps(tutti_trainer *t, tutti_reader *reader, tt_meter *
         TT_TRY(tt_meter_next(meter, reader, &batch));
         if (!batch) return tt_trainer_finish_epoch(t);
         TT_TRY(tt_trainer_step(t, batch));
+        if (t->job->is_stopping) TT_TRY(tt_trainer_pause(t));
+        TT_TRY(tt_job_give_way(t->job, "while training"));
     }
 }
 

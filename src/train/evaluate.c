@@ -8,18 +8,21 @@ tutti_status tt_check_statistics(const tutti_model *model) {
 }
 
 tutti_status tt_score(tt_runner *runner, tutti_reader *reader, tt_read_plan plan, tt_meter *meter) {
+    tutti_job *job = meter->job;
     plan.needs_sequences = runner->feeds.need_sequences;
-    TT_TRY(tt_job_read_share(meter->job, reader, plan, &meter->common.samples_due));
+    TT_TRY(tt_job_read_share(job, reader, plan, &meter->common.samples_due));
     tt_meter_start(meter);
     for (;;) {
         const tt_batch *batch = NULL;
         TT_TRY(tt_meter_next(meter, reader, &batch));
         if (!batch) return TUTTI_OK;
+        TT_TRY(tt_job_give_way(job, "while evaluating"));
         TT_TRY(tt_runner_run(runner, batch));
-        tt_totals totals = {(double)batch->n_rows};
+        tt_totals totals = {(double)batch->n_rows, .votes.stop = job->stop_is_requested};
         tt_runner_add_scores(runner, &totals);
-        TT_TRY(tt_comm_sum(meter->job->comm, TT_FOR_EVALUATION, (double *)&totals,
+        TT_TRY(tt_comm_sum(job->comm, TT_FOR_EVALUATION, (double *)&totals,
                            tt_totals_length(meter->n_nodes)));
+        job->is_stopping |= totals.votes.stop > 0;
         tt_meter_add(meter, &totals, 0);
     }
 }

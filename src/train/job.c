@@ -42,6 +42,31 @@ tutti_status tt_job_find_dissenter(const tutti_job *job, const void *mine, size_
     return status;
 }
 
+static tutti_status vote(tutti_job *job, bool is_busy, bool *any_is_busy) {
+    double votes[] = {job->stop_is_requested, is_busy};
+    TT_TRY(tt_comm_sum(job->comm, TT_FOR_BARRIER, votes, TT_COUNT(votes)));
+    job->is_stopping |= votes[0] > 0;
+    *any_is_busy = votes[1] > 0;
+    return TUTTI_OK;
+}
+
+tutti_status tt_job_vote(tutti_job *job) {
+    return vote(job, true, &(bool){false});
+}
+
+tutti_status tt_job_rejoin(tutti_job *job) {
+    for (bool any_is_busy = true; any_is_busy;)
+        TT_TRY(vote(job, false, &any_is_busy));
+    return TUTTI_OK;
+}
+
+tutti_status tt_job_give_way(tutti_job *job, const char *when) {
+    if (!job->is_stopping) return TUTTI_OK;
+    job->is_stopping = false;
+    job->stop_is_requested = false;
+    return TT_FAIL(TUTTI_STOPPED, "Stopped on request %s.", when);
+}
+
 static void forward(const tutti_event *event, void *job) {
     tt_job_emit(job, event);
 }

@@ -2,6 +2,8 @@
 #ifndef TUTTI_TRAIN_JOB_H
 #define TUTTI_TRAIN_JOB_H
 
+#include <stdatomic.h>
+
 #include "base/array.h"
 #include "base/notice.h"
 #include "comm/comm.h"
@@ -12,6 +14,8 @@ struct tutti_job {
     tt_comm *comm;
     TT_ARRAY(tt_notifier) listeners;
     bool started;
+    atomic_bool stop_is_requested; /* on this worker */
+    bool is_stopping;              /* as all workers have agreed, at the same point */
 };
 
 /* Tells the listeners, on worker 0. */
@@ -30,6 +34,15 @@ tt_notifier tt_job_notifier(tutti_job *job);
 static inline bool tt_job_leads(const tutti_job *job) {
     return tt_comm_info(job->comm)->rank == 0;
 }
+
+/* Collective. Sets `is_stopping` if any worker has been asked to stop. The others may be in
+ * tt_job_rejoin instead. */
+TT_MUST_USE tutti_status tt_job_vote(tutti_job *job);
+/* Collective. A barrier, at which the workers go on voting until the last has come. */
+TT_MUST_USE tutti_status tt_job_rejoin(tutti_job *job);
+/* Once the workers have agreed to stop: uses the request up, and returns TUTTI_STOPPED with the
+ * message "Stopped on request WHEN." */
+TT_MUST_USE tutti_status tt_job_give_way(tutti_job *job, const char *when);
 
 /* Ends a collective call. A failure here stops the other workers, which would wait for this one. */
 static inline tutti_status tt_job_share_failure(tutti_job *job, tutti_status status) {

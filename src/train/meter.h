@@ -13,7 +13,7 @@ typedef struct tt_tally {
 
 typedef struct tt_meter {
     /* Set by the caller. */
-    const tutti_job *job;
+    tutti_job *job;
     const tutti_model *model;
     const tutti_node *nodes;
     size_t n_nodes;

@@ -5,7 +5,7 @@
 #include "graph/op.h"
 #include "train/evaluate.h"
 
-enum { MINIBATCH = 1024, SLICES = 64 };
+enum { MINIBATCH = 1024, SLICES = 64, MINIBATCHES_PER_VOTE = 64 };
 
 /* Of one column of the batches. */
 typedef struct moments {
@@ -93,6 +93,9 @@ static tutti_status add_pass(measuring *s, tutti_reader *reader) {
         const tt_batch *batch = NULL;
         TT_TRY(tt_meter_next(&s->meter, reader, &batch));
         if (!batch) return TUTTI_OK;
+        if (s->meter.whole.minibatches % MINIBATCHES_PER_VOTE == 0)
+            TT_TRY(tt_job_vote(s->meter.job));
+        TT_TRY(tt_job_give_way(s->meter.job, "while measuring the data"));
         for (size_t i = 0; i < s->columns.count; i++)
             if (s->moments[i].sums) add_column(&s->moments[i], batch, i);
         tt_meter_add(&s->meter, &(tt_totals){(double)batch->n_global_rows}, 0);

@@ -54,8 +54,14 @@ static tt_pending *begin_figures(tutti_trainer *t, bool has_data) {
     return figures;
 }
 
+/* In a warm start every worker has the whole figures already, so only the votes are added up. */
 static tutti_status send_figures(tutti_trainer *t, tt_pending *figures) {
-    if (tt_trainer_is_warming(t)) return TUTTI_OK;
+    figures->totals.votes = t->ballot;
+    figures->totals.votes.stop = t->job->stop_is_requested;
+    if (tt_trainer_is_warming(t))
+        return tt_comm_start_sum(t->job->comm, TT_FOR_STEP, &figures->totals.votes,
+                                 sizeof(tt_votes) / sizeof(double), TT_COMM_DOUBLE,
+                                 &figures->ticket);
     return tt_comm_start_sum(t->job->comm, TT_FOR_STEP, &figures->totals,
                              tt_totals_length(t->n_scores), TT_COMM_DOUBLE, &figures->ticket);
 }
@@ -82,6 +88,7 @@ static tutti_status retire(tutti_trainer *t, size_t lag) {
         const tt_pending *figures = &t->pending[t->n_retired++ % TT_COUNT(t->pending)];
         TT_TRY(await_figures(t, figures));
         t->totals = figures->totals;
+        t->job->is_stopping |= t->totals.votes.stop > 0;
         TT_TRY(check_loss(t, &t->totals));
         if (t->totals.samples == 0) continue;
         t->model->history.steps++;

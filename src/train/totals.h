@@ -11,15 +11,23 @@ typedef struct tt_score_sum {
     double sum, weight;
 } tt_score_sum;
 
+/* What the workers decide together without a collective of its own. */
+typedef struct tt_votes {
+    double stop;        /* workers that have been asked to */
+    double save;        /* worker 0's clock says that a checkpoint is due */
+    double chores_done; /* by the workers' writing threads, since they began */
+} tt_votes;
+
 typedef struct tt_totals {
     double samples;
     double workers_with_data;
+    tt_votes votes;
     tt_score_sum scores[TT_MAX_SCORES];
 } tt_totals;
 
 /* The doubles up to the last of so many scores. */
 static inline size_t tt_totals_length(size_t n_scores) {
-    return 2 + 2 * n_scores;
+    return offsetof(tt_totals, scores) / sizeof(double) + 2 * n_scores;
 }
 
 static inline void tt_totals_add(tt_totals *to, const tt_totals *from) {

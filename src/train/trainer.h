@@ -53,6 +53,7 @@ struct tutti_trainer {
     double sync_wait_s;
     tt_totals totals; /* over all workers, of the last step whose figures are in */
     tt_meter *meter;  /* gets those figures; may be NULL */
+    tt_votes ballot;  /* this worker's, for its next steps. The job's says whether to stop. */
 };
 
 TT_MUST_USE tutti_status tt_trainer_create(tutti_job *job, tutti_model *model,

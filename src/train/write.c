@@ -32,6 +32,14 @@ static tutti_status write_node(writing *w, size_t index, const tt_batch *batch) 
     return TUTTI_OK;
 }
 
+static tutti_status heed_requests(tutti_job *job, const tutti_write_options *options) {
+    if (options->others_wait)
+        TT_TRY(tt_job_vote(job));
+    else
+        job->is_stopping |= job->stop_is_requested;
+    return tt_job_give_way(job, "while writing");
+}
+
 static tutti_status write_all(writing *w, tutti_reader *reader) {
     const tutti_write_options *options = w->options;
     tt_read_plan plan = {
@@ -44,6 +52,7 @@ static tutti_status write_all(writing *w, tutti_reader *reader) {
         const tt_batch *batch = NULL;
         TT_TRY(tt_meter_next(&w->meter, reader, &batch));
         if (!batch) return TUTTI_OK;
+        TT_TRY(heed_requests(w->meter.job, options));
         TT_TRY(tt_runner_run(&w->runner, batch));
         for (size_t i = 0; i < options->n_nodes; i++)
             TT_TRY(write_node(w, i, batch));

@@ -150,17 +150,24 @@ static tutti_status write_done_file(const char *path) {
     return tt_output_finish(&output, TUTTI_OK);
 }
 
+/* Workers that take no part learn at the barrier whether the first has stopped. */
+static tutti_status run_task(tt_task *task) {
+    tutti_status status = takes_part(task) ? actions[task->command->action].run(task) : TUTTI_OK;
+    tt_task_close_readers(task);
+    bool others_wait = !actions[task->command->action].on_all_workers;
+    if (status != TUTTI_STOPPED || !others_wait) TT_TRY(status);
+    TT_TRY(tutti_job_barrier(task->job));
+    return status;
+}
+
 static tutti_status run_tasks(tt_task *tasks, const tt_cntk_plan *plan, tutti_job *job) {
     tutti_path done = is_first_worker(job) ? plan->done_file : (tutti_path){0};
     TT_TRY(check_tasks(tasks, plan->n_commands));
     if (done.path) TT_TRY(tt_error_at(done.origin, tt_check_writable(done.path)));
     TT_TRY(tutti_job_barrier(job));
     if (plan->log.progress_tracing) announce_trainings(plan, tt_cntk_notifier(job));
-    for (tt_task *task = tasks; task < tasks + plan->n_commands; task++) {
-        if (takes_part(task)) TT_TRY(actions[task->command->action].run(task));
-        tt_task_close_readers(task);
-        TT_TRY(tutti_job_barrier(job));
-    }
+    for (tt_task *task = tasks; task < tasks + plan->n_commands; task++)
+        TT_TRY(run_task(task));
     return done.path ? tt_error_at(done.origin, write_done_file(done.path)) : TUTTI_OK;
 }
 

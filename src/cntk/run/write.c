@@ -93,6 +93,7 @@ static tutti_status write_nodes(tt_task *task, tutti_model *model, uint64_t *n_s
     options.nodes = task->nodes.items;
     options.n_nodes = task->nodes.count;
     options.writers = writers;
+    options.others_wait = true;
 
     tutti_status status = TUTTI_OK;
     for (size_t i = 0; i < options.n_nodes && status == TUTTI_OK; i++)
