@@ -22,6 +22,8 @@ LOCAL_MPI = {
     "OMPI_MCA_btl": "self,vader",
     "OMPI_MCA_oob_tcp_if_include": "lo",
     "HYDRA_IFACE": "lo",
+    # Workers on other hosts stay in the caller's session, and so keep its share of the cores.
+    "OMPI_MCA_orte_leave_session_attached": "1",
 }
 
 

@@ -66,8 +66,7 @@ tutti_status tt_codec_take_held(tt_codec *codec) {
 tutti_status tt_codec_take_next(tt_codec *codec) {
     TT_TRY(tt_codec_take_held(codec));
     if (codec->n_taken > TT_POOL_LAG) TT_TRY(send_up_to(codec, codec->n_taken - TT_POOL_LAG));
-    return codec->n_sent > TT_RELAY_LAG ? tt_codec_relay(codec, codec->n_sent - TT_RELAY_LAG)
-                                        : TUTTI_OK;
+    return tt_codec_relay(codec, tt_relays_due(codec->n_sent, codec->scope.n_tensors));
 }
 
 tutti_status tt_codec_send_all(tt_codec *codec) {

@@ -9,6 +9,13 @@
  * arrived: its team's sum, and its first round. */
 enum { TT_POOL_LAG = 2, TT_RELAY_LAG = 3 };
 
+/* How many tensors are to be relayed once `n_sent` are sent. The lag shrinks towards backward's
+ * end, after which there is no computing left for a second round to hide behind. */
+static inline size_t tt_relays_due(size_t n_sent, size_t n_tensors) {
+    size_t lag = tt_max(1, tt_min(TT_RELAY_LAG, n_tensors - n_sent));
+    return n_sent - tt_min(lag, n_sent);
+}
+
 enum { TT_DEFAULT_RANK = 4 };
 #define TT_DEFAULT_DENSITY 0.01
 
