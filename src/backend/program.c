@@ -31,14 +31,15 @@ size_t tt_instr_writes(tt_instr *instr, tt_operand **operands) {
     return count;
 }
 
-/* The count of instructions up to the last that writes to the place of `target`. */
-static size_t after_last_write(const tt_program *program, tt_operand target) {
+/* The count of instructions up to the last that writes to the first `n_values` at the place of
+ * `target`. */
+static size_t after_last_write(const tt_program *program, tt_operand target, size_t n_values) {
     for (size_t count = program->instrs.count; count > 0; count--) {
         tt_operand *writes[TT_MAX_OPERANDS];
         size_t n_writes = tt_instr_writes(&program->instrs.items[count - 1], writes);
         for (size_t i = 0; i < n_writes; i++)
             if (writes[i]->space == target.space && writes[i]->axis == target.axis &&
-                writes[i]->offset == target.offset)
+                writes[i]->offset == target.offset && writes[i]->column < n_values)
                 return count;
     }
     return 0;
@@ -47,12 +48,12 @@ static size_t after_last_write(const tt_program *program, tt_operand target) {
 size_t tt_program_outputs_ready(const tt_program *program) {
     size_t count = 0;
     for (size_t i = 0; i < program->outputs.count; i++)
-        count = tt_max(count, after_last_write(program, program->outputs.items[i]));
+        count = tt_max(count, after_last_write(program, program->outputs.items[i], SIZE_MAX));
     return count;
 }
 
-size_t tt_program_gradient_ready(const tt_program *program, size_t offset) {
-    return after_last_write(program, (tt_operand){TT_GRADIENTS, TT_FIXED, offset});
+size_t tt_program_gradient_ready(const tt_program *program, size_t offset, size_t n_values) {
+    return after_last_write(program, (tt_operand){TT_GRADIENTS, TT_FIXED, offset}, n_values);
 }
 
 const tt_instr *tt_program_find(const tt_program *program, tt_opcode opcode) {

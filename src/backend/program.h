@@ -33,8 +33,8 @@ size_t tt_instr_writes(tt_instr *instr, tt_operand **operands);
 
 /* How many instructions must have run before the outputs are complete. */
 size_t tt_program_outputs_ready(const tt_program *program);
-/* How many must have run before the gradient at this offset is complete. */
-size_t tt_program_gradient_ready(const tt_program *program, size_t offset);
+/* How many must have run before the first `n_values` of the gradient at this offset are. */
+size_t tt_program_gradient_ready(const tt_program *program, size_t offset, size_t n_values);
 
 /* The first instruction with this opcode, or NULL. */
 const tt_instr *tt_program_find(const tt_program *program, tt_opcode opcode);

@@ -157,7 +157,8 @@ static tutti_status run_passes(tt_emitter *e) {
     TT_TRY(tt_schedule(e));
     TT_TRY(tt_prune(e));
     TT_TRY(tt_fuse(e));
-    return tt_plan_memory(e);
+    TT_TRY(tt_plan_memory(e));
+    return e->mode.in_bands ? tt_cut_into_bands(e) : TUTTI_OK;
 }
 
 static tutti_status compile(compiler *c, const size_t *sparse_cols) {

@@ -13,6 +13,7 @@ typedef struct tt_mode {
     bool truncated;    /* sequences come in windows, and state carries from one to the next */
     bool in_unison;    /* all workers run it together, so statistics of a minibatch are global */
     bool reproducible; /* and its gradients must not depend on how many workers there are */
+    bool in_bands;     /* large gradients are finished band by band (layout.h) */
 } tt_mode;
 
 typedef struct tt_temporary {

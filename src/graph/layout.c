@@ -79,6 +79,18 @@ const tt_tensor *tt_layout_find(const tt_layout *layout, tutti_node node) {
     return NULL;
 }
 
+/* Each band packs the product's other factor anew, which only a tall one repays. */
+size_t tt_band_rows(size_t rows, size_t cols) {
+    enum { LEAST_ROWS = 1024, LEAST_VALUES = 512 * 1024, WHOLE_TILES = 48 };
+    size_t n_bands = tt_min(rows / LEAST_ROWS, rows * cols / LEAST_VALUES);
+    if (n_bands < 2) return rows;
+    size_t height = tt_round_up(tt_divide_up(rows, n_bands), WHOLE_TILES);
+    /* A single last row would count as one that is repeated (backend/operand.h). */
+    while (rows % height == 1)
+        height += WHOLE_TILES;
+    return height;
+}
+
 bool tt_tensors_adjoin(const tt_tensor *first, const tt_tensor *second) {
     return first->offset + tt_round_up(first->count, ALIGNMENT) == second->offset;
 }

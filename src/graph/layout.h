@@ -24,6 +24,10 @@ typedef struct tt_layout {
 TT_MUST_USE tutti_status tt_layout_build(const tutti_graph *graph, tt_layout *layout);
 void tt_layout_free(tt_layout *layout);
 
+/* The gradient of a large matrix can be finished in *bands* of so many rows, of which the first
+ * travel while the others are computed. */
+size_t tt_band_rows(size_t rows, size_t cols);
+
 /* Whether nothing but alignment lies between them. */
 bool tt_tensors_adjoin(const tt_tensor *first, const tt_tensor *second);
 

@@ -109,6 +109,11 @@ static tutti_status open_gradients(tt_sync *sync, const tutti_sync_options *opti
     return TUTTI_OK;
 }
 
+static tutti_status band_ready(tt_sync *sync, size_t n_values) {
+    gradient_sync *self = (gradient_sync *)sync;
+    return self->options.buffered ? TUTTI_OK : tt_codec_take_band(self->codec, n_values);
+}
+
 static tutti_status gradient_ready(tt_sync *sync, size_t tensor) {
     gradient_sync *self = (gradient_sync *)sync;
     return self->options.buffered ? tt_buffered_advance(self->codec, tensor)
@@ -153,6 +158,7 @@ const tt_sync_method tt_sync_gradients = {
     .is_exact = is_exact,
     .open = open_gradients,
     .configure = configure,
+    .band_ready = band_ready,
     .gradient_ready = gradient_ready,
     .finish_gradients = finish_gradients,
     .await_gradient = await_gradient,

@@ -55,7 +55,9 @@ typedef struct tt_sync_method {
      * epoch left, after a warm start or a restore without the workers' own state. */
     tutti_status (*begin_epoch)(tt_sync *sync);
 
-    /* During backward, for each tensor in turn: this worker's gradient of it is complete. */
+    /* During backward, for each tensor in turn: the first `n_values` of this worker's gradient are
+     * complete, after each band of a large one but the last; and then all are. */
+    tutti_status (*band_ready)(tt_sync *sync, size_t n_values);
     tutti_status (*gradient_ready)(tt_sync *sync, size_t tensor);
     /* After backward. Says what the learner's gradients will cover: at first `counts.local`, and 0
      * for no update. */

@@ -24,26 +24,52 @@ static tutti_status forward(tutti_trainer *t, const tt_batch *batch, size_t part
     return TUTTI_OK;
 }
 
-/* into = gradients + weight * accumulated, for one tensor */
-static void accumulate(tutti_trainer *t, size_t tensor, void *into, double weight) {
+static tutti_status add_milestones(tutti_trainer *t, size_t index) {
+    const tt_tensor *tensor = &t->model->layout.tensors.items[index];
+    size_t cols = tensor->shape.dim;
+    size_t band = t->mode.in_bands ? tt_band_rows(tensor->shape.rows, cols) * cols : tensor->count;
+    for (size_t begin = 0; begin < tensor->count; begin += band) {
+        tt_milestone next = {index, .values = {begin, tt_min(begin + band, tensor->count)}};
+        next.n_instrs =
+            tt_program_gradient_ready(&t->runner.program, tensor->offset, next.values.end);
+        TT_TRY(TT_PUSH(&t->milestones, next));
+    }
+    return TUTTI_OK;
+}
+
+tutti_status tt_step_find_milestones(tutti_trainer *t) {
+    t->scores_ready = tt_program_outputs_ready(&t->runner.program);
+    t->milestones.count = 0;
+    for (size_t i = 0; i < t->model->layout.n_parameters; i++)
+        if (t->groups.members[i].group) TT_TRY(add_milestones(t, i));
+    return TUTTI_OK;
+}
+
+/* into = gradients + weight * accumulated, for a milestone's values */
+static void accumulate(tutti_trainer *t, const tt_milestone *at, void *into, double weight) {
     tt_device *device = t->model->device;
-    const tt_tensor *place = &t->model->layout.tensors.items[tensor];
-    device->backend->blend(device,
-                           &(tt_blend){place->count, tt_device_at(device, into, place->offset), 1,
-                                       tt_device_at(device, t->gradients, place->offset), weight,
-                                       tt_device_at(device, t->accumulated, place->offset)});
+    size_t offset = t->model->layout.tensors.items[at->tensor].offset + at->values.begin;
+    device->backend->blend(device, &(tt_blend){at->values.end - at->values.begin,
+                                               tt_device_at(device, into, offset), 1,
+                                               tt_device_at(device, t->gradients, offset), weight,
+                                               tt_device_at(device, t->accumulated, offset)});
+}
+
+static tutti_status hand_over(tutti_trainer *t, const tt_milestone *at) {
+    tt_membership member = t->groups.members[at->tensor];
+    if (at->values.end < t->model->layout.tensors.items[at->tensor].count)
+        return TT_SYNC_CALL(band_ready, member.group->sync, at->values.end);
+    return TT_SYNC_CALL(gradient_ready, member.group->sync, member.index);
 }
 
 /* In the last part, each tensor goes to its method as soon as its gradient is complete. */
 static tutti_status backward(tutti_trainer *t, size_t part, size_t n_parts) {
     bool is_last = part + 1 == n_parts;
-    for (size_t i = 0; i < t->model->layout.n_parameters; i++) {
-        tt_membership member = t->groups.members[i];
-        if (!member.group) continue;
-        TT_TRY(tt_runner_advance(&t->runner, t->gradients_ready[i]));
-        if (n_parts > 1) accumulate(t, i, is_last ? t->gradients : t->accumulated, part > 0);
-        if (is_last && !tt_trainer_is_warming(t))
-            TT_TRY(TT_SYNC_CALL(gradient_ready, member.group->sync, member.index));
+    for (size_t i = 0; i < t->milestones.count; i++) {
+        const tt_milestone *at = &t->milestones.items[i];
+        TT_TRY(tt_runner_advance(&t->runner, at->n_instrs));
+        if (n_parts > 1) accumulate(t, at, is_last ? t->gradients : t->accumulated, part > 0);
+        if (is_last && !tt_trainer_is_warming(t)) TT_TRY(hand_over(t, at));
     }
     return tt_runner_advance(&t->runner, t->runner.program.instrs.count);
 }

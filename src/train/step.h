@@ -1,10 +1,15 @@
-/* What the start and end of an epoch need of step.c. All are collective. */
+/* What the start and end of an epoch need of step.c. */
 #ifndef TUTTI_TRAIN_STEP_H
 #define TUTTI_TRAIN_STEP_H
 
 #include "train/trainer.h"
 
 enum { TT_DROPOUT_STREAM, TT_NOISE_STREAM }; /* of the trainer's seed */
+
+/* Once the program is compiled. */
+TT_MUST_USE tutti_status tt_step_find_milestones(tutti_trainer *trainer);
+
+/* These two are collective. */
 
 /* Takes part with empty steps until no worker has data, and applies what the methods held back. */
 TT_MUST_USE tutti_status tt_step_until_all_are_done(tutti_trainer *trainer);

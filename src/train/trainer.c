@@ -70,9 +70,11 @@ static bool is_ever_set(tutti_schedule schedule) {
 static tutti_status choose_mode(tutti_trainer *t) {
     const tutti_trainer_options *options = &t->options;
     t->mode = (tt_mode){true, is_ever_set(options->truncation), true, options->reproducible};
-    for (const tt_group *group = t->groups.items; group < tt_groups_end(&t->groups); group++)
-        if (group->sync->method->keeps_own_models || group->sync->method->is_asynchronous)
-            t->mode.in_unison = false;
+    for (const tt_group *group = t->groups.items; group < tt_groups_end(&t->groups); group++) {
+        const tt_sync_method *method = group->sync->method;
+        if (method->keeps_own_models || method->is_asynchronous) t->mode.in_unison = false;
+        if (method->band_ready && tt_comm_info(t->job->comm)->workers > 1) t->mode.in_bands = true;
+    }
     if (t->mode.truncated && is_ever_set(options->minibatch_sequences))
         return TT_FAIL(TUTTI_ERR_USAGE, "a truncated minibatch is counted in frames, so it cannot "
                                         "also be given as a number of sequences");
@@ -96,8 +98,7 @@ static tutti_status allocate(tutti_trainer *t) {
     if (splits_minibatches(&t->options))
         TT_TRY(
             tt_device_alloc(device, layout->parameter_elements, "the gradients", &t->accumulated));
-    t->gradients_ready = TT_ARENA_NEW(&t->arena, size_t, layout->n_parameters);
-    return t->gradients_ready ? TUTTI_OK : TT_NO_MEMORY();
+    return TUTTI_OK;
 }
 
 static tutti_status adopt_schedules(tutti_trainer_options *o, tt_arena *arena) {
@@ -158,16 +159,9 @@ void tt_trainer_destroy(tutti_trainer *t) {
     tt_state_free(&t->states.own);
     tt_device_release(t->model->device, t->gradients);
     tt_device_release(t->model->device, t->accumulated);
+    free(t->milestones.items);
     tt_arena_free(&t->arena);
     free(t);
-}
-
-static void find_milestones(tutti_trainer *t) {
-    const tt_program *program = &t->runner.program;
-    t->scores_ready = tt_program_outputs_ready(program);
-    for (size_t i = 0; i < t->model->layout.n_parameters; i++)
-        t->gradients_ready[i] =
-            tt_program_gradient_ready(program, t->model->layout.tensors.items[i].offset);
 }
 
 static void configure_runner(tutti_trainer *t) {
@@ -187,8 +181,7 @@ tutti_status tt_trainer_bind(tutti_trainer *t, tt_columns columns) {
     t->runner.frame.base[TT_GRADIENTS] = t->gradients;
     t->runner.frame.seed = tt_random(t->options.seed, TT_DROPOUT_STREAM);
     configure_runner(t);
-    find_milestones(t);
-    return TUTTI_OK;
+    return tt_step_find_milestones(t);
 }
 
 tt_packing tt_trainer_packing(const tutti_trainer *t) {

@@ -24,6 +24,12 @@ typedef struct tt_epoch_position {
     uint64_t size; /* in samples; 0 if unknown */
 } tt_epoch_position;
 
+/* After so many instructions, these values of a tensor's gradient are complete. */
+typedef struct tt_milestone {
+    size_t tensor, n_instrs;
+    tt_range values;
+} tt_milestone;
+
 struct tutti_trainer {
     tutti_job *job;
     tutti_model *model;
@@ -43,8 +49,8 @@ struct tutti_trainer {
     tt_runner runner;
     tt_columns columns;
     tt_part part;
-    size_t scores_ready;     /* after so many instructions */
-    size_t *gradients_ready; /* the same for each parameter tensor */
+    size_t scores_ready;               /* after so many instructions */
+    TT_ARRAY(tt_milestone) milestones; /* of backward, for the tensors that learn */
 
     /* From step to step. */
     size_t lag;

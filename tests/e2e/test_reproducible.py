@@ -38,6 +38,15 @@ def test_nor_in_bf16_whose_pairs_must_not_span_slices(corpus):
         assert outcome(corpus, workers, threads, "precision=bf16") == expected, (workers, threads)
 
 
+def test_nor_do_the_bands_in_which_several_workers_finish_a_large_gradient(corpus):
+    large = "SimpleNetworkBuilder=[layerSizes=24:400:3100:5]; SGD=[maxEpochs=1; epochSize=300]"
+    assert outcome(corpus, 3, 1, f"train=[{large}]") == outcome(corpus, 1, 1, f"train=[{large}]")
+    usual = [f"train=[{large}]", "reproducible=false", "train=[SGD=[numMBsToShowResult=1]]"]
+    losses = outcome(corpus, 1, 1, *usual)[1][0]
+    in_parts = outcome(corpus, 2, 1, *usual, "train=[SGD=[numSubminibatches=2]]")[1][0]
+    assert len(losses) == 3 and in_parts == pytest.approx(losses, abs=1e-4)
+
+
 def test_nor_does_a_resume_on_other_workers(corpus):
     expected = outcome(corpus, 1, 1)[2]
     run(corpus.config, *SETTINGS, "makeMode=false", "train=[SGD=[maxEpochs=1]]", workers=4)

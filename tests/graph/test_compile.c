@@ -58,11 +58,27 @@ static void gradients_are_finished_in_the_order_of_the_layout(void **state) {
     size_t previous = tt_program_outputs_ready(&c.program);
     for (size_t i = 0; i < c.layout.n_parameters; i++) {
         size_t offset = c.layout.tensors.items[i].offset;
-        size_t ready = tt_program_gradient_ready(&c.program, offset);
+        size_t ready = tt_program_gradient_ready(&c.program, offset, SIZE_MAX);
         assert_true(ready > previous);
         previous = ready;
     }
     assert_int_equal(previous, c.program.instrs.count);
+    release(&c);
+}
+
+static void a_large_gradient_is_finished_band_by_band(void **state) {
+    (void)state;
+    enum { ROWS = 2100, COLS = 512 };
+    compiled c = {new_graph()};
+    tutti_node labels = input(c.graph, "labels", ROWS), x = input(c.graph, "features", COLS);
+    tutti_node loss = apply(c.graph, "squared_error", dense(c.graph, x, ROWS, NULL), labels);
+    assert_ok(tt_layout_build(c.graph, &c.layout));
+    tt_goal goal = {&loss, 1, {.training = true, .in_bands = true}};
+    assert_ok(tt_compile(c.graph, &c.layout, goal, (size_t[16]){0}, &c.program));
+    size_t offset = c.layout.tensors.items[1].offset, band = tt_band_rows(ROWS, COLS) * COLS;
+    size_t all = c.program.instrs.count;
+    assert_int_equal(tt_program_gradient_ready(&c.program, offset, band), all - 1);
+    assert_int_equal(tt_program_gradient_ready(&c.program, offset, band + 1), all);
     release(&c);
 }
 
@@ -101,6 +117,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(hidden_layers_are_nothing_but_products_and_bias_sums),
         cmocka_unit_test(gradients_are_finished_in_the_order_of_the_layout),
+        cmocka_unit_test(a_large_gradient_is_finished_band_by_band),
         cmocka_unit_test(inference_needs_two_layers_of_memory),
         cmocka_unit_test(a_loss_without_a_gradient_is_refused),
         cmocka_unit_test(mistakes_are_named_when_the_node_is_added),

@@ -13,6 +13,8 @@ TT_MUST_USE tutti_status tt_agree_on_sums(tt_emitter *e);
 TT_MUST_USE tutti_status tt_schedule(tt_emitter *e);
 TT_MUST_USE tutti_status tt_fuse(tt_emitter *e);
 TT_MUST_USE tutti_status tt_plan_memory(tt_emitter *e);
+/* This one comes after the plan. */
+TT_MUST_USE tutti_status tt_cut_into_bands(tt_emitter *e);
 
 /* For each temporary, the number of the instruction that writes it, or TT_NO_WRITER for an input.
  * NULL if memory runs out; otherwise the caller frees it. */

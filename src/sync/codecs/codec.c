@@ -24,14 +24,14 @@ tutti_status tt_codec_open(const tt_codec_type *type, const tutti_gradient_optio
 static void abandon_step(tt_codec *codec) {
     tt_failure earlier;
     tt_failure_capture(&earlier, TUTTI_ERR_WORKERS);
-    for (size_t i = 0; i < codec->n_taken; i++)
+    for (size_t i = 0; i < codec->n_taken + (codec->n_early > 0); i++)
         if (tt_comm_wait(codec->scope.comm, codec->tickets[i]) != TUTTI_OK) break;
     tt_failure_raise(&earlier);
 }
 
 void tt_codec_close(tt_codec *codec) {
     if (!codec) return;
-    if (codec->n_taken > 0) abandon_step(codec);
+    if (codec->n_taken > 0 || codec->n_early > 0) abandon_step(codec);
     for (size_t i = 0; i < codec->memory.count; i++)
         tt_device_release(codec->device, codec->memory.items[i]);
     free(codec->memory.items);
@@ -52,8 +52,17 @@ static tutti_status await(tt_codec *codec, size_t tensor) {
 static tutti_status send_up_to(tt_codec *codec, size_t n_tensors) {
     while (codec->n_sent < n_tensors) {
         if (codec->pools) TT_TRY(await(codec, codec->n_sent));
-        TT_TRY(codec->type->send(codec, codec->n_sent++));
+        tutti_status status = codec->type->send(codec, codec->n_sent++);
+        codec->n_early = 0;
+        TT_TRY(status);
     }
+    return TUTTI_OK;
+}
+
+tutti_status tt_codec_take_band(tt_codec *codec, size_t n_values) {
+    if (!codec->type->send_band) return TUTTI_OK;
+    TT_TRY(codec->type->send_band(codec, codec->n_taken, n_values));
+    codec->n_early = n_values;
     return TUTTI_OK;
 }
 

@@ -37,6 +37,7 @@ typedef struct tt_codec {
     tt_bytes spare;          /* what is left of the last block */
     tt_ticket *tickets;      /* for each tensor, of the collective that it waits for */
     size_t n_taken, n_sent, n_relayed, n_received; /* tensors, in this step */
+    size_t n_early;                                /* values of the next one, sent in bands */
 } tt_codec;
 
 /* A step takes each tensor through `send`, `relay` and `receive`, each in the tensors' order, and
@@ -49,6 +50,8 @@ typedef struct tt_codec_type {
     /* Takes an epoch's width. */
     void (*configure)(tt_codec *codec, unsigned bits);
 
+    /* Sends the gradient's values from `n_early` up to `n_values`, ahead of the others. */
+    tutti_status (*send_band)(tt_codec *codec, size_t tensor, size_t n_values);
     /* Encodes the gradient, and starts its first round. */
     tutti_status (*send)(tt_codec *codec, size_t tensor);
     /* Starts a second round. */
@@ -70,6 +73,8 @@ void tt_codec_close(tt_codec *codec);
 
 /* A step. Every worker must make these calls alike, because they start collectives. */
 
+/* Takes the first `n_values` of the next tensor, if the codec has a use for them. */
+TT_MUST_USE tutti_status tt_codec_take_band(tt_codec *codec, size_t n_values);
 /* Takes the next tensor from backward, and moves earlier ones on. */
 TT_MUST_USE tutti_status tt_codec_take_next(tt_codec *codec);
 /* Only takes it, for a caller that has all of them at hand. */
