@@ -11,13 +11,16 @@ import synthetic
 from common import BUILD, json_lines, print_header, print_row
 
 SHARE = 16  # samples of each worker in a step; few, since the workers share the cores
-STEPS = 160  # enough to fill every lane, and for a threshold to settle
+STEPS = 32  # enough to fill every lane, and for a threshold to settle
+
+# The model gives each worker a link. Shared memory would also count in every process that maps it.
+OVER_TCP = ["env", "OMPI_MCA_btl=self,tcp", "OMPI_MCA_btl_tcp_if_include=lo", BUILD / "tutti"]
 
 
 def train(config: Path, workers: int, method: str) -> tuple[float, int]:
     """Return worker 0's bytes in an epoch, and the peak memory of the largest worker."""
     override = synthetic.override(SHARE * workers, STEPS, method)
-    events = json_lines(BUILD / "tutti", "run", config, override, "-n", workers, "--json")
+    events = json_lines(*OVER_TCP, "run", config, override, "-n", workers, "--json")
     epoch = next(event for event in events if event["event"] == "epoch")
     return epoch["bytes_sent"], 1024 * resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
 
@@ -29,7 +32,7 @@ def compare(workers: int) -> None:
         config = synthetic.write_config(Path(folder), "small")
         # The same epoch, which decides the length of a block.
         override = synthetic.override(2 * SHARE, STEPS * workers // 2)
-        events = json_lines(BUILD / "tutti", "bench", config, override, "-n", 2, "--json")
+        events = json_lines(*OVER_TCP, "bench", config, override, "-n", 2, "--json")
         for row in events:
             if row["event"] != "prediction" or row["workers"] != workers:
                 continue

@@ -83,13 +83,16 @@ static void time_rounds(benchmark *b) {
             loss = step(trainer, &round[i]);
         seconds[r] = tt_now() - start;
     }
+    double total = 0;
+    for (size_t r = 0; r < b->rounds; r++)
+        total += seconds[r];
     qsort(seconds, b->rounds, sizeof *seconds, ascending);
     double median = (seconds[(b->rounds - 1) / 2] + seconds[b->rounds / 2]) / 2;
     if (tt_job_leads(b->builtin.job))
         printf("{\"kernels\": \"%s\", \"samples\": %zu, \"samples_per_s\": %.1f, "
-               "\"best_samples_per_s\": %.1f, \"loss\": %.4f}\n",
+               "\"mean_samples_per_s\": %.1f, \"best_samples_per_s\": %.1f, \"loss\": %.4f}\n",
                trainer->model->kernels, frames, (double)frames / median,
-               (double)frames / seconds[0], loss);
+               (double)(frames * b->rounds) / total, (double)frames / seconds[0], loss);
     tt_builtin_stop(trainer);
 }
 

@@ -1,9 +1,7 @@
 /* One measurement from start to end, of a user's training or of a built-in one. */
 #include <math.h>
 #include <stdio.h>
-#include <string.h>
 
-#include "base/number.h"
 #include "bench/builtin.h"
 #include "bench/cost.h"
 #include "train/epoch.h"
@@ -11,25 +9,17 @@
 
 enum { STATISTICS_SAMPLES = 4096 }; /* enough for inputs of a likely size */
 
-/* What the process holds now, as Linux tells it; 0 if it does not. */
-static double resident_bytes(void) {
-    FILE *status = fopen("/proc/self/status", "r");
-    char line[128];
-    double kibibytes = 0;
-    while (status && fgets(line, sizeof line, status))
-        if (strncmp(line, "VmRSS:", strlen("VmRSS:")) == 0)
-            kibibytes = tt_strtod(line + strlen("VmRSS:"), NULL);
-    if (status) fclose(status);
-    return 1024 * kibibytes;
-}
-
 static tutti_status predict(const tt_bench_subject *subject, tt_step_times step, tt_bench_link link,
                             tt_bench_report *report) {
     tt_sync_scope scope = subject->trainer->groups.items->learner.scope;
-    tt_cost_inputs inputs = {
-        scope.tensors, scope.n_tensors,        tt_type_size(scope.model->device->type),
-        step,          subject->epoch_samples, resident_bytes(),
-        .link = link};
+    tt_cost_inputs inputs = {.tensors = scope.tensors,
+                             .n_tensors = scope.n_tensors,
+                             .value_size = tt_type_size(scope.model->device->type),
+                             .step = step,
+                             .epoch_samples = subject->epoch_samples,
+                             .memory_bytes = tt_bench_resident_bytes() - link.touched_bytes,
+                             .link = link};
+    TT_TRY(tt_cost_weigh_gradients(scope, &subject->trainer->arena, &inputs));
     TT_TRY(tt_cost_time_codecs(scope, &inputs));
     for (tt_bench_method method = 0; method < TT_BENCH_METHODS; method++)
         report->codec_seconds[method] = tt_cost_of_codec(&inputs, method, 2);

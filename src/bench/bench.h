@@ -9,6 +9,7 @@ typedef struct tt_bench_link {
     double latency_s;       /* of a round in which nothing is sent */
     double bytes_per_s;     /* of payload, in both directions at once */
     double core_s_per_byte; /* that carrying them takes from the computing */
+    double touched_bytes;   /* of the lanes and of MPI, which measuring it left resident */
 } tt_bench_link;
 
 /* Collective, on two or more workers. */

@@ -16,6 +16,21 @@ static const struct {
     [TT_BENCH_THRESHOLD] = {&tt_codec_threshold, 32},
 };
 
+tutti_status tt_cost_weigh_gradients(tt_sync_scope scope, tt_arena *arena, tt_cost_inputs *inputs) {
+    tt_device *device = scope.model->device;
+    double *energies = TT_ARENA_NEW(arena, double, scope.n_tensors), total = 0;
+    if (!energies) return TT_NO_MEMORY();
+    for (size_t i = 0; i < scope.n_tensors; i++) {
+        const void *gradient = tt_device_at(device, scope.gradients, scope.tensors[i].offset);
+        energies[i] = device->backend->sum_of_squares(device, gradient, scope.tensors[i].count);
+        total += energies[i];
+    }
+    for (size_t i = 0; i < scope.n_tensors; i++)
+        energies[i] = isnormal(total) ? energies[i] / total : 1 / (double)scope.n_tensors;
+    inputs->energies = energies;
+    return TUTTI_OK;
+}
+
 /* A codec overwrites its gradients, so it works on a copy. Returns the seconds that this takes. */
 static double copy_gradients(tt_sync_scope scope, const void *original) {
     tt_device *device = scope.model->device;

@@ -53,19 +53,29 @@ static traffic striped(const play *p, tt_code code, size_t rows, size_t cols, do
     return (traffic){{others, others}, residual * (1 + 1 / p->workers) + message + others};
 }
 
-static traffic traffic_of(const play *p, const tt_tensor *tensor) {
+/* A residual that wanders at random passes the threshold as often as its steps' squares say. So
+ * the quanta crowd into the tensors with large gradients, whose messages may then be maps. */
+static traffic thresholded(const play *p, size_t tensor) {
+    size_t count = p->in->tensors[tensor].count;
+    double quanta = p->in->energies[tensor] * p->n_values * TT_DEFAULT_DENSITY;
+    double map = (double)tt_message_size((tt_code){TT_FORMAT_QUANTA}, 1, count);
+    double message = fmin(fmax(1, quanta) * sizeof(uint32_t), map);
+    return (traffic){{message * (p->workers - 1)},
+                     (double)(count * p->in->value_size) + map * p->workers};
+}
+
+static traffic traffic_of(const play *p, size_t index) {
+    const tt_tensor *tensor = &p->in->tensors[index];
     size_t rows = tensor->shape.rows, cols = tensor->shape.dim;
     double count = (double)tensor->count, size = count * (double)p->in->value_size;
     tt_code columns = {TT_FORMAT_COLUMNS, p->method == TT_BENCH_1_BIT ? 1 : 8};
-    double quanta = count * TT_DEFAULT_DENSITY * sizeof(uint32_t);
     switch (p->method) {
     case TT_BENCH_BF16: return striped(p, (tt_code){TT_FORMAT_BF16}, 1, tensor->count, 0);
     case TT_BENCH_8_BITS:
     case TT_BENCH_1_BIT:
         return rows == 1 ? striped(p, columns, tensor->count, 1, size)
                          : striped(p, columns, rows, cols, size);
-    case TT_BENCH_THRESHOLD:
-        return (traffic){{quanta * (p->workers - 1)}, size + count / 4 * p->workers};
+    case TT_BENCH_THRESHOLD: return thresholded(p, index);
     case TT_BENCH_POWER_SGD:
         if (!tt_power_sgd_compresses(rows, cols, TT_DEFAULT_RANK)) break;
         return (traffic){{sum_bytes(p, (double)(TT_DEFAULT_RANK * rows)),
@@ -118,29 +128,45 @@ static void transmit(play *p, size_t tensor, double bytes) {
 }
 
 static void relay(play *p, size_t tensor) {
-    double bytes = traffic_of(p, &p->in->tensors[tensor]).bytes[1];
+    double bytes = traffic_of(p, tensor).bytes[1];
     if (bytes == 0) return;
     p->core = fmax(p->core, p->arrivals[tensor]);
     compute(p, tensor, times_of(p->in, p->method, p->workers).relay);
     transmit(p, tensor, bytes);
 }
 
+/* Only the exact sum sends bands. Their product is at most a third of the tensor's share of the
+ * step, and what else backward does since the last tensor comes before it. */
+static void finish_and_send(play *p, size_t index) {
+    const tt_step_times *step = &p->in->step;
+    const tt_tensor *tensor = &p->in->tensors[index];
+    size_t rows = tensor->shape.rows;
+    size_t height = p->method == TT_BENCH_EXACT ? tt_band_rows(rows, tensor->shape.dim) : rows;
+    double seconds = step->ready[index] - (index > 0 ? step->ready[index - 1] : 0);
+    double product = fmin(seconds, step->backward_end * (double)tensor->count / p->n_values / 3);
+    p->core += seconds - product;
+    compute(p, index, p->in->codecs[p->method].send);
+    for (size_t row = 0; row < rows; row += height) {
+        double share = (double)tt_min(height, rows - row) / (double)rows;
+        p->core += share * product;
+        transmit(p, index, share * traffic_of(p, index).bytes[0]);
+    }
+}
+
 static double play_overlapped_step(play *p) {
     const tt_step_times *step = &p->in->step;
-    tt_codec_times times = p->in->codecs[p->method];
-    size_t n = p->in->n_tensors;
-    for (size_t i = 0; i < n + TT_RELAY_LAG; i++) {
-        if (i < n) {
-            p->core += step->ready[i] - (i > 0 ? step->ready[i - 1] : 0);
-            compute(p, i, times.send);
-            transmit(p, i, traffic_of(p, &p->in->tensors[i]).bytes[0]);
-        }
-        if (i >= TT_RELAY_LAG) relay(p, i - TT_RELAY_LAG);
+    size_t n = p->in->n_tensors, n_relayed = 0;
+    for (size_t i = 0; i < n; i++) {
+        finish_and_send(p, i);
+        while (n_relayed < tt_relays_due(i + 1, n))
+            relay(p, n_relayed++);
     }
     p->core += step->backward_end - step->ready[n - 1];
     for (size_t i = 0; i < n; i++) {
+        while (n_relayed < n && (n_relayed <= i || p->arrivals[n_relayed] <= p->core))
+            relay(p, n_relayed++);
         p->core = fmax(p->core, p->arrivals[i]);
-        compute(p, i, times.receive + step->seconds - step->backward_end);
+        compute(p, i, p->in->codecs[p->method].receive + step->seconds - step->backward_end);
     }
     return p->core;
 }
@@ -149,7 +175,7 @@ static double play_step(play *p) {
     if (p->method != TT_BENCH_LATE && p->method != TT_BENCH_BLOCK_MOMENTUM)
         return play_overlapped_step(p);
     for (size_t i = 0; i < p->in->n_tensors; i++)
-        transmit(p, i, traffic_of(p, &p->in->tensors[i]).bytes[0]);
+        transmit(p, i, traffic_of(p, i).bytes[0]);
     double alone = p->in->step.seconds,
            own = tt_cost_of_codec(p->in, p->method, (size_t)p->workers);
     double journey = p->arrivals[p->in->n_tensors - 1];
@@ -164,7 +190,7 @@ static tt_bench_cost cost_of(play p) {
     double seconds = play_step(&p), memory = p.in->memory_bytes;
     memory += 2 * TT_LANES * (p.workers - 1) * (p.largest_packet + PAGE_BYTES);
     for (size_t i = 0; i < p.in->n_tensors; i++)
-        memory += traffic_of(&p, &p.in->tensors[i]).memory;
+        memory += traffic_of(&p, i).memory;
     return (tt_bench_cost){p.in->step.seconds / seconds, p.bytes, memory};
 }
 

@@ -16,10 +16,14 @@ typedef struct tt_cost_inputs {
     double epoch_samples;
     double memory_bytes; /* of a worker that exchanges nothing */
     double pass_s;       /* to read and write a model's worth of memory */
+    const double *energies; /* each tensor's share of the gradient's sum of squares */
     tt_codec_times codecs[TT_BENCH_METHODS];
     tt_bench_link link;
 } tt_cost_inputs;
 
+/* Fills in `energies`, from the scope's gradients. */
+TT_MUST_USE tutti_status tt_cost_weigh_gradients(tt_sync_scope scope, tt_arena *arena,
+                                                 tt_cost_inputs *inputs);
 /* Fills in `pass_s` and `codecs`, by running them on the scope's gradients. */
 TT_MUST_USE tutti_status tt_cost_time_codecs(tt_sync_scope scope, tt_cost_inputs *inputs);
 

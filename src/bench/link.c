@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "bench/bench.h"
+#include "bench/probe.h"
 #include "train/job.h"
 
 enum { PINGS = 21, FEWEST_VALUES = 16 * 1024, MOST_VALUES = 16 * 1024 * 1024 };
@@ -79,9 +79,11 @@ static tutti_status measure(tt_comm *comm, float *values, tt_bench_link *link) {
 }
 
 tutti_status tt_bench_measure_link(tutti_job *job, tt_bench_link *link) {
+    double resident = tt_bench_resident_bytes();
     float *values = calloc(MOST_VALUES, sizeof *values);
     tutti_status status =
         tt_job_share_failure(job, values ? measure(job->comm, values, link) : TT_NO_MEMORY());
     free(values);
+    link->touched_bytes = tt_bench_resident_bytes() - resident;
     return status;
 }

@@ -1,9 +1,12 @@
 #include "bench/probe.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/clock.h"
+#include "base/number.h"
 
 enum { WARMUP_STEPS = 2, FEWEST_ROUNDS = 3, MOST_ROUNDS = 200 };
 static const double MEASURING_S = 1;
@@ -91,4 +94,15 @@ tutti_status tt_bench_probe(const tt_bench_subject *subject, tt_arena *arena,
     *times = per_step(rounds[n_rounds / 2], subject->round, n_tensors);
     times->n_rounds = n_rounds;
     return TUTTI_OK;
+}
+
+double tt_bench_resident_bytes(void) {
+    FILE *status = fopen("/proc/self/status", "r");
+    char line[128];
+    double kibibytes = 0;
+    while (status && fgets(line, sizeof line, status))
+        if (strncmp(line, "VmRSS:", strlen("VmRSS:")) == 0)
+            kibibytes = tt_strtod(line + strlen("VmRSS:"), NULL);
+    if (status) fclose(status);
+    return 1024 * kibibytes;
 }

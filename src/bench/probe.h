@@ -43,4 +43,7 @@ void tt_bench_unplug(tutti_trainer *trainer);
 /* Adds a round's samples and times to `times`, which has no `ready` if only those two count. */
 TT_MUST_USE tutti_status tt_bench_run_round(const tt_bench_subject *subject, tt_step_times *times);
 
+/* What the process holds now, as Linux tells it; 0 if it does not. */
+double tt_bench_resident_bytes(void);
+
 #endif
