@@ -1,5 +1,7 @@
 #include "arguments.h"
 
+#include <ctype.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,6 +25,8 @@ const char help_text[] =
     "  --threads T   for each worker; by default its share of the cores\n"
     "  --json        prints one JSON object per line on standard output\n"
     "  --allow-commands  runs the shell commands in data lists, such as 'gunzip -c ali.gz |'\n"
+    "  --max-time T  saves and stops after so long, such as 90s, 30m, 4h, 2d or 3:50:00\n"
+    "  --restarts N  starts the workers again if one dies, at most so many times\n"
     "\n"
     "bench takes the same, and:\n"
     "  --profile       shows the time of each op\n"
@@ -30,7 +34,8 @@ const char help_text[] =
     "  --link RATE     such as 100mbit or 10gbit; on several workers it is measured instead\n"
     "  --latency TIME  of that link, such as 50us or 2ms\n"
     "\n"
-    "exit status: 0 done, 1 the run failed, 2 bad usage, config or data\n";
+    "exit status: 0 done, 1 the run failed, 2 bad usage, config or data,\n"
+    "             75 stopped and saved, after SIGUSR1, SIGTERM, SIGINT or --max-time\n";
 
 enum { LARGEST_COUNT = 4096 };
 
@@ -49,7 +54,7 @@ static bool is(const char *word, const char *name) {
 }
 
 /* Takes "FLAG N", "FLAG=N" or "FLAGN" at `*at`, and leaves `*at` on the last word that it used. */
-static bool take_count(arguments *parsed, char ***at, const char *flag, int *count) {
+static bool take_count(arguments *parsed, char ***at, const char *flag, int least, int *count) {
     if (strncmp(**at, flag, strlen(flag)) != 0) return false;
     const char *text = **at + strlen(flag);
     if (*text == '=')
@@ -60,8 +65,9 @@ static bool take_count(arguments *parsed, char ***at, const char *flag, int *cou
         return false;
     char *end = NULL;
     long value = strtol(text, &end, 10);
-    if (*end || value < 1 || value > LARGEST_COUNT)
-        refuse(parsed, "%s needs a whole number from 1 to %d, not '%s'", flag, LARGEST_COUNT, text);
+    if (*end || end == text || value < least || value > LARGEST_COUNT)
+        refuse(parsed, "%s needs a whole number from %d to %d, not '%s'", flag, least,
+               LARGEST_COUNT, text);
     else
         *count = (int)value;
     return true;
@@ -99,6 +105,30 @@ static bool take_quantity(arguments *parsed, char ***at, const char *flag, const
     return true;
 }
 
+/* A number with a unit, or seconds, or HOURS:MINUTES:SECONDS. NaN for anything else. */
+static double read_duration(const char *text) {
+    static const unit units[] = {{"", 1},     {"s", 1},     {"m", 60}, {"min", 60},
+                                 {"h", 3600}, {"d", 86400}, {NULL}};
+    char *end = NULL;
+    double number = strtod(text, &end);
+    for (const unit *known = units; known->name; known++)
+        if (strcasecmp(end, known->name) == 0) return number * known->size;
+    for (int field = 0; field < 2; field++) {
+        if (*end != ':' || !isdigit((unsigned char)end[1])) return NAN;
+        number = 60 * number + (double)strtol(end + 1, &end, 10);
+    }
+    return *end ? NAN : number;
+}
+
+static bool take_duration(arguments *parsed, char ***at, const char *flag, double *seconds) {
+    const char *text = NULL;
+    if (!take_text(at, flag, &text)) return false;
+    *seconds = read_duration(text);
+    if (!(*seconds > 0 && *seconds <= 1e9))
+        refuse(parsed, "%s needs a time such as 90s, 30m, 4h, 2d or 3:50:00, not '%s'", flag, text);
+    return true;
+}
+
 static void take_flag(arguments *parsed, char ***at) {
     const char *flag = **at;
     if (is(flag, "--json"))
@@ -111,9 +141,11 @@ static void take_flag(arguments *parsed, char ***at) {
         parsed->command = COMMAND_HELP;
     else if (is(flag, "--version"))
         parsed->command = COMMAND_VERSION;
-    else if (!take_count(parsed, at, "-np", &parsed->workers) &&
-             !take_count(parsed, at, "-n", &parsed->workers) &&
-             !take_count(parsed, at, "--threads", &parsed->threads) &&
+    else if (!take_count(parsed, at, "-np", 1, &parsed->workers) &&
+             !take_count(parsed, at, "-n", 1, &parsed->workers) &&
+             !take_count(parsed, at, "--threads", 1, &parsed->threads) &&
+             !take_count(parsed, at, "--restarts", 0, &parsed->restarts) &&
+             !take_duration(parsed, at, "--max-time", &parsed->max_time_s) &&
              !take_text(at, "--model", &parsed->model) &&
              !take_quantity(parsed, at, "--link", rates, &parsed->bits_per_s) &&
              !take_quantity(parsed, at, "--latency", times, &parsed->latency_s))
@@ -187,6 +219,8 @@ static void choose_command(arguments *parsed) {
         parsed->profile || parsed->model || parsed->bits_per_s > 0 || parsed->latency_s > 0;
     if (has_bench_flag && parsed->command != COMMAND_BENCH)
         refuse(parsed, "--profile, --model, --link and --latency belong to `tutti bench`");
+    if ((parsed->restarts || parsed->max_time_s > 0) && parsed->command != COMMAND_RUN)
+        refuse(parsed, "--restarts and --max-time belong to `tutti run`");
 }
 
 void arguments_parse(arguments *parsed, int argc, char **argv) {

@@ -22,6 +22,10 @@ typedef struct arguments {
     bool json, allow_commands;
     char **given; /* the whole line, after the program's name */
 
+    /* Of `run`; zeros where not given. */
+    int restarts;
+    double max_time_s;
+
     /* Of `bench`; zeros where not given. */
     bool profile;
     const char *model;

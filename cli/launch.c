@@ -1,119 +1,86 @@
 #include "launch.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/ioctl.h>
 #include <sys/prctl.h>
+#include <sys/signalfd.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
+#include "attempt.h"
 #include "exit.h"
-#include "mpiexec.h"
+#include "signals.h"
+#include "supervisor.h"
+#include "tutti/job.h"
 
-/* Set for the workers, to the terminal's width. */
-static const char supervisor_variable[] = "TUTTI_SUPERVISOR";
-/* No message can hold this byte. The exit status is the next one. */
-enum { MARK = '\0', NO_STATUS = -1 };
-
-bool has_supervisor(void) {
-    return getenv(supervisor_variable) != NULL;
+/* mpiexec gives a death by a signal as a status of its own making. */
+static bool is_deliberate(int status) {
+    return status == EXIT_DONE || status == EXIT_FAILED || status == EXIT_BAD_INPUT ||
+           status == EXIT_STOPPED;
 }
 
-int supervisor_columns(void) {
-    const char *columns = getenv(supervisor_variable);
-    return columns ? (int)strtol(columns, NULL, 10) : -1;
+/* So a shell loop around the command ends too. */
+static void die_by(int number) {
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, number);
+    signal(number, SIG_DFL);
+    sigprocmask(SIG_UNBLOCK, &set, NULL);
+    raise(number);
 }
 
-void tell_supervisor(int exit_status) {
-    if (has_supervisor()) fprintf(stderr, "%c%c", MARK, exit_status);
+/* Returns the outcome, as a mark would give it. */
+static int explain_silence(const attempt *ended) {
+    const launch_plan *plan = ended->plan;
+    bool has_exited = WIFEXITED(ended->ending);
+    int number = has_exited ? WEXITSTATUS(ended->ending) : WTERMSIG(ended->ending);
+    if (plan->program && has_exited && is_deliberate(number)) return number;
+    if (ended->stop_signal && !plan->saves_on_signals) die_by(ended->stop_signal);
+    if (ended->is_overdue)
+        fprintf(stderr, "tutti: the workers gave no result within %g seconds, and were ended\n",
+                plan->limit_s);
+    else
+        fprintf(stderr, "tutti: the workers ended without a result: %s %s %d\n",
+                plan->workers > 1 ? "mpiexec" : "worker 0",
+                has_exited ? "exited with status" : "was killed by signal", number);
+    return EXIT_FAILED | WORKER_WAS_LOST;
 }
 
-static int terminal_columns(const arguments *parsed) {
-    const char *kind = getenv("TERM");
-    struct winsize size;
-    if (ioctl(STDERR_FILENO, TIOCGWINSZ, &size) != 0 || (kind && strcmp(kind, "dumb") == 0) ||
-        (parsed->json && isatty(STDOUT_FILENO)))
-        return -1;
-    return size.ws_col ? size.ws_col : 80;
+static int open_signals(void) {
+    sigset_t set;
+    sigemptyset(&set);
+    add_stop_signals(&set);
+    sigaddset(&set, SIGTSTP);
+    sigaddset(&set, SIGCHLD);
+    signal(SIGCHLD, SIG_DFL); /* if ignored, it would leave nothing to wait for */
+    sigprocmask(SIG_BLOCK, &set, NULL);
+    return signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
 }
 
-static void run_mpiexec(const arguments *parsed, int errors) {
-    char columns[16];
-    snprintf(columns, sizeof columns, "%d", terminal_columns(parsed));
-    setenv(supervisor_variable, columns, 1);
-    prctl(PR_SET_PDEATHSIG, SIGTERM); /* no worker outlives a supervisor that is killed */
-    dup2(errors, STDERR_FILENO);
-    /* It would swallow the input of a shell loop around it. */
-    int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
-    if (nothing >= 0) dup2(nothing, STDIN_FILENO);
-    become_mpiexec(parsed);
-    tell_supervisor(EXIT_BAD_INPUT);
-    _exit(EXIT_BAD_INPUT);
-}
-
-static volatile sig_atomic_t child, caught;
-
-/* What comes from the terminal has reached mpiexec too, and a second one would make it panic. */
-static void forward(int number, siginfo_t *info, void *context) {
-    (void)context;
-    caught = number;
-    if (info->si_code != SI_KERNEL) kill(child, number);
-}
-
-static void forward_signals(void) {
-    static const int numbers[] = {SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGUSR2};
-    struct sigaction action = {.sa_sigaction = forward, .sa_flags = SA_SIGINFO | SA_RESTART};
-    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
-        struct sigaction before;
-        if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
-            sigaction(numbers[i], &action, NULL);
+int launch(const launch_plan *plan) {
+    int signals = open_signals();
+    prctl(PR_SET_CHILD_SUBREAPER, 1); /* workers stay descendants when mpiexec is gone */
+    stop_after(plan->max_time_s);
+    for (int restarts = 0;; restarts++) {
+        attempt job = {plan, signals, restarts};
+        run_attempt(&job);
+        int outcome = job.outcome != NO_OUTCOME ? job.outcome : explain_silence(&job);
+        if (!(outcome & WORKER_WAS_LOST) || job.stop_signal || restarts == plan->restarts)
+            return outcome & ~WORKER_WAS_LOST;
+        fprintf(stderr, "Starting the workers again: restart %d of %d.\n", restarts + 1,
+                plan->restarts);
     }
 }
 
-/* Returns the status behind the mark, or NO_STATUS. */
-static int relay(int errors) {
-    int status = NO_STATUS;
-    bool is_marked = false;
-    char bytes[4096], last = '\n';
-    for (ssize_t size; (size = read(errors, bytes, sizeof bytes)) > 0;) {
-        size_t shown = is_marked ? 0 : strnlen(bytes, (size_t)size);
-        size_t next = is_marked ? 0 : shown + 1;
-        fwrite(bytes, 1, shown, stderr);
-        if (shown) last = bytes[shown - 1];
-        is_marked = shown < (size_t)size;
-        if (status == NO_STATUS && next < (size_t)size) status = (unsigned char)bytes[next];
-    }
-    if (!is_marked && last != '\n') fputc('\n', stderr); /* the bar */
-    return status;
+bool must_launch(const arguments *parsed) {
+    return (parsed->workers > 1 || parsed->restarts > 0) && tutti_job_launched_workers() <= 1 &&
+           !find_supervisor().pid;
 }
 
-static int explain_silence(int ending) {
-    if (caught) {
-        signal(caught, SIG_DFL);
-        raise(caught);
-    }
-    fprintf(stderr, "tutti: the workers ended without a result: mpiexec %s %d\n",
-            WIFEXITED(ending) ? "exited with status" : "was killed by signal",
-            WIFEXITED(ending) ? WEXITSTATUS(ending) : WTERMSIG(ending));
-    return EXIT_FAILED;
-}
-
+/* The workers get the whole line. Its -n agrees with the launcher's count. */
 int launch_workers(const arguments *parsed) {
-    int errors[2];
-    child = pipe2(errors, O_CLOEXEC) == 0 ? fork() : -1;
-    if (child < 0) {
-        fprintf(stderr, "tutti: cannot start the workers: %s\n", strerror(errno));
-        return EXIT_FAILED;
-    }
-    if (child == 0) run_mpiexec(parsed, errors[1]);
-    close(errors[1]);
-    forward_signals();
-    int status = relay(errors[0]), ending = 0;
-    close(errors[0]);
-    waitpid(child, &ending, 0);
-    return status != NO_STATUS ? status : explain_silence(ending);
+    return launch(&(launch_plan){.arguments = parsed->given,
+                                 .workers = parsed->workers,
+                                 .restarts = parsed->restarts,
+                                 .max_time_s = parsed->max_time_s,
+                                 .saves_on_signals = parsed->command == COMMAND_RUN,
+                                 .prints_to_stdout = parsed->json});
 }

@@ -1,20 +1,27 @@
-/* `-n`: this process starts mpiexec, and stays as the workers' *supervisor*.
- *
- * It passes on their standard error up to a mark, with which the job's speaker sends the exit
- * status. What follows is mpiexec's banners, and is dropped. If no mark comes, a worker has crashed
- * or never started, and what mpiexec says about that is shown. */
+/* `-n` and `--restarts`: this process starts the workers, and stays as their *supervisor*. It hands
+ * them the signals to stop, starts them again if one dies, and leaves none behind. */
 #ifndef TUTTI_CLI_LAUNCH_H
 #define TUTTI_CLI_LAUNCH_H
 
 #include "arguments.h"
 
-/* Returns the job's exit status. */
-int launch_workers(const arguments *parsed);
+typedef struct launch_plan {
+    const char *program;    /* is sought on the PATH; NULL for this command (supervisor.h) */
+    char *const *arguments; /* after the program's name, up to a NULL */
+    int workers;            /* more than one are started through mpiexec */
+    int restarts;           /* at most */
+    double max_time_s;      /* after which the workers get SIGUSR1; 0 for never */
+    double limit_s;         /* after which they are killed; 0 for never */
+    bool saves_on_signals;  /* so a signal waits until the workers have their handlers */
+    bool prints_to_stdout;  /* where it would run into a bar on the same terminal */
+} launch_plan;
 
-/* These are for the workers. */
-bool has_supervisor(void);
-/* The width of the supervisor's terminal, or -1 if it can show no bar. */
-int supervisor_columns(void);
-void tell_supervisor(int exit_status);
+/* Returns the job's exit status. */
+int launch(const launch_plan *plan);
+
+/* Whether these arguments make this process a supervisor, rather than a worker. */
+bool must_launch(const arguments *parsed);
+/* Launches this command, with the same arguments. */
+int launch_workers(const arguments *parsed);
 
 #endif

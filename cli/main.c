@@ -27,9 +27,7 @@ static int perform(const arguments *parsed) {
     if (*parsed->problem) return refuse_arguments(parsed->problem);
     switch (parsed->command) {
     case COMMAND_RUN:
-    case COMMAND_BENCH:
-        if (parsed->workers > 1 && tutti_job_launched_workers() <= 1) return launch_workers(parsed);
-        return run_worker(parsed);
+    case COMMAND_BENCH: return must_launch(parsed) ? launch_workers(parsed) : run_worker(parsed);
     case COMMAND_INFO: return finish_tool(show_model(parsed->words[0], parsed->json));
     case COMMAND_DUMP:
         return finish_tool(dump_file(parsed->words[0], parsed->json, parsed->allow_commands));

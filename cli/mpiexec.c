@@ -58,25 +58,28 @@ static const char *find_mpiexec(void) {
     return chosen && *chosen ? chosen : TUTTI_MPIEXEC;
 }
 
-/* The workers get the whole line. Its -n agrees with the launcher's count, and so starts no more.
- */
-static void execute(const char *mpiexec, const char *self, const arguments *parsed) {
-    char workers[16];
-    snprintf(workers, sizeof workers, "%d", parsed->workers);
-    const char *start[] = {mpiexec, "-n", workers, self};
-    size_t n_start = sizeof start / sizeof *start, n_given = 0;
-    while (parsed->given[n_given])
-        n_given++;
-    const char **words = calloc(n_start + n_given + 1, sizeof *words);
+/* Returns only if it cannot. `start` ends with the workers' program. */
+static void execute(const char *const *start, size_t n_start, char *const *rest) {
+    size_t n_rest = 0;
+    while (rest[n_rest])
+        n_rest++;
+    const char **words = calloc(n_start + n_rest + 1, sizeof *words);
     if (!words) return;
-    memcpy(words, start, sizeof start);
-    memcpy(words + n_start, parsed->given, n_given * sizeof *words);
-    setenv("TUTTI_WORKERS", workers, 1);
-    execvp(mpiexec, (char *const *)words);
+    memcpy(words, start, n_start * sizeof *words);
+    memcpy(words + n_start, rest, n_rest * sizeof *words);
+    execvp(words[0], (char *const *)words);
     free(words);
 }
 
-void become_mpiexec(const arguments *parsed) {
+/* MPICH's launcher kills all workers the moment one dies. This command's can say who that was, and
+ * their supervisor then ends them. */
+static bool can_spare_survivors(const char *mpiexec, const launch_plan *plan) {
+    char path[PATH_MAX];
+    return !plan->program && !has_other_hosts() && realpath(mpiexec, path) &&
+           strcmp(basename(path), "mpiexec.hydra") == 0;
+}
+
+static void become_mpiexec(const char *program, const launch_plan *plan) {
     const char *mpiexec = find_mpiexec();
     if (!*mpiexec) {
         fputs("tutti: -n needs MPI, and this build has none; install MPI and build again\n",
@@ -85,8 +88,25 @@ void become_mpiexec(const arguments *parsed) {
     }
     apply(always);
     if (!has_other_hosts()) apply(on_one_host);
-    char self[PATH_MAX];
-    if (realpath("/proc/self/exe", self)) execute(mpiexec, self, parsed);
+    char workers[16];
+    snprintf(workers, sizeof workers, "%d", plan->workers);
+    setenv("TUTTI_WORKERS", workers, 1);
+    const char *start[5] = {mpiexec, "-n", workers};
+    size_t n_start = 3;
+    if (can_spare_survivors(mpiexec, plan)) start[n_start++] = "-disable-auto-cleanup";
+    start[n_start++] = program;
+    execute(start, n_start, plan->arguments);
     fprintf(stderr, "tutti: cannot run %s: %s; set TUTTI_MPIEXEC to its path\n", mpiexec,
             strerror(errno));
+}
+
+void become_workers(const launch_plan *plan) {
+    char self[PATH_MAX];
+    const char *program = plan->program ? plan->program : realpath("/proc/self/exe", self);
+    if (program && plan->workers > 1) {
+        become_mpiexec(program, plan);
+        return;
+    }
+    if (program) execute(&program, 1, plan->arguments);
+    fprintf(stderr, "tutti: cannot run %s: %s\n", program ? program : "itself", strerror(errno));
 }

@@ -2,10 +2,10 @@
 #ifndef TUTTI_CLI_MPIEXEC_H
 #define TUTTI_CLI_MPIEXEC_H
 
-#include "arguments.h"
+#include "launch.h"
 
-/* Replaces this process by an mpiexec that runs this program again, on each worker. Returns, with
- * a message shown, only if it cannot. */
-void become_mpiexec(const arguments *parsed);
+/* Replaces this process by an mpiexec that runs the plan's program on each worker; or, for a lone
+ * worker, by that program. Returns, with a message shown, only if it cannot. */
+void become_workers(const launch_plan *plan);
 
 #endif

@@ -5,15 +5,15 @@
 
 #include "bench.h"
 #include "exit.h"
-#include "launch.h"
+#include "signals.h"
+#include "supervisor.h"
 #include "tutti/config.h"
-#include "tutti/report.h"
+#include "voice.h"
 
 typedef struct worker {
     const arguments *parsed;
     tutti_job *job;
     tutti_config *config;
-    tutti_console *console;
     tutti_json_log *json_log;
 } worker;
 
@@ -21,19 +21,18 @@ static tutti_status open_console(worker *self) {
     tutti_log_settings settings;
     tutti_status status = tutti_config_log_settings(self->config, &settings);
     if (status != TUTTI_OK || tutti_job_describe(self->job)->rank != 0) return status;
+    supervisor above = find_supervisor();
     /* JSON lines on the same terminal would run into the bar. */
     bool is_crowded = self->parsed->json && isatty(STDOUT_FILENO);
     tutti_console_options options = {.path = settings.path,
                                      .origin = settings.origin,
-                                     .append = settings.append,
+                                     .append = settings.append || above.restarts_made > 0,
                                      .timestamps = settings.timestamps,
                                      .progress_tracing = settings.progress_tracing,
                                      .trace_level = settings.trace_level,
                                      .columns = is_crowded ? -1 : 0};
-    if (has_supervisor()) options.columns = supervisor_columns();
-    status = tutti_console_open(tutti_job_describe(self->job), &options, &self->console);
-    if (status != TUTTI_OK) return status;
-    return tutti_job_listen(self->job, tutti_console_listen, self->console);
+    if (above.pid) options.columns = above.columns;
+    return voice_open_console(self->job, &options);
 }
 
 static tutti_status open_json_log(worker *self) {
@@ -60,17 +59,13 @@ static tutti_status work(worker *self) {
 static int finish(worker *self, tutti_status status) {
     status = tutti_job_settle(self->job, tutti_json_log_close(self->json_log, status));
     const tutti_job_info *job = tutti_job_describe(self->job);
-    if (!job || job->rank == job->speaker || self->console) {
-        status = tutti_console_close(self->console, status);
-        tell_supervisor(exit_status(status));
-    } else if (status == TUTTI_ERR_WORKERS) {
-        sleep(1); /* with a worker lost, closing does not wait for the speaker */
-    }
+    pass_stop_signals_to(NULL);
+    if (!job || job->rank == job->speaker || voice_has_console()) status = voice_finish(status);
     tutti_job_close(self->job, status);
     tutti_config_destroy(self->config);
     /* mpiexec takes seconds over a failure, and need hear only of one that leaves it work to do. */
     bool is_clean = job && status != TUTTI_ERR_WORKERS;
-    return has_supervisor() && is_clean ? EXIT_DONE : exit_status(status);
+    return find_supervisor().pid && is_clean ? EXIT_DONE : exit_status(status);
 }
 
 int run_worker(const arguments *parsed) {
@@ -82,8 +77,18 @@ int run_worker(const arguments *parsed) {
                  parsed->workers, launched);
         return refuse_arguments(problem);
     }
+    if (parsed->restarts && !find_supervisor().pid)
+        return refuse_arguments("--restarts cannot work under a launcher of your own; use `tutti "
+                                "run CONFIG -n WORKERS --restarts N`, or repeat the launcher");
     worker self = {.parsed = parsed};
+    follow_supervisor();
+    if (parsed->command == COMMAND_RUN) catch_stop_signals();
+    stop_after(parsed->max_time_s);
     tutti_status status = tutti_job_open(&self.job);
+    pass_stop_signals_to(self.job);
+    tutti_job_set_activity(self.job, "working through the config");
+    if (status == TUTTI_OK) status = voice_heed_alerts(self.job);
+    if (status == TUTTI_OK) status = tutti_job_barrier(self.job); /* fails if the builds differ */
     return finish(&self, status == TUTTI_OK ? work(&self) : status);
 }
 

@@ -51,6 +51,32 @@ TUTTI_API TUTTI_MUST_USE tutti_status tutti_job_barrier(tutti_job *job);
  * request up, and the job can go on. */
 TUTTI_API void tutti_job_request_stop(tutti_job *job);
 
+/* How long a worker may be silent or stuck before the job ends: 1 second or more, the same on all.
+ * It starts as the variable TUTTI_TIMEOUT says, or else at 600, and bounds tutti_job_open too. */
+TUTTI_API TUTTI_MUST_USE tutti_status tutti_job_set_timeout(tutti_job *job, double seconds);
+
+/* Names what this worker does from now on, such as "loading the lexicon", and returns what that
+ * replaces. It borrows the text until the job ends. A worker is *stuck* while it has an activity,
+ * does not wait for other workers, and uses no processor time. The library's long calls set one.
+ * Between them it is NULL, so the caller's own code may wait for as long as it likes. */
+TUTTI_API const char *tutti_job_set_activity(tutti_job *job, const char *activity);
+
+/* A worker is stuck, silent or dead. */
+typedef struct tutti_alert {
+    tutti_status status; /* TUTTI_OK for a warning; else the job has failed */
+    const char *message; /* which tutti_last_error() gives too */
+    bool speaks;         /* this worker is the one to show it, of those that still can */
+} tutti_alert;
+
+/* Runs on a thread of the library's, on every worker, and must not call the job. After a failure
+ * the collective calls fail too, but a worker that is stuck never learns of that. So the handler
+ * does best to end the process, after giving the speaker a few seconds. */
+typedef void tutti_alert_handler(const tutti_alert *alert, void *user);
+
+/* A job can have one handler. Without it, nothing warns and nothing watches a lone worker. */
+TUTTI_API TUTTI_MUST_USE tutti_status tutti_job_on_alert(tutti_job *job,
+                                                         tutti_alert_handler *handler, void *user);
+
 /* Adds a listener, which must outlive the job's last event. */
 TUTTI_API TUTTI_MUST_USE tutti_status tutti_job_listen(tutti_job *job, tutti_listener listener,
                                                        void *user);

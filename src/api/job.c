@@ -47,6 +47,21 @@ void tutti_job_request_stop(tutti_job *job) {
     if (job) job->stop_is_requested = true;
 }
 
+tutti_status tutti_job_set_timeout(tutti_job *job, double seconds) {
+    TT_REQUIRE(job && seconds >= 1);
+    tt_comm_set_timeout(job->comm, seconds);
+    return TUTTI_OK;
+}
+
+const char *tutti_job_set_activity(tutti_job *job, const char *activity) {
+    return job ? tt_comm_set_activity(job->comm, activity) : NULL;
+}
+
+tutti_status tutti_job_on_alert(tutti_job *job, tutti_alert_handler *handler, void *user) {
+    TT_REQUIRE(job && handler);
+    return tt_comm_on_alert(job->comm, handler, user);
+}
+
 tutti_status tutti_job_listen(tutti_job *job, tutti_listener listener, void *user) {
     TT_REQUIRE(job && listener);
     return TT_PUSH(&job->listeners, (tt_notifier){listener, user});

@@ -57,6 +57,7 @@ tutti_status tutti_model_describe(const tutti_model *model, tutti_model_info *in
 tutti_status tutti_model_evaluate(tutti_model *model, tutti_job *job, tutti_reader *reader,
                                   const tutti_evaluate_options *options, double *means) {
     TT_REQUIRE(model && job && reader && options && (options->nodes || !options->n_nodes));
+    TT_ACTIVITY(job, "evaluating");
     return tt_job_share_failure(job, tt_evaluate(model, job, reader, options, means));
 }
 
@@ -64,5 +65,6 @@ tutti_status tutti_model_write(tutti_model *model, tutti_job *job, tutti_reader 
                                const tutti_write_options *options, uint64_t *n_samples) {
     TT_REQUIRE(model && job && reader && options);
     TT_REQUIRE(options->n_nodes && options->nodes && options->writers);
+    TT_ACTIVITY(job, "writing outputs");
     return tt_write(model, job, reader, options, n_samples);
 }

@@ -16,6 +16,7 @@ tutti_status tutti_reader_open(tutti_job *job, const tutti_reader_options *optio
         for (size_t file = 0; file < stream->n_files; file++)
             TT_REQUIRE(stream->files[file].path);
     }
+    TT_ACTIVITY(job, "indexing the data");
     return tt_reader_open(options, tt_job_notifier(job), reader);
 }
 

@@ -13,6 +13,7 @@ void tutti_trainer_destroy(tutti_trainer *trainer) {
 
 tutti_status tutti_trainer_fit(tutti_trainer *trainer, const tutti_fit_options *options) {
     TT_REQUIRE(trainer && options && options->data);
+    TT_ACTIVITY(trainer->job, "training");
     return tt_job_share_failure(trainer->job, tt_fit(trainer, options));
 }
 

@@ -1,4 +1,5 @@
 target_sources(libtutti PRIVATE
+    background.c lookout.c process.c pulse.c sentry.c
     centre.c collective.c comm.c cores.c courier.c desk.c lanes.c launcher.c messages.c roster.c
     sum.c teams.c thread.c transport.c watch.c)
 

@@ -6,14 +6,17 @@
 #include "comm/courier.h"
 #include "comm/launcher.h"
 #include "comm/roster.h"
+#include "comm/sentry.h"
 
 struct tt_comm {
     tutti_job_info info;
     tt_arena arena;
     tt_placement placement;
     tt_courier *courier; /* NULL without MPI */
-    tt_failure failure;  /* this worker's own; once settled, the job's */
-    bool was_told;       /* of the job's failure, so that its own is only an echo */
+    tt_sentry *sentry;   /* in its place, once there is a handler to alert */
+    tt_pulse pulse;
+    tt_failure failure; /* this worker's own; once settled, the job's */
+    bool was_told;      /* of the job's failure, so that its own is only an echo */
     bool is_settled;
 };
 
@@ -25,19 +28,24 @@ static tutti_status take_roster(tt_comm *comm) {
     if (status == TUTTI_OK) status = tt_roster_describe(seats, &comm->arena, &comm->info);
     if (status == TUTTI_OK)
         status = tt_roster_place(seats, &comm->info, &comm->arena, &comm->placement);
+    if (status == TUTTI_OK && comm->courier)
+        status = tt_courier_place(comm->courier, &comm->placement);
+    /* Such a job opens, so that it has a speaker, but its first collective fails. */
+    if (status == TUTTI_OK) tt_comm_fail(comm, tt_roster_check_builds(seats, comm->info.workers));
     free(seats);
-    if (status != TUTTI_OK || !comm->courier) return status;
-    return tt_courier_place(comm->courier, &comm->placement);
+    return status;
 }
 
 static tutti_status join(tt_comm *comm, tt_launcher launcher) {
     const char *mpi_name = "MPI";
     comm->info.workers = 1;
+    TT_TRY(tt_pulse_init(&comm->pulse));
     if (launcher.needs_mpi) {
         const tt_transport *transport = tt_transport_load();
         if (!transport) return TUTTI_ERR_UNSUPPORTED;
         mpi_name = transport->name;
-        TT_TRY(tt_courier_open(transport, &comm->courier, &comm->info.rank, &comm->info.workers));
+        TT_TRY(tt_courier_open(transport, &comm->pulse, &comm->courier, &comm->info.rank,
+                               &comm->info.workers));
     }
     TT_TRY(tt_launcher_check(&launcher, mpi_name, comm->info.workers));
     return take_roster(comm);
@@ -85,6 +93,7 @@ tutti_status tt_comm_close(tt_comm *comm, tutti_status status) {
     if (!comm) return status;
     status = tt_comm_settle(comm, status);
     if (comm->courier) tt_courier_close(comm->courier);
+    tt_sentry_close(comm->sentry);
     tt_arena_free(&comm->arena);
     free(comm);
     return status;
@@ -99,7 +108,22 @@ const tt_teams *tt_comm_teams(const tt_comm *comm) {
 }
 
 void tt_comm_set_timeout(tt_comm *comm, double seconds) {
-    if (comm->courier) tt_courier_set_timeout(comm->courier, seconds);
+    comm->pulse.timeout = seconds;
+}
+
+const char *tt_comm_set_activity(tt_comm *comm, const char *activity) {
+    return tt_pulse_enter(&comm->pulse, activity);
+}
+
+tutti_status tt_comm_on_alert(tt_comm *comm, tutti_alert_handler *handler, void *user) {
+    if (comm->pulse.handler) return TT_FAIL(TUTTI_ERR_USAGE, "the job has a handler of alerts");
+    comm->pulse.user = user;
+    comm->pulse.handler = handler;
+    return comm->courier ? TUTTI_OK : tt_sentry_open(&comm->pulse, &comm->sentry);
+}
+
+void tt_comm_set_step(tt_comm *comm, uint64_t step) {
+    comm->pulse.step = step;
 }
 
 static tutti_status check_running(const tt_comm *comm) {

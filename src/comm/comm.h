@@ -49,9 +49,12 @@ const tutti_job_info *tt_comm_info(const tt_comm *comm);
 /* A team for each host; or for each worker, if all share one host. */
 const tt_teams *tt_comm_teams(const tt_comm *comm);
 
-/* How long a worker may send no heartbeat before the job ends: 600 seconds at first. A worker that
- * is merely busy still sends them. */
+/* As tutti_job_set_timeout, tutti_job_set_activity and tutti_job_on_alert. */
 void tt_comm_set_timeout(tt_comm *comm, double seconds);
+const char *tt_comm_set_activity(tt_comm *comm, const char *activity);
+TT_MUST_USE tutti_status tt_comm_on_alert(tt_comm *comm, tutti_alert_handler *handler, void *user);
+/* The step that this worker begins, from 1, for the others to name if it is lost. */
+void tt_comm_set_step(tt_comm *comm, uint64_t step);
 
 /* Starts to replace `values` by their sum over all workers, by ranks. `values` belongs to the
  * collective until it has been waited for. */

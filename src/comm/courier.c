@@ -1,13 +1,11 @@
 #include "comm/courier.h"
 
-#include <signal.h>
 #include <stdlib.h>
-#include <string.h>
 #include <time.h>
 
+#include "base/clock.h"
+#include "comm/background.h"
 #include "comm/thread.h"
-
-enum { DEFAULT_TIMEOUT_S = 600 };
 
 /* Under the lock. */
 static void alert(tt_courier *courier) {
@@ -16,31 +14,25 @@ static void alert(tt_courier *courier) {
 }
 
 /* Under the lock. */
+static void await_thread(tt_courier *courier) {
+    const char *activity = tt_pulse_enter(courier->pulse, tt_waiting_for_others);
+    pthread_cond_wait(&courier->to_worker, &courier->lock);
+    tt_pulse_enter(courier->pulse, activity);
+}
+
+/* Under the lock. */
 static void ask_for(tt_courier *courier, tt_stage wanted) {
     courier->wanted = wanted;
     alert(courier);
     while (wanted < TT_CLOSED && courier->reached < wanted)
-        pthread_cond_wait(&courier->to_worker, &courier->lock);
+        await_thread(courier);
 }
 
-/* Signals are for the worker, so the thread blocks them. */
 static tutti_status start_thread(tt_courier *courier) {
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&courier->to_thread, &monotonic);
-    pthread_condattr_destroy(&monotonic);
-    pthread_cond_init(&courier->to_worker, NULL);
+    tt_condition_init(&courier->to_thread);
+    tt_condition_init(&courier->to_worker);
     pthread_mutex_init(&courier->lock, NULL);
-
-    sigset_t all, before;
-    sigfillset(&all);
-    sigdelset(&all, SIGSEGV);
-    pthread_sigmask(SIG_BLOCK, &all, &before);
-    int error = pthread_create(&courier->thread, NULL, tt_courier_thread, courier);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (!error) return TUTTI_OK;
-    return TT_FAIL(TUTTI_ERR_SYSTEM, "cannot start the communication thread: %s", strerror(error));
+    return tt_background_start(&courier->thread, tt_courier_thread, courier);
 }
 
 static void destroy(tt_courier *courier) {
@@ -54,25 +46,29 @@ static void destroy(tt_courier *courier) {
 }
 
 static tutti_status await_opening(tt_courier *courier) {
+    double timeout = courier->pulse->timeout, deadline = tt_now() + timeout;
     pthread_mutex_lock(&courier->lock);
-    ask_for(courier, TT_SERVING);
+    while (courier->reached < TT_SERVING && tt_now() < deadline)
+        tt_wait_until(&courier->to_worker, &courier->lock, fmin(deadline, tt_now() + 60));
+    courier->is_abandoned = courier->reached < TT_SERVING;
     pthread_mutex_unlock(&courier->lock);
+    if (courier->is_abandoned) return tt_cannot_connect("MPI did not start", timeout);
     if (courier->is_open) return TUTTI_OK;
     pthread_join(courier->thread, NULL);
     return tt_failure_raise(&courier->outcome);
 }
 
-tutti_status tt_courier_open(const tt_transport *transport, tt_courier **courier, int *rank,
-                             int *workers) {
+tutti_status tt_courier_open(const tt_transport *transport, tt_pulse *pulse, tt_courier **courier,
+                             int *rank, int *workers) {
     tt_courier *made = calloc(1, sizeof *made);
     if (!made) return TT_NO_MEMORY();
     made->link.transport = transport;
-    made->timeout = DEFAULT_TIMEOUT_S;
+    made->pulse = pulse;
     made->wanted = TT_SERVING;
     tutti_status status = start_thread(made);
     if (status == TUTTI_OK) status = await_opening(made);
     if (status != TUTTI_OK) {
-        destroy(made);
+        if (!made->is_abandoned) destroy(made); /* else its thread is still inside MPI */
         return status;
     }
     *courier = made;
@@ -91,7 +87,7 @@ static tutti_status await(tt_courier *courier, tt_ticket ticket) {
     courier->awaited = ticket;
     alert(courier);
     while (courier->done < ticket && courier->reached == TT_SERVING)
-        pthread_cond_wait(&courier->to_worker, &courier->lock);
+        await_thread(courier);
     courier->awaited = 0;
     return courier->done >= ticket ? TUTTI_OK : tt_failure_raise(&courier->outcome);
 }
@@ -145,7 +141,7 @@ tutti_status tt_courier_await_trade(tt_courier *courier, const tt_centre *centre
     courier->awaited_trade = centre;
     alert(courier);
     while (centre->due > 0 && courier->reached == TT_SERVING)
-        pthread_cond_wait(&courier->to_worker, &courier->lock);
+        await_thread(courier);
     courier->awaited_trade = NULL;
     tutti_status status = centre->due > 0 ? tt_failure_raise(&courier->outcome) : TUTTI_OK;
     pthread_mutex_unlock(&courier->lock);
@@ -173,13 +169,11 @@ void tt_courier_close(tt_courier *courier) {
     pthread_mutex_lock(&courier->lock);
     ask_for(courier, TT_CLOSED);
     pthread_mutex_unlock(&courier->lock);
-    pthread_join(courier->thread, NULL);
+    /* MPI's end waits for all workers, and nothing watches them any more. */
+    struct timespec deadline = {time(NULL) + (time_t)fmin(courier->pulse->timeout + 60, 1e6)};
+    if (pthread_timedjoin_np(courier->thread, NULL, &deadline) != 0) return;
     /* With a worker lost MPI cannot be ended, and may yet write to the lanes: they must stay. */
     if (courier->can_close) destroy(courier);
-}
-
-void tt_courier_set_timeout(tt_courier *courier, double seconds) {
-    courier->timeout = seconds;
 }
 
 uint64_t tt_courier_bytes_sent(const tt_courier *courier, tt_purpose purpose) {

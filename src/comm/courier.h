@@ -4,13 +4,14 @@
 
 #include "comm/collective.h"
 #include "comm/desk.h"
+#include "comm/pulse.h"
 #include "comm/transport.h"
 
 typedef struct tt_courier tt_courier;
 
-/* Collective. Starts the thread, which opens the transport. */
-TT_MUST_USE tutti_status tt_courier_open(const tt_transport *transport, tt_courier **courier,
-                                         int *rank, int *workers);
+/* Collective. Starts the thread, which opens the transport. It borrows the pulse. */
+TT_MUST_USE tutti_status tt_courier_open(const tt_transport *transport, tt_pulse *pulse,
+                                         tt_courier **courier, int *rank, int *workers);
 /* As tt_lanes_place, when all collectives so far have been waited for. */
 TT_MUST_USE tutti_status tt_courier_place(tt_courier *courier, const tt_placement *placement);
 
@@ -32,7 +33,6 @@ void tt_courier_settle(tt_courier *courier, tt_failure *failure, int *speaker);
 /* Collective, after settling. */
 void tt_courier_close(tt_courier *courier);
 
-void tt_courier_set_timeout(tt_courier *courier, double seconds);
 uint64_t tt_courier_bytes_sent(const tt_courier *courier, tt_purpose purpose);
 uint64_t tt_courier_bytes_to(const tt_courier *courier, size_t worker);
 

@@ -6,9 +6,20 @@
 #include <string.h>
 
 void tt_seat_find(tt_seat *seat) {
+    seat->build = tt_process_build();
     tt_host_name(seat->host);
     tt_cores_allowed(&seat->cores);
     seat->quota = tt_cores_quota("");
+}
+
+tutti_status tt_roster_check_builds(const tt_seat *seats, int workers) {
+    for (int worker = 1; worker < workers; worker++)
+        if (seats[worker].build != seats[0].build)
+            return TT_FAIL(TUTTI_ERR_USAGE,
+                           "worker %d on %s runs another build of tutti than worker 0 on %s; copy "
+                           "one build to all hosts",
+                           worker, seats[worker].host, seats[0].host);
+    return TUTTI_OK;
 }
 
 /* The workers on this one's host that may use `core`; with TT_NOBODY, all on that host. */

@@ -7,6 +7,7 @@
 #include "comm/watch.h"
 
 typedef struct tt_seat {
+    uint64_t build;
     char host[TT_HOST_SIZE];
     cpu_set_t cores;
     double quota;
@@ -14,6 +15,8 @@ typedef struct tt_seat {
 
 void tt_seat_find(tt_seat *seat);
 
+/* Fails unless all run the same build. */
+TT_MUST_USE tutti_status tt_roster_check_builds(const tt_seat *seats, int workers);
 /* Fills in the hosts, cores and threads of `info`, from the seats of all its workers. */
 TT_MUST_USE tutti_status tt_roster_describe(const tt_seat *seats, tt_arena *arena,
                                             tutti_job_info *info);

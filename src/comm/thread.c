@@ -3,10 +3,10 @@
 #include <math.h>
 #include <sched.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "comm/background.h"
 
 static const double SPIN_S = 300e-6, SHORTEST_NAP_S = 50e-6, LONGEST_NAP_S = 20e-3;
 static const double LONGEST_BUSY_NAP_S = 1e-3;
@@ -14,9 +14,7 @@ enum { SLICE_NS = 100000 }; /* the shortest that Linux grants */
 
 /* Under the lock. News from the worker cuts it short. */
 static void nap(tt_courier *courier, double seconds) {
-    double until = tt_now() + seconds;
-    struct timespec deadline = {(time_t)until, (long)(1e9 * (until - floor(until)))};
-    pthread_cond_timedwait(&courier->to_thread, &courier->lock, &deadline);
+    tt_wait_until(&courier->to_thread, &courier->lock, tt_now() + seconds);
 }
 
 /* Each look takes the core from the worker. A round needs about four, so on a slow link twice as
@@ -75,7 +73,7 @@ static void reach(tt_courier *courier, tt_stage reached, const tt_failure *outco
 
 static bool poll_link(tt_courier *courier) {
     bool moved = tt_link_test(&courier->link);
-    tt_watch_poll(&courier->watch, courier->timeout);
+    tt_watch_poll(&courier->watch);
     return moved;
 }
 
@@ -121,7 +119,7 @@ static void serve(tt_courier *courier) {
 /* Lets every message arrive, as a clean end of MPI demands. That takes all workers. */
 static bool drain(tt_courier *courier) {
     tt_watch *watch = &courier->watch;
-    double deadline = tt_now() + courier->timeout;
+    double deadline = tt_now() + courier->pulse->timeout;
     while (!courier->link.problem && tt_now() < deadline) {
         bool is_whole = watch->absentee == TT_NOBODY;
         bool drained = !is_whole || tt_lanes_drain(&courier->lanes);
@@ -142,8 +140,7 @@ static void settle(tt_courier *courier) {
     courier->can_close = drain(courier);
     courier->speaker = tt_watch_speaker(watch);
     tt_failure outcome;
-    bool has_culprit = watch->verdict.failure.status != TUTTI_OK;
-    tt_bulletin_explain(has_culprit ? &watch->verdict : &watch->alarm, &outcome);
+    tt_watch_outcome(watch, &outcome);
     reach(courier, TT_SETTLED, &outcome);
 }
 
@@ -153,7 +150,7 @@ static tutti_status join(tt_courier *courier) {
     if (problem) return TT_FAIL(TUTTI_ERR_WORKERS, "cannot join the job: %s", problem);
     TT_TRY(tt_lanes_init(&courier->lanes, link));
     TT_TRY(tt_desk_init(&courier->desk, &courier->lanes));
-    return tt_watch_init(&courier->watch, link, &courier->lanes);
+    return tt_watch_init(&courier->watch, link, &courier->lanes, courier->pulse);
 }
 
 /* Linux lets a waking thread take the core at once only if its time slice is the shorter one.
@@ -176,10 +173,11 @@ static void ask_for_short_slices(void) {
 void *tt_courier_thread(void *argument) {
     tt_courier *courier = argument;
     tt_failure outcome;
+    tt_process_overlook_thread();
     tt_failure_capture(&outcome, join(courier));
     courier->is_open = outcome.status == TUTTI_OK;
     reach(courier, TT_SERVING, &outcome);
-    if (!courier->is_open) return NULL;
+    if (!courier->is_open || courier->is_abandoned) return NULL;
     ask_for_short_slices();
     serve(courier);
     settle(courier);

@@ -18,7 +18,7 @@ struct tt_courier {
     pthread_t thread;
     pthread_mutex_t lock;
     pthread_cond_t to_thread, to_worker;
-    _Atomic double timeout;
+    tt_pulse *pulse;
 
     /* Under the lock. */
     tt_collective queue[TT_QUEUE_SIZE]; /* by ticket */
@@ -29,6 +29,7 @@ struct tt_courier {
     tt_stage wanted, reached;
     tt_failure own, outcome; /* this worker's failure, and the job's */
     int speaker;
+    bool is_abandoned; /* by a worker that would wait no longer for the transport to open */
 
     /* The thread's alone, once it is serving. */
     tt_link link;

@@ -1,34 +1,27 @@
 #include "comm/watch.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 
-void tt_host_name(char host[TT_HOST_SIZE]) {
-    memset(host, 0, TT_HOST_SIZE);
-    const char *declared = getenv("TUTTI_HOST");
-    if (declared && *declared)
-        snprintf(host, TT_HOST_SIZE, "%s", declared);
-    else if (gethostname(host, TT_HOST_SIZE - 1) != 0)
-        snprintf(host, TT_HOST_SIZE, "unknown");
-}
+/* Open MPI leaves the others about a second after a death, in which to say who it was. */
+static const double LOOK_EVERY_S = 0.04;
 
-tutti_status tt_watch_init(tt_watch *watch, tt_link *link, const tt_lanes *lanes) {
+tutti_status tt_watch_init(tt_watch *watch, tt_link *link, const tt_lanes *lanes, tt_pulse *pulse) {
     watch->link = link;
     watch->lanes = lanes;
     watch->absentee = TT_NOBODY;
     watch->last_poll = tt_now();
     watch->last_heartbeat = -INFINITY;
-    tt_host_name(watch->outbox[TT_BULLETIN_HEARTBEAT].failure.message);
     watch->peers = calloc((size_t)link->workers, sizeof *watch->peers);
-    return watch->peers ? TUTTI_OK : TT_NO_MEMORY();
+    if (!watch->peers) return TT_NO_MEMORY();
+    return tt_lookout_init(&watch->lookout, pulse, link->rank, link->workers);
 }
 
 void tt_watch_free(tt_watch *watch) {
+    tt_lookout_free(&watch->lookout);
     free(watch->peers);
 }
 
@@ -37,7 +30,7 @@ static bool has_failed(const tt_bulletin *bulletin) {
 }
 
 static bool is_awaited(const tt_watch *watch, int worker) {
-    const tt_peer *peer = &watch->peers[worker];
+    const tt_health *peer = &watch->lookout.of[worker];
     return worker != watch->link->rank && !peer->has_left && !peer->is_absent;
 }
 
@@ -49,11 +42,15 @@ static bool awaits_anyone(const tt_watch *watch) {
 
 static void send_to_all(tt_watch *watch, tt_bulletin_kind kind) {
     const tt_bulletin *bulletin = &watch->outbox[kind];
-    size_t size = offsetof(tt_bulletin, failure.message) + strlen(bulletin->failure.message) + 1;
+    const char *text =
+        kind == TT_BULLETIN_HEARTBEAT ? bulletin->vitals.activity : bulletin->failure.message;
+    size_t size = (size_t)(text - (const char *)bulletin) + strlen(text) + 1;
     for (int worker = 0; worker < watch->link->workers; worker++) {
-        tt_transfer *send = &watch->peers[worker].sends[kind];
-        if (worker != watch->link->rank && !send->pending)
-            tt_link_send(watch->link, worker, TT_CHANNEL_WATCH, bulletin, size, send);
+        tt_peer *peer = &watch->peers[worker];
+        if (worker == watch->link->rank || peer->sends[kind].pending) continue;
+        const void *bytes =
+            kind == TT_BULLETIN_HEARTBEAT ? memcpy(&peer->heartbeat, bulletin, size) : bulletin;
+        tt_link_send(watch->link, worker, TT_CHANNEL_WATCH, bytes, size, &peer->sends[kind]);
     }
 }
 
@@ -63,22 +60,20 @@ static void note_alarm(tt_watch *watch, const tt_bulletin *alarm) {
 
 /* The lowest worker's failure counts, so that all come to the same verdict. */
 static void note_farewell(tt_watch *watch, int from, const tt_bulletin *farewell) {
-    watch->peers[from].has_left = true;
+    watch->lookout.of[from].has_left = true;
     if (!has_failed(farewell)) return;
     if (!has_failed(&watch->verdict) || farewell->culprit < watch->verdict.culprit)
         watch->verdict = *farewell;
 }
 
 static void give_up(tt_watch *watch, int worker) {
-    watch->peers[worker].is_absent = true;
+    watch->lookout.of[worker].is_absent = true;
     if (watch->absentee == TT_NOBODY) watch->absentee = worker;
 }
 
 static void note(tt_watch *watch, int from, const tt_bulletin *bulletin) {
-    tt_peer *peer = &watch->peers[from];
-    peer->silence = 0;
     if (bulletin->kind == TT_BULLETIN_HEARTBEAT) {
-        snprintf(peer->host, TT_HOST_SIZE, "%.*s", TT_HOST_SIZE - 1, bulletin->failure.message);
+        tt_lookout_hear(&watch->lookout, from, &bulletin->vitals);
         return;
     }
     if (bulletin->absentee != TT_NOBODY) give_up(watch, bulletin->absentee);
@@ -100,7 +95,7 @@ static void announce(tt_watch *watch, tt_bulletin_kind kind, int culprit,
 }
 
 static bool has_left(const tt_watch *watch) {
-    return watch->peers[watch->link->rank].has_left;
+    return watch->lookout.of[watch->link->rank].has_left;
 }
 
 void tt_watch_raise(tt_watch *watch, int culprit, const tt_failure *failure) {
@@ -132,39 +127,56 @@ static void read_bulletins(tt_watch *watch) {
     }
 }
 
-static void count_silence(tt_watch *watch, double seconds, double timeout) {
-    for (int worker = 0; worker < watch->link->workers; worker++) {
-        tt_peer *peer = &watch->peers[worker];
-        peer->silence += seconds;
-        if (!is_awaited(watch, worker) || peer->silence < timeout) continue;
-        give_up(watch, worker);
-        raise_status(watch, TT_NOBODY,
-                     TT_FAIL(TUTTI_ERR_WORKERS,
-                             "worker %d on %s has not answered for %g seconds; check that host "
-                             "and the network",
-                             worker, *peer->host ? peer->host : "an unknown host", timeout));
-    }
+static void beat(tt_watch *watch, double seconds) {
+    tt_vitals *own = &watch->lookout.of[watch->link->rank].vitals;
+    tt_vitals_update(own, watch->lookout.pulse, seconds);
+    watch->outbox[TT_BULLETIN_HEARTBEAT].vitals = *own;
+    send_to_all(watch, TT_BULLETIN_HEARTBEAT);
 }
 
-void tt_watch_poll(tt_watch *watch, double timeout) {
-    double now = tt_now(), interval = fmin(1, timeout / 10);
+static void look_out(tt_watch *watch, double seconds) {
+    tt_lookout_advance(&watch->lookout, seconds);
+    for (int lost; (lost = tt_lookout_find_loss(&watch->lookout)) != TT_NOBODY;) {
+        give_up(watch, lost);
+        raise_status(watch, TT_NOBODY, TUTTI_ERR_WORKERS);
+    }
+    if (watch->absentee == TT_NOBODY) tt_lookout_warn(&watch->lookout);
+}
+
+/* This comes before the worker is woken, so that a handler which ends the process has its say. */
+static void alert_of_loss(tt_watch *watch) {
+    tt_failure outcome;
+    tt_watch_outcome(watch, &outcome);
+    watch->has_alerted = true;
+    tt_link_test(watch->link); /* the alarm must be out by then */
+    tt_pulse_alert(watch->lookout.pulse,
+                   &(tutti_alert){outcome.status, outcome.message,
+                                  watch->link->problem || tt_lookout_speaks(&watch->lookout)});
+}
+
+/* Time in which this worker was itself suspended is not held against the others. */
+void tt_watch_poll(tt_watch *watch) {
+    double now = tt_now(), interval = tt_pulse_interval(watch->lookout.pulse);
     read_bulletins(watch);
     if (!has_left(watch) && now - watch->last_heartbeat >= interval) {
-        send_to_all(watch, TT_BULLETIN_HEARTBEAT);
+        beat(watch, fmin(now - watch->last_heartbeat, 2 * interval));
         watch->last_heartbeat = now;
     }
-    /* Time in which this worker was itself suspended is not held against the others. */
-    count_silence(watch, fmin(now - watch->last_poll, interval), timeout);
-    watch->last_poll = now;
+    if (now - watch->last_poll >= LOOK_EVERY_S || watch->link->problem) {
+        look_out(watch, fmin(now - watch->last_poll, 2 * interval));
+        watch->last_poll = now;
+    }
     if (watch->link->problem)
         raise_status(watch, watch->link->rank,
                      TT_FAIL(TUTTI_ERR_WORKERS, "the link to the other workers broke: %s",
                              watch->link->problem));
+    if (!watch->has_alerted && (watch->absentee != TT_NOBODY || watch->link->problem))
+        alert_of_loss(watch);
 }
 
-static bool is_sending_to(const tt_peer *peer) {
+static bool is_sending_to(const tt_watch *watch, int worker) {
     for (size_t kind = 0; kind < TT_BULLETIN_KINDS; kind++)
-        if (peer->sends[kind].pending) return true;
+        if (watch->peers[worker].sends[kind].pending) return true;
     return false;
 }
 
@@ -174,13 +186,13 @@ bool tt_watch_all_gone(const tt_watch *watch) {
 
 bool tt_watch_is_sending(const tt_watch *watch) {
     for (int worker = 0; worker < watch->link->workers; worker++)
-        if (!watch->peers[worker].is_absent && is_sending_to(&watch->peers[worker])) return true;
+        if (!watch->lookout.of[worker].is_absent && is_sending_to(watch, worker)) return true;
     return false;
 }
 
 int tt_watch_speaker(const tt_watch *watch) {
     int worker = 0;
-    while (worker < watch->link->workers - 1 && watch->peers[worker].is_absent)
+    while (worker < watch->link->workers - 1 && watch->lookout.of[worker].is_absent)
         worker++;
     return watch->link->problem ? watch->link->rank : worker;
 }
@@ -190,4 +202,8 @@ void tt_bulletin_explain(const tt_bulletin *bulletin, tt_failure *failure) {
     if (!has_failed(bulletin) || bulletin->culprit <= 0) return;
     tt_error_set("worker %d: %s", bulletin->culprit, bulletin->failure.message);
     tt_failure_capture(failure, bulletin->failure.status);
+}
+
+void tt_watch_outcome(const tt_watch *watch, tt_failure *failure) {
+    tt_bulletin_explain(has_failed(&watch->verdict) ? &watch->verdict : &watch->alarm, failure);
 }

@@ -5,6 +5,7 @@
 
 void tt_job_emit(const tutti_job *job, const tutti_event *event) {
     if (!tt_job_leads(job)) return;
+    TT_ACTIVITY(job, NULL); /* a listener may take its time */
     for (size_t i = 0; i < job->listeners.count; i++)
         job->listeners.items[i].listener(event, job->listeners.items[i].user);
 }

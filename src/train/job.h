@@ -44,6 +44,20 @@ TT_MUST_USE tutti_status tt_job_rejoin(tutti_job *job);
  * message "Stopped on request WHEN." */
 TT_MUST_USE tutti_status tt_job_give_way(tutti_job *job, const char *when);
 
+typedef struct tt_job_activity {
+    tt_comm *comm;
+    const char *outer;
+} tt_job_activity;
+
+static inline void tt_job_end_activity(const tt_job_activity *activity) {
+    tt_comm_set_activity(activity->comm, activity->outer);
+}
+
+/* Names what the worker does until the end of this block, and so has it watched for stalls. */
+#define TT_ACTIVITY(job, text)                                                                     \
+    __attribute__((cleanup(tt_job_end_activity), unused))                                          \
+    tt_job_activity activity_ = {(job)->comm, tt_comm_set_activity((job)->comm, text)}
+
 /* Ends a collective call. A failure here stops the other workers, which would wait for this one. */
 static inline tutti_status tt_job_share_failure(tutti_job *job, tutti_status status) {
     return status == TUTTI_OK ? status : tt_comm_fail(job->comm, status);

@@ -10,6 +10,7 @@ void tt_meter_start(tt_meter *meter) {
 }
 
 tutti_status tt_meter_next(tt_meter *meter, tutti_reader *reader, const tt_batch **batch) {
+    TT_ACTIVITY(meter->job, "waiting for data");
     double before = tt_now();
     TT_TRY(tt_reader_next(reader, batch));
     double waited = tt_now() - before;

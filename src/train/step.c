@@ -229,6 +229,8 @@ static tutti_status step_without_samples(tutti_trainer *t, bool has_data) {
 }
 
 tutti_status tt_trainer_step(tutti_trainer *t, const tt_batch *batch) {
+    TT_ACTIVITY(t->job, "training");
+    tt_comm_set_step(t->job->comm, t->model->history.steps + (t->n_begun - t->n_retired) + 1);
     if (!t->epoch.is_open) TT_TRY(tt_trainer_start_epoch(t));
     if (t->options.reproducible && batch->n_rows > 0 && batch->slices.count == 0)
         return TT_FAIL(TUTTI_ERR_USAGE, "a reproducible run must share each minibatch out itself, "

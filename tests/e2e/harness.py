@@ -97,11 +97,15 @@ def run(config, *arguments, workers=1, **options):
     return tutti("run", config, *arguments, "-n", workers, "--json", **options)
 
 
-def mpiexec(*words, status=0):
+def start_mpiexec(*words, env=None):
     """The launcher that the build chose, as a user would call it."""
     cache = (TUTTI.parent / "CMakeCache.txt").read_text()
     launcher = re.search(r"^TUTTI_MPIEXEC:\w+=(.*)$", cache, re.MULTILINE)[1]
-    return finish(start([launcher, *words], env=MPI_ENVIRONMENT), status)
+    return start([launcher, *words], env={**MPI_ENVIRONMENT, **(env or {})})
+
+
+def mpiexec(*words, status=0, env=None):
+    return finish(start_mpiexec(*words, env=env), status)
 
 
 def read_safetensors(path):

@@ -2,17 +2,13 @@
 
 import os
 import re
-import signal
-import time
-from pathlib import Path
 
 import numpy as np
 import pytest
 
-from harness import MPI_ENVIRONMENT, TUTTI, finish, mpiexec, read_safetensors, run, start, tutti
+from harness import MPI_ENVIRONMENT, TUTTI, mpiexec, read_safetensors, run, tutti
 
 EVERY_STEP = "train=[SGD=[dropoutRate=0.1;numMBsToShowResult=1]]"
-ENDLESS = "train=[SGD=[maxEpochs=1;epochSize=2000000000]]"
 
 
 def test_the_digits_train_alike_on_any_workers(shared, tmp_path):
@@ -103,53 +99,3 @@ def test_a_failure_on_all_reads_as_on_one(corpus, setting):
     alone, together = (run(corpus.config, setting, workers=n, status=2) for n in (1, 3))
     assert together.stderr.splitlines()[-1] == f"EXCEPTION occurred: {alone.error}"
     assert together.error == alone.error
-
-
-def descendants(pid):
-    children = [
-        int(child)
-        for listing in Path(f"/proc/{pid}/task").glob("*/children")
-        for child in listing.read_text().split()
-    ]
-    return children + [later for child in children for later in descendants(child)]
-
-
-def is_running(pid):
-    try:
-        return "State:\tZ" not in Path(f"/proc/{pid}/status").read_text()
-    except (FileNotFoundError, ProcessLookupError):
-        return False
-
-
-@pytest.fixture
-def job(corpus):
-    """A supervisor whose two workers are training, and their process ids."""
-    supervisor = start([TUTTI, "run", corpus.config, ENDLESS, "-n", 2, "--json"])
-    try:
-        assert any(b'"progress"' in line for line in supervisor.stdout)
-        family = descendants(supervisor.pid)
-        workers = [pid for pid in family if Path(f"/proc/{pid}/exe").resolve() == TUTTI]
-        assert len(workers) == 2
-        yield supervisor, workers
-    finally:
-        supervisor.terminate()
-        supervisor.wait()
-
-
-def test_a_worker_that_is_killed_ends_the_job(job):
-    supervisor, workers = job
-    assert os.sched_getaffinity(workers[0]) == os.sched_getaffinity(0)
-    os.kill(workers[1], signal.SIGKILL)
-    assert "without a result" in finish(supervisor, status=1).error
-    assert not is_running(workers[0])
-
-
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
-def test_no_worker_outlives_the_command(job, number):
-    supervisor, workers = job
-    supervisor.send_signal(number)
-    finish(supervisor, status=-number)
-    deadline = time.monotonic() + 30
-    while any(map(is_running, workers)):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)

@@ -201,7 +201,7 @@ const tt_key tt_keys[] = {
     {"parallelizationMethod", TT_IN_PARALLEL},
     {"DataParallelSGD", TT_IN_PARALLEL},
     {"parallelizationStartEpoch", TT_IN_PARALLEL},
-    {"timeoutSeconds", TT_IN_PARALLEL, TT_KEY_REFUSED},
+    {"timeoutSeconds", TT_IN_PARALLEL},
     {"syncPerfStats", TT_IN_PARALLEL, TT_KEY_IGNORED},
     {"gradientBits", TT_IN_DATA_PARALLEL},
     {"useBufferedAsyncGradientAggregation", TT_IN_DATA_PARALLEL},

@@ -42,15 +42,24 @@ static bool plan_method(tt_block *block, const tt_cntk_plan *plan, tt_cntk_train
     return method != NO_METHOD;
 }
 
+static double plan_timeout(tt_block *block) {
+    const tt_setting *setting = tt_block_get(block, "timeoutSeconds");
+    double seconds = tt_setting_real(setting, TT_REAL_POSITIVE, 0);
+    if (seconds > 0 && seconds < 1) tt_setting_reject(setting, "it must be at least 1");
+    return seconds;
+}
+
 void tt_cntk_plan_parallel(tt_block *sgd, const tt_cntk_plan *plan, tt_cntk_training *train) {
     tt_setting *setting = find_parallel_block(sgd);
-    if (setting && !plan->parallel)
-        tt_document_tell(
-            sgd->document, TUTTI_EVENT_NOTE, setting->origin,
-            "this block is ignored, because the top level's parallelTrain is not true");
     /* A block that waits for a second worker is checked now, where a mistake costs least. */
     bool is_switched_off = !plan->parallel && tt_block_get(&sgd->document->top, "parallelTrain");
     tt_block *block = is_switched_off ? NULL : tt_block_open(setting, TT_IN_PARALLEL);
+    train->timeout_s = plan_timeout(block);
+    if (setting && !plan->parallel)
+        tt_document_tell(
+            sgd->document, TUTTI_EVENT_NOTE, setting->origin,
+            "this block is ignored%s, because the top level's parallelTrain is not true",
+            train->timeout_s > 0 ? " but for timeoutSeconds" : "");
     tt_cntk_training ignored = {0};
     if (!plan_method(block, plan, plan->parallel ? train : &ignored) && plan->workers > 1)
         tt_document_tell(sgd->document, TUTTI_EVENT_NOTE, NULL,

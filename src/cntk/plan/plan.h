@@ -74,6 +74,7 @@ typedef struct tt_cntk_training {
     const tt_setting *reference_node;
     const tt_setting *loss, *metric; /* node names, or NULL */
     tt_cntk_reader validation;
+    double timeout_s; /* the job's, from this command on; 0 leaves it as it is */
 } tt_cntk_training;
 
 typedef struct tt_cntk_evaluation {

@@ -104,13 +104,19 @@ const char *tt_task_first_cv_model(const tt_task *task) {
     return path ? path : task->command->model_path.path;
 }
 
+static void pause_as_asked(const tt_task *task) {
+    const char *activity = tutti_job_set_activity(task->job, NULL); /* this is no stall */
+    sleep(task->command->test.pause_s);
+    tutti_job_set_activity(task->job, activity);
+}
+
 tutti_status tt_task_cv(tt_task *task) {
     record_list records = {0};
     tt_descent descent = tt_descent_start(task);
     cv_cursor cursor = {task->command->test.first};
     tutti_status status = TUTTI_OK;
     for (const char *path; status == TUTTI_OK && (path = next_model(task, &cursor));) {
-        if (records.count > 0) sleep(task->command->test.pause_s);
+        if (records.count > 0) pause_as_asked(task);
         tt_note(task->notifier, "Model %s -->", path);
         status = score_file(task, path, &records, &descent);
     }

@@ -113,12 +113,18 @@ static tutti_status check_task(const tt_task *first, tt_task *task) {
     return find_maker(first, task, path, true) ? TUTTI_OK : check_with_saved_model(task);
 }
 
+static tutti_status set_timeout(const tt_task *task) {
+    double seconds = task->command->action == TT_ACTION_TRAIN ? task->command->train.timeout_s : 0;
+    return seconds > 0 ? tutti_job_set_timeout(task->job, seconds) : TUTTI_OK;
+}
+
 /* Finds what would fail hours from now, while no model has been touched. Readers stay open for
  * their commands, except those of later trainings, whose indexes can be large. */
 static tutti_status check_tasks(tt_task *tasks, size_t n_tasks) {
     bool after_write = false;
     for (size_t i = 0; i < n_tasks; i++) {
         tt_task *task = &tasks[i];
+        TT_TRY(set_timeout(task));
         task->data_is_pending = after_write;
         if (takes_part(task)) TT_TRY(check_task(tasks, task));
         task->data_is_pending = false;
@@ -152,6 +158,7 @@ static tutti_status write_done_file(const char *path) {
 
 /* Workers that take no part learn at the barrier whether the first has stopped. */
 static tutti_status run_task(tt_task *task) {
+    TT_TRY(set_timeout(task));
     tutti_status status = takes_part(task) ? actions[task->command->action].run(task) : TUTTI_OK;
     tt_task_close_readers(task);
     bool others_wait = !actions[task->command->action].on_all_workers;

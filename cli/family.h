@@ -1,0 +1,19 @@
+/* The processes that descend from this one, as /proc shows them. */
+#ifndef TUTTI_CLI_FAMILY_H
+#define TUTTI_CLI_FAMILY_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+bool descends_from(pid_t pid, pid_t ancestor);
+
+typedef bool relative_test(pid_t pid, int signal_number);
+/* Sends the signal to each descendant that passes the test, or to all without one. Returns how
+ * many there were. */
+int signal_family(int number, relative_test *test);
+
+/* Whether mpiexec has started it as a worker. A worker's own children are none. */
+bool is_mpi_worker(pid_t pid);
+bool catches_signal(pid_t pid, int number);
+
+#endif
