@@ -51,6 +51,23 @@ typedef struct tutti_stream_options {
     bool is_counted;
 } tutti_stream_options;
 
+/* What shuffled training takes: frames in frame mode, and otherwise sequences. All but the first
+ * draw them with replacement, and a pass is as many draws as there are of them. */
+typedef enum tutti_sampling_kind {
+    TUTTI_SAMPLE_EACH_ONCE,
+    TUTTI_SAMPLE_UNIFORM,
+    TUTTI_SAMPLE_BALANCED, /* each class that occurs is as likely, and then each of its items */
+    TUTTI_SAMPLE_WEIGHTED  /* the same, with classes in proportion to `weights` */
+} tutti_sampling_kind;
+
+typedef struct tutti_sampling {
+    tutti_sampling_kind kind;
+    const char *stream;    /* of the classes; by default the only one that holds any */
+    const double *weights; /* one for each class */
+    size_t n_weights;
+    const char *origin;
+} tutti_sampling;
+
 typedef struct tutti_reader_options {
     const tutti_stream_options *streams; /* the first but for labels leads: it says what exists */
     size_t n_streams;
@@ -70,6 +87,7 @@ typedef struct tutti_reader_options {
     /* The folder for the index and the statistics, or "none". By default it is TUTTI_CACHE, or else
      * "tutti" in the user's cache folder. */
     tutti_path cache;
+    tutti_sampling sampling;
 
     /* Lets a location that ends in `|` run as a shell command. Set it only for trusted lists. */
     bool allow_commands;

@@ -41,6 +41,7 @@ tutti_status tt_assemble(tt_assembler *a, tt_batch_buffer *buffer, const atomic_
         tt_piece *piece = &selection->pieces.items[i];
         TT_TRY(tt_window_await(a->window, piece->chunk, &piece->fields));
     }
+    if (a->chooser->settle) a->chooser->settle(a->state, selection);
     TT_TRY(tt_pack(buffer, a->orders->chunks, a->orders->corpus, selection));
     buffer->batch.slices = tt_slices_share(selection->n_global_rows, a->plan.n_slices,
                                            a->plan.share, a->plan.n_shares);

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "base/build_id.h"
+#include "base/bytes.h"
 #include "base/file.h"
 #include "data/hash.h"
 
@@ -148,6 +149,26 @@ tutti_status tt_cache_save(tt_cache_name name, tt_lister *list, void *user) {
     put(&shelf, &(uint64_t){XXH3_64bits_digest(shelf.checksum)}, sizeof(uint64_t));
     XXH3_freeState(shelf.checksum);
     return tt_output_finish(&output, TUTTI_OK);
+}
+
+static void list_bytes(tt_shelf *shelf, void *user) {
+    const tt_bytes *table = user;
+    tt_shelve_value(shelf, table->data, table->size);
+}
+
+bool tt_cache_recall(tt_cache_name name, void *bytes, size_t size) {
+    tt_mapping mapping;
+    tt_bytes table = {bytes, size};
+    bool fits = tt_cache_map(name, &mapping) == TT_CACHE_SOUND &&
+                mapping.size == tt_cache_measure(list_bytes, &table);
+    if (fits) tt_cache_load(&mapping, list_bytes, &table);
+    tt_cache_unmap(&mapping);
+    return fits;
+}
+
+void tt_cache_remember(tt_cache_name name, const void *bytes, size_t size) {
+    tutti_status ignored = tt_cache_save(name, list_bytes, &(tt_bytes){(void *)bytes, size});
+    (void)ignored;
 }
 
 int tt_cache_lock(tt_cache_name name) {

@@ -54,6 +54,10 @@ size_t tt_cache_measure(tt_lister *list, void *user);
 /* Also removes the files of this kind that no run has used for a month. */
 TT_MUST_USE tutti_status tt_cache_save(tt_cache_name name, tt_lister *list, void *user);
 
+/* A file that is one small table, and is copied. Failing to write it only costs time later. */
+bool tt_cache_recall(tt_cache_name name, void *bytes, size_t size);
+void tt_cache_remember(tt_cache_name name, const void *bytes, size_t size);
+
 /* Waits until no other process is making this file. Closing the result, or dying, lets the next one
  * in. It is -1 where there are no locks, and then each makes the file for itself. */
 int tt_cache_lock(tt_cache_name name);

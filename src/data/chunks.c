@@ -75,12 +75,13 @@ tutti_status tt_chunks_cut(tt_chunks *chunks, const tt_corpus *corpus,
     uint64_t text_bytes = corpus->members[0].source.text_bytes;
     double nominal = nominal_chunk(corpus, chunk_bytes);
     *chunks = (tt_chunks){.is_one_text_chunk = text_bytes && text_bytes <= chunk_bytes,
-                          .window = corpus->n_samples};
+                          .window = corpus->n_samples,
+                          .frame_bytes = frame_bytes(corpus)};
     if (!chunks->is_one_text_chunk)
         chunks->window = tt_min(window_frames(corpus, options, nominal), corpus->n_samples);
     chunks->n_lanes = count_lanes(corpus, chunks->window);
     uint64_t largest = (uint64_t)fmin(nominal, (double)corpus->n_samples);
-    largest = tt_max(tt_min(largest, LARGEST_CHUNK_BYTES / frame_bytes(corpus)), 1);
+    largest = tt_max(tt_min(largest, LARGEST_CHUNK_BYTES / chunks->frame_bytes), 1);
     chunks->segment = largest;
     if (chunks->window < corpus->n_samples)
         chunks->segment = tt_max(chunks->window / chunks->n_lanes / TT_LANE_SEGMENTS, 1);

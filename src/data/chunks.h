@@ -14,6 +14,7 @@ typedef struct tt_chunks {
     uint64_t window;        /* in frames; at most the corpus */
     size_t n_lanes;         /* for whatever does not fit the window */
     uint64_t segment;       /* frames; only a single long utterance makes a chunk larger */
+    uint64_t frame_bytes;   /* what a sample takes in the window */
     bool is_one_text_chunk; /* CNTK would read the corpus as one chunk, so its order applies */
 
     size_t count;

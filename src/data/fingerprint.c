@@ -30,8 +30,13 @@ uint64_t tt_fingerprint(const tutti_reader_options *options) {
 }
 
 uint64_t tt_order_fingerprint(const tutti_reader_options *options) {
+    const tutti_sampling *sampling = &options->sampling;
     const uint64_t numbers[] = {options->shuffle,        options->seed,
                                 options->window_samples, options->window_chunks,
-                                options->chunk_bytes,    options->drop_last_partial};
-    return tt_hash_bytes(0, numbers, sizeof numbers);
+                                options->chunk_bytes,    options->drop_last_partial,
+                                sampling->kind};
+    size_t n_weights = sampling->weights ? sampling->n_weights : 0;
+    uint64_t hash = tt_hash_bytes(tt_hash_text(0, sampling->stream), sampling->weights,
+                                  n_weights * sizeof(double));
+    return tt_hash_bytes(hash, numbers, sizeof numbers);
 }

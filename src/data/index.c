@@ -53,6 +53,10 @@ static void list_tables(tt_shelf *shelf, void *user) {
     TT_SHELVE_ARRAY(shelf, &corpus->sample_starts);
 }
 
+size_t tt_index_bytes(const tt_corpus *corpus) {
+    return tt_cache_measure(list_tables, (tt_corpus *)corpus);
+}
+
 void tt_index_release(tt_corpus *corpus) {
     for (size_t i = 0; i < corpus->n_members; i++) {
         TT_RELEASE_ARRAY(&corpus->members[i].places);
@@ -168,7 +172,7 @@ static bool was_settled(const tt_corpus *corpus, double began) {
 /* The builder then maps the file as the other workers do, and gives its own copy back. */
 static bool save(tt_corpus *corpus, tt_cache_name name) {
     tt_notifier notifier = corpus->tolerance.notifier;
-    size_t size = tt_cache_measure(list_tables, corpus);
+    size_t size = tt_index_bytes(corpus);
     if (size >= MIB)
         tt_note(notifier, "Caching the index of %s in %s (%zu MiB).",
                 corpus->members->source.lists->path, name.folder, tt_divide_up(size, MIB));

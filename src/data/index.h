@@ -10,6 +10,7 @@ typedef tutti_status tt_index_builder(tt_corpus *corpus, void *user);
 
 TT_MUST_USE tutti_status tt_index_obtain(tt_corpus *corpus, const tutti_reader_options *options,
                                          tt_index_builder *build, void *user);
+size_t tt_index_bytes(const tt_corpus *corpus);
 void tt_index_release(tt_corpus *corpus);
 
 #endif

@@ -197,7 +197,7 @@ static uint64_t foresee_rolling(tt_order *order, uint64_t position, uint64_t n,
     size_t count = order->chunks->count;
     for (size_t i = tt_find_start(layout->starts, count, begin);
          i < count && layout->starts[i] < end; i++)
-        take(layout->items[i], user);
+        if (tt_chunk_frames(order->chunks, layout->items[i])) take(layout->items[i], user);
     return n;
 }
 

@@ -6,7 +6,7 @@
 
 /* Some frames of an utterance. A column with its own length gives all that it has instead. */
 typedef struct tt_piece {
-    uint64_t pass;
+    uint64_t pass; /* it keys what is random; under a sampler, each draw has one of its own */
     uint32_t chunk, utterance;
     uint32_t first_frame, n_frames;
     uint32_t slot, slice;    /* as in tt_sequence */

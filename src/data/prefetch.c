@@ -43,7 +43,8 @@ tutti_status tt_prefetcher_start(tt_prefetcher *p, const tt_chooser *chooser,
 }
 
 tutti_status tt_prefetcher_next(tt_prefetcher *p, const tt_batch **batch) {
-    if (!p->thread.is_running) return TT_FAIL(TUTTI_ERR_USAGE, "the reader has not been started");
+    if (p->thread.n_running == 0)
+        return TT_FAIL(TUTTI_ERR_USAGE, "the reader has not been started");
     tt_thread_lock(&p->thread);
     while (p->n_taken == p->n_made && !p->has_ended)
         tt_thread_wait(&p->thread);

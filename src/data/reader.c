@@ -2,6 +2,9 @@
 
 #include <stdlib.h>
 
+#include "data/fingerprint.h"
+#include "data/footprint.h"
+#include "data/hash.h"
 #include "data/prefetch.h"
 #include "data/screen.h"
 
@@ -17,20 +20,34 @@ typedef struct pipeline {
 } pipeline;
 
 struct tutti_reader {
-    tutti_reader_options options; /* without the streams */
+    tutti_reader_options options; /* without what they point to */
+    uint64_t order_fingerprint;
     tt_notifier notifier;
     tt_corpus corpus;
+    tt_sampler sampler;
     pipeline pipeline;
 };
 
+static tutti_status open_orders(tt_orders *orders, const tutti_reader_options *options) {
+    const tt_sampler *sampler = orders->sampler;
+    TT_TRY(tt_order_init(&orders->of_frames, orders->chunks, options->shuffle, options->seed));
+    if (sampler)
+        TT_TRY(tt_order_init(&orders->of_drawn_frames, &sampler->drawn, true, options->seed));
+    orders->of_sequences = (tt_sequence_order){
+        orders->corpus, orders->chunks, options->seed,
+        (sampler ? orders->of_drawn_frames : orders->of_frames).training_kind, sampler};
+    return TUTTI_OK;
+}
+
 /* Close it whatever this returns. */
-static tutti_status open_pipeline(pipeline *p, tt_corpus *corpus,
-                                  const tutti_reader_options *options) {
-    TT_TRY(tt_chunks_cut(&p->chunks, corpus, options));
-    p->orders = (tt_orders){corpus, &p->chunks, options->drop_last_partial};
-    TT_TRY(tt_order_init(&p->orders.of_frames, &p->chunks, options->shuffle, options->seed));
-    p->orders.of_sequences =
-        (tt_sequence_order){corpus, &p->chunks, options->seed, p->orders.of_frames.training_kind};
+static tutti_status open_pipeline(tutti_reader *reader) {
+    pipeline *p = &reader->pipeline;
+    tt_corpus *corpus = &reader->corpus;
+    tt_sampler *sampler = tt_sampler_draws(&reader->sampler) ? &reader->sampler : NULL;
+    TT_TRY(tt_chunks_cut(&p->chunks, corpus, &reader->options));
+    if (sampler) TT_TRY(tt_sampler_weigh(sampler, corpus, &p->chunks));
+    p->orders = (tt_orders){corpus, &p->chunks, reader->options.drop_last_partial, sampler};
+    TT_TRY(open_orders(&p->orders, &reader->options));
     TT_TRY(tt_window_open(corpus, &p->chunks, &p->window));
     tt_prefetcher_init(&p->prefetcher, &p->orders, p->window);
     return TUTTI_OK;
@@ -41,6 +58,7 @@ static void close_pipeline(pipeline *p) {
     tt_window_close(p->window);
     tt_sequence_order_free(&p->orders.of_sequences);
     tt_order_free(&p->orders.of_frames);
+    tt_order_free(&p->orders.of_drawn_frames);
     tt_chunks_free(&p->chunks);
     *p = (pipeline){0};
 }
@@ -49,10 +67,11 @@ tutti_status tt_reader_open(const tutti_reader_options *options, tt_notifier not
                             tutti_reader **opened) {
     tutti_reader *reader = *opened = malloc(sizeof *reader);
     if (!reader) return TT_NO_MEMORY();
-    *reader = (tutti_reader){*options, notifier};
+    *reader = (tutti_reader){*options, tt_order_fingerprint(options), notifier};
     reader->options.streams = NULL;
     tutti_status status = tt_corpus_open(&reader->corpus, options, notifier, false);
-    if (status == TUTTI_OK) status = open_pipeline(&reader->pipeline, &reader->corpus, options);
+    if (status == TUTTI_OK) status = tt_sampler_open(&reader->sampler, &reader->corpus, options);
+    if (status == TUTTI_OK) status = open_pipeline(reader);
     if (status == TUTTI_OK) return TUTTI_OK;
     tt_reader_close(reader);
     *opened = NULL;
@@ -62,6 +81,7 @@ tutti_status tt_reader_open(const tutti_reader_options *options, tt_notifier not
 void tt_reader_close(tutti_reader *reader) {
     if (!reader) return;
     close_pipeline(&reader->pipeline);
+    tt_sampler_close(&reader->sampler);
     tt_corpus_close(&reader->corpus);
     free(reader);
 }
@@ -87,6 +107,25 @@ bool tt_reader_is_in_frame_mode(const tutti_reader *reader) {
     return reader->options.frame_mode;
 }
 
+bool tt_reader_is_sampled(const tutti_reader *reader) {
+    return tt_sampler_draws(&reader->sampler);
+}
+
+/* The digest stands for what screening has taken out. */
+static tt_cache_name name_of_result(const tutti_reader *reader, uint64_t key) {
+    const tt_corpus *corpus = &reader->corpus;
+    const uint64_t parts[] = {corpus->identity, corpus->digest, reader->order_fingerprint};
+    return (tt_cache_name){corpus->cache_folder, tt_hash_bytes(key, parts, sizeof parts), "result"};
+}
+
+bool tt_reader_recall(const tutti_reader *reader, uint64_t key, void *bytes, size_t size) {
+    return reader->corpus.identity && tt_cache_recall(name_of_result(reader, key), bytes, size);
+}
+
+void tt_reader_remember(const tutti_reader *reader, uint64_t key, const void *bytes, size_t size) {
+    if (reader->corpus.identity) tt_cache_remember(name_of_result(reader, key), bytes, size);
+}
+
 tt_read_counts tt_reader_counts(const tutti_reader *reader) {
     return tt_window_counts(reader->pipeline.window);
 }
@@ -94,7 +133,7 @@ tt_read_counts tt_reader_counts(const tutti_reader *reader) {
 tutti_status tt_reader_screen(tutti_reader *reader, size_t column, tt_screen *check, void *user) {
     close_pipeline(&reader->pipeline);
     tutti_status status = tt_corpus_screen(&reader->corpus, column, check, user);
-    TT_TRY(open_pipeline(&reader->pipeline, &reader->corpus, &reader->options));
+    TT_TRY(open_pipeline(reader));
     return status;
 }
 
@@ -110,6 +149,11 @@ static bool gives_sequences(const tutti_reader *reader, const tt_read_plan *plan
         if (corpus->infos[i].has_own_length) return true;
     return asks_for_packing(plan) ||
            (plan->order == TT_TRAINING_ORDER && corpus->n_samples > corpus->n_utterances);
+}
+
+tt_footprint tt_reader_footprint(const tutti_reader *reader, const tt_read_plan *plan) {
+    return tt_estimate_footprint(&reader->corpus, &reader->pipeline.chunks, plan,
+                                 reader->options.shuffle, gives_sequences(reader, plan));
 }
 
 static tutti_status check_plan(const tutti_reader *reader, const tt_read_plan *plan) {

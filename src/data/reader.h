@@ -69,6 +69,22 @@ TT_MUST_USE tutti_status tt_reader_screen(tutti_reader *reader, size_t column, t
 /* Whether the options ask for single frames in training. */
 bool tt_reader_is_in_frame_mode(const tutti_reader *reader);
 
+/* Whether training draws with replacement, so that a pass is no longer the corpus. */
+bool tt_reader_is_sampled(const tutti_reader *reader);
+
+/* The cache also keeps what was worked out from the data, such as statistics. `key` must cover all
+ * that it depends on but the corpus and the reader's options. Neither call can fail a run. */
+bool tt_reader_recall(const tutti_reader *reader, uint64_t key, void *bytes, size_t size);
+void tt_reader_remember(const tutti_reader *reader, uint64_t key, const void *bytes, size_t size);
+
+/* The most memory that one worker's reader holds under a plan, in bytes. */
+typedef struct tt_footprint {
+    uint64_t index; /* a host's workers share it, where it is cached */
+    uint64_t window, batches;
+} tt_footprint;
+
+tt_footprint tt_reader_footprint(const tutti_reader *reader, const tt_read_plan *plan);
+
 /* What reading has cost since the reader opened. */
 typedef struct tt_read_counts {
     uint64_t frames_loaded, most_frames_held;

@@ -19,6 +19,25 @@ static int by_lane_and_turn(const void *left, const void *right) {
                               : tt_compare(a->utterance, b->utterance);
 }
 
+static uint32_t draw(const tt_sequence_order *order, uint64_t pass, size_t index) {
+    return tt_sampler_utterance(order->sampler, (tt_range){0, order->corpus->n_utterances},
+                                tt_random(tt_pass_key(order->seed, pass, TT_FOR_DRAWS), index));
+}
+
+/* Returns the samples in the pass. */
+static uint64_t count_draws(tt_sequence_order *order, uint64_t pass) {
+    const tt_corpus *corpus = order->corpus;
+    if (!order->sampler) return corpus->n_samples;
+    uint64_t n_samples = 0;
+    memset(order->n_draws.items, 0, corpus->n_utterances * sizeof(uint32_t));
+    for (size_t i = 0; i < corpus->n_utterances; i++) {
+        uint32_t u = draw(order, pass, i);
+        order->n_draws.items[u]++;
+        n_samples += tt_utterance_length(corpus, u);
+    }
+    return n_samples;
+}
+
 /* The chunks are laid end to end and cut into lanes. A shuffle puts off each utterance by a random
  * distance, short enough that the chunks in use fill no more than the lane's part of the window. */
 static void queue_up(tt_sequence_order *order, uint64_t pass) {
@@ -26,16 +45,18 @@ static void queue_up(tt_sequence_order *order, uint64_t pass) {
     bool shuffles = order->kind == TT_ROLLING_SHUFFLE;
     uint64_t chunk_key = tt_pass_key(order->seed, pass, TT_FOR_CHUNKS);
     uint64_t delay_key = tt_pass_key(order->seed, pass, TT_FOR_SAMPLES);
-    uint64_t reach = shuffles ? (TT_LANE_SEGMENTS - 1) * chunks->segment : 1, place = 0;
+    uint64_t reach = shuffles ? (TT_LANE_SEGMENTS - 1) * order->segment : 1, place = 0;
+    uint64_t n_samples = count_draws(order, pass);
+    tt_queued *next = order->queues.items;
     for (size_t i = 0; i < chunks->count; i++) {
         const uint32_t *first =
             &chunks->first_utterances.items[shuffles ? tt_permute(chunk_key, i, chunks->count) : i];
         for (uint32_t u = first[0]; u < first[1]; u++) {
             uint32_t length = tt_utterance_length(order->corpus, u);
-            order->queues.items[u] =
-                (tt_queued){place + tt_random(delay_key, u) % reach, u,
-                            tt_part_at(place, length, order->corpus->n_samples, order->n_lanes)};
-            place += length;
+            for (uint64_t n = order->sampler ? order->n_draws.items[u] : 1; n-- > 0;
+                 place += length)
+                *next++ = (tt_queued){place + tt_random(delay_key, n << 32 | u) % reach, u,
+                                      tt_part_at(place, length, n_samples, order->n_lanes)};
         }
     }
     qsort(order->queues.items, order->corpus->n_utterances, sizeof(tt_queued), by_lane_and_turn);
@@ -70,6 +91,9 @@ static void lay_out(tt_sequence_order *order, tt_sequence_layout *layout) {
     memset(layout->lanes.items, 0, n);
     if (has_queues(order))
         interleave_lanes(order, layout);
+    else if (order->sampler)
+        for (uint32_t i = 0; i < n; i++)
+            utterances[i] = draw(order, layout->pass, i);
     else if (order->kind == TT_CNTK_SHUFFLE)
         tt_shuffle_as_cntk(order->seed, layout->pass, utterances, n);
     else
@@ -92,16 +116,32 @@ tt_pick tt_sequence_at(tt_sequence_order *order, uint64_t ordinal) {
 
 uint64_t tt_sequence_from(tt_sequence_order *order, uint64_t position) {
     uint64_t ordinal = position / order->corpus->n_samples * order->corpus->n_utterances;
+    if (order->sampler) {
+        double part =
+            (double)(position % order->corpus->n_samples) / (double)order->corpus->n_samples;
+        return ordinal + (uint64_t)(part * (double)order->corpus->n_utterances);
+    }
     for (uint64_t reached = 0; reached < position % order->corpus->n_samples;)
         reached += tt_sequence_at(order, ordinal++).length;
     return ordinal;
 }
 
-uint64_t tt_sequence_position(tt_sequence_order *order, uint64_t ordinal) {
-    uint64_t position = ordinal / order->corpus->n_utterances * order->corpus->n_samples;
-    for (uint64_t i = ordinal - ordinal % order->corpus->n_utterances; i < ordinal; i++)
-        position += tt_sequence_at(order, i).length;
-    return position;
+uint64_t tt_sequence_samples(tt_sequence_order *order, uint64_t first, uint64_t end) {
+    const tt_corpus *corpus = order->corpus;
+    uint64_t n_samples = 0;
+    while (first < end) {
+        bool is_whole_pass = !order->sampler && first % corpus->n_utterances == 0 &&
+                             end - first >= corpus->n_utterances;
+        uint64_t n_passes = is_whole_pass ? (end - first) / corpus->n_utterances : 0;
+        n_samples +=
+            is_whole_pass ? n_passes * corpus->n_samples : tt_sequence_at(order, first).length;
+        first += is_whole_pass ? n_passes * corpus->n_utterances : 1;
+    }
+    return n_samples;
+}
+
+uint64_t tt_sequence_pass(const tt_sequence_order *order, uint64_t ordinal) {
+    return order->sampler ? ordinal : ordinal / order->corpus->n_utterances;
 }
 
 /* Part of a pass in storage order is the start of the files, so only whole passes have lanes. */
@@ -120,6 +160,9 @@ tutti_status tt_sequence_order_follow(tt_sequence_order *order, const tt_read_pl
         order->layouts[0].is_set = order->layouts[1].is_set = false;
     order->kind = kind;
     order->n_lanes = n_lanes;
+    order->sampler = plan->order == TT_TRAINING_ORDER ? order->training_sampler : NULL;
+    order->segment = order->sampler ? order->sampler->drawn.segment : order->chunks->segment;
+    if (order->sampler) TT_TRY(TT_RESERVE(&order->n_draws, order->corpus->n_utterances));
     for (size_t i = 0; i < TT_COUNT(order->layouts); i++) {
         TT_TRY(TT_RESERVE(&order->layouts[i].utterances, order->corpus->n_utterances));
         TT_TRY(TT_RESERVE(&order->layouts[i].lanes, order->corpus->n_utterances));
@@ -133,4 +176,5 @@ void tt_sequence_order_free(tt_sequence_order *order) {
         free(order->layouts[i].lanes.items);
     }
     free(order->queues.items);
+    free(order->n_draws.items);
 }

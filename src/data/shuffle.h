@@ -9,7 +9,8 @@ typedef enum tt_key_use {
     TT_FOR_SAMPLES,
     TT_FOR_SEGMENTS,
     TT_FOR_SLOTS,
-    TT_FOR_POOLS
+    TT_FOR_POOLS,
+    TT_FOR_DRAWS
 } tt_key_use;
 
 static inline uint64_t tt_pass_key(uint64_t seed, uint64_t pass, tt_key_use use) {

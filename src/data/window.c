@@ -14,6 +14,7 @@ typedef struct loaded {
 typedef struct slot {
     _Atomic(loaded *) data;
     uint64_t wanted_in, drafted_in; /* the latest lists that named it */
+    bool is_loading;
 } slot;
 
 typedef struct list {
@@ -29,8 +30,9 @@ struct tt_window {
     list draft;
 
     tt_thread loader; /* its lock guards what follows, and every change to a slot's data */
+    pthread_cond_t has_loaded;
     list wanted;
-    size_t n_visited; /* of the wanted chunks, by the loader */
+    size_t n_visited; /* of the wanted chunks, by the loaders */
     bool is_out_of_memory;
     uint64_t frames_held;
     tt_read_counts counts;
@@ -106,6 +108,16 @@ static void store(tt_window *window, uint32_t chunk, loaded *data) {
     if (may_drop(window, chunk)) drop(window, chunk);
 }
 
+/* Moves on to the first wanted chunk that nobody has taken, and wakes one loader for it. */
+static void offer_work(tt_window *window) {
+    for (; window->n_visited < window->wanted.count; window->n_visited++) {
+        const slot *next = &window->slots[window->wanted.chunks[window->n_visited]];
+        if (next->data || next->is_loading) continue;
+        pthread_cond_signal(&window->loader.changed);
+        return;
+    }
+}
+
 static void *run_loader(void *argument) {
     tt_window *window = argument;
     tt_thread *loader = &window->loader;
@@ -115,16 +127,26 @@ static void *run_loader(void *argument) {
             tt_thread_wait(loader);
             continue;
         }
-        uint32_t chunk = window->wanted.chunks[window->n_visited++];
-        if (window->slots[chunk].data) continue;
+        uint32_t chunk = window->wanted.chunks[window->n_visited];
+        window->slots[chunk].is_loading = true;
+        offer_work(window);
         tt_thread_unlock(loader);
         loaded *data = load(window, chunk);
         tt_thread_lock(loader);
+        window->slots[chunk].is_loading = false;
         store(window, chunk, data);
-        tt_thread_notify(loader);
+        pthread_cond_signal(&window->has_loaded);
     }
     tt_thread_unlock(loader);
     return NULL;
+}
+
+/* Where the system allows few threads, those will do. */
+static tutti_status start_loaders(tt_window *window) {
+    TT_TRY(tt_thread_start(&window->loader, run_loader, window));
+    while (window->loader.n_running < tt_min(window->chunks->count, TT_MOST_THREADS))
+        if (tt_thread_start(&window->loader, run_loader, window) != TUTTI_OK) break;
+    return TUTTI_OK;
 }
 
 tutti_status tt_window_open(tt_corpus *corpus, const tt_chunks *chunks, tt_window **opened) {
@@ -135,10 +157,10 @@ tutti_status tt_window_open(tt_corpus *corpus, const tt_chunks *chunks, tt_windo
                           .slots = calloc(chunks->count, sizeof(slot)),
                           .draft = {calloc(chunks->count, sizeof(uint32_t)), .number = 2},
                           .wanted = {calloc(chunks->count, sizeof(uint32_t)), .number = 1},
-                          .loader = TT_THREAD_INIT};
+                          .loader = TT_THREAD_INIT,
+                          .has_loaded = PTHREAD_COND_INITIALIZER};
     bool has_memory = window->slots && window->draft.chunks && window->wanted.chunks;
-    tutti_status status =
-        has_memory ? tt_thread_start(&window->loader, run_loader, window) : TT_NO_MEMORY();
+    tutti_status status = has_memory ? start_loaders(window) : TT_NO_MEMORY();
     if (status == TUTTI_OK) return TUTTI_OK;
     tt_window_close(window);
     *opened = NULL;
@@ -174,7 +196,7 @@ void tt_window_commit(tt_window *window) {
     for (size_t i = 0; i < old.count; i++)
         if (may_drop(window, old.chunks[i])) drop(window, old.chunks[i]);
     window->draft = (list){old.chunks, .number = window->wanted.number + 1};
-    tt_thread_notify(&window->loader);
+    offer_work(window);
     tt_thread_unlock(&window->loader);
 }
 
@@ -187,7 +209,7 @@ tutti_status tt_window_await(tt_window *window, uint32_t chunk, const tt_frames 
     if (!data) {
         tt_thread_lock(&window->loader);
         while (!(data = window->slots[chunk].data) && !window->is_out_of_memory)
-            tt_thread_wait(&window->loader);
+            pthread_cond_wait(&window->has_loaded, &window->loader.lock);
         tt_thread_unlock(&window->loader);
     }
     if (!data) return TT_NO_MEMORY();

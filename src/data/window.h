@@ -1,6 +1,6 @@
-/* The chunks that are in memory, as unstacked frames, and the thread that loads them. One thread at
+/* The chunks that are in memory, as unstacked frames, and the threads that load them. One thread at
  * a time uses the window: it says which chunks it wants, soonest first, and waits for those it
- * needs now. Loading has a thread of its own so that a slow read holds up no minibatch. */
+ * needs now. Many are loaded at once, so that slow reads overlap and hold up no minibatch. */
 #ifndef TUTTI_DATA_WINDOW_H
 #define TUTTI_DATA_WINDOW_H
 

@@ -1,7 +1,9 @@
 #include "train/statistics.h"
 
 #include <math.h>
+#include <string.h>
 
+#include "base/random.h"
 #include "graph/op.h"
 #include "train/evaluate.h"
 
@@ -128,28 +130,65 @@ static tutti_status store_statistic(measuring *s, size_t tensor) {
     return TUTTI_OK;
 }
 
+/* Less than a pass must be a fair sample, so it is taken in the shuffled order. So is the pass of a
+ * sampler, which changes the classes' priors. */
+static tutti_status read_sums(measuring *s, tutti_job *job, tutti_reader *reader,
+                              uint64_t n_samples) {
+    bool whole = n_samples == tt_reader_samples(reader) && !tt_reader_is_sampled(reader);
+    tt_read_plan plan = {whole ? TT_STORAGE_ORDER : TT_TRAINING_ORDER, .n_samples = n_samples,
+                         .minibatch_size = tt_min(MINIBATCH, n_samples),
+                         .n_slices = s->n_bins > 1 ? s->n_bins : 0};
+    TT_TRY(tt_job_read_share(job, reader, plan, &s->meter.common.samples_due));
+    TT_TRY(add_pass(s, reader));
+    for (size_t i = 0; i < s->columns.count; i++)
+        if (s->moments[i].sums) TT_TRY(add_up(&s->moments[i], s->n_bins, job->comm));
+    return TUTTI_OK;
+}
+
+static size_t bin_bytes(const moments *m) {
+    return m->sums ? bin_size(m) * sizeof(double) : 0;
+}
+
+static bool recall_sums(const measuring *s, const tutti_reader *reader, uint64_t key) {
+    bool has_all = true;
+    for (size_t i = 0; i < s->columns.count && has_all; i++)
+        has_all =
+            !s->moments[i].sums || tt_reader_recall(reader, tt_random(key, i), s->moments[i].sums,
+                                                    bin_bytes(&s->moments[i]));
+    for (size_t i = 0; i < s->columns.count && !has_all; i++)
+        if (s->moments[i].sums) memset(s->moments[i].sums, 0, bin_bytes(&s->moments[i]));
+    return has_all;
+}
+
+/* Worker 0's cache serves all. With one bin, the rounding depends on the number of workers, so that
+ * is part of the key: the cache changes no bit of a run. */
+static tutti_status obtain_sums(measuring *s, tutti_job *job, tutti_reader *reader,
+                                uint64_t n_samples) {
+    uint64_t key =
+        tt_random(n_samples, s->n_bins > 1 ? 0 : (uint64_t)tt_comm_info(job->comm)->workers);
+    bool is_cached = tt_job_leads(job) && recall_sums(s, reader, key);
+    TT_TRY(tt_comm_broadcast(job->comm, TT_FOR_STATISTICS, &is_cached, sizeof is_cached));
+    if (!is_cached) TT_TRY(read_sums(s, job, reader, n_samples));
+    for (size_t i = 0; i < s->columns.count; i++) {
+        const moments *m = &s->moments[i];
+        if (m->sums && is_cached)
+            TT_TRY(tt_comm_broadcast(job->comm, TT_FOR_STATISTICS, m->sums, bin_bytes(m)));
+        else if (m->sums && tt_job_leads(job))
+            tt_reader_remember(reader, tt_random(key, i), m->sums, bin_bytes(m));
+    }
+    return TUTTI_OK;
+}
+
 static tutti_status measure(measuring *s, tutti_job *job, tutti_reader *reader, uint64_t limit) {
     const tt_layout *layout = &s->model->layout;
     s->moments = TT_ARENA_NEW(&s->arena, moments, s->columns.count);
     if (!s->moments) return TT_NO_MEMORY();
     for (size_t i = layout->n_parameters; i < layout->n_parameters + layout->n_measured; i++)
         TT_TRY(find_moments(s, &layout->tensors.items[i], &(moments *){NULL}));
-
-    /* Less than a pass must be a fair sample, so it is taken in the shuffled order. */
-    uint64_t n_samples = tt_within_one_pass(reader, limit);
-    bool whole = n_samples == tt_reader_samples(reader);
-    tt_read_plan plan = {whole ? TT_STORAGE_ORDER : TT_TRAINING_ORDER, .n_samples = n_samples,
-                         .minibatch_size = tt_min(MINIBATCH, n_samples),
-                         .n_slices = s->n_bins > 1 ? s->n_bins : 0};
-    TT_TRY(tt_job_read_share(job, reader, plan, &s->meter.common.samples_due));
-    TT_TRY(add_pass(s, reader));
-
-    for (size_t i = 0; i < s->columns.count; i++) {
-        const moments *m = &s->moments[i];
-        if (!m->sums) continue;
-        TT_TRY(add_up(m, s->n_bins, job->comm));
-        if (m->column->holds_classes) report_unseen_classes(job, m);
-    }
+    if (layout->n_measured) TT_TRY(obtain_sums(s, job, reader, tt_within_one_pass(reader, limit)));
+    for (size_t i = 0; i < s->columns.count; i++)
+        if (s->moments[i].sums && s->moments[i].column->holds_classes)
+            report_unseen_classes(job, &s->moments[i]);
     for (size_t i = layout->n_parameters; i < layout->n_parameters + layout->n_measured; i++)
         TT_TRY(store_statistic(s, i));
     s->model->history.has_statistics = true;

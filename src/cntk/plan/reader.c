@@ -9,6 +9,7 @@
 #include "cntk/language/syntax.h"
 #include "cntk/plan/keys.h"
 #include "cntk/plan/plan.h"
+#include "cntk/plan/sampler.h"
 #include "cntk/plan/stream.h"
 
 #define WHOLE_CORPUS UINT64_MAX
@@ -220,6 +221,8 @@ tt_cntk_reader tt_cntk_plan_reader(tt_setting *setting, bool for_training, uint6
     tt_block_get(draft.block, "nbruttsineachrecurrentiter");
     tutti_reader_options options = draft.options;
     options.shuffle = options.shuffle && for_training;
+    if (for_training) tt_cntk_plan_sampler(draft.block, &options);
+    options.cache = tt_setting_path(tt_block_get(draft.block, "cacheDir"));
     options.seed =
         tt_setting_count(tt_block_get(draft.block, "randomizationSeed"), 0, 0) + (seed << 32);
     options.allow_commands = setting->document->allow_commands;

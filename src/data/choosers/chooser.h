@@ -14,12 +14,13 @@ typedef struct tt_orders {
     const tt_corpus *corpus;
     const tt_chunks *chunks;
     bool drops_last_partial;
-    tt_order of_frames;
+    const tt_sampler *sampler; /* NULL if each sample comes once */
+    tt_order of_frames, of_drawn_frames;
     tt_sequence_order of_sequences;
 } tt_orders;
 
-/* Chunks are wanted one segment of each lane ahead, and that edge moves on in so many steps. */
-enum { TT_LOOK_AHEAD_STEPS = 4 };
+/* Chunks are wanted a segment or more ahead, and that edge crosses a segment in so many steps. */
+enum { TT_LOOK_AHEAD_STEPS = 16 };
 
 typedef struct tt_chooser {
     size_t state_size; /* the state is zeroed at first */
@@ -31,6 +32,8 @@ typedef struct tt_chooser {
     /* Tells the window what later minibatches will need, soonest first. Returns after how many
      * samples, the last selection included, to ask again. */
     uint64_t (*foresee)(void *state, tt_window *window);
+    /* Unless NULL: completes the pieces, once their chunks are loaded. */
+    void (*settle)(const void *state, tt_selection *selection);
     void (*release)(void *state); /* also after a failed start */
 } tt_chooser;
 

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "data/choosers/chooser.h"
+#include "data/shuffle.h"
 
 typedef struct frames {
     const tt_corpus *corpus;
@@ -10,6 +11,7 @@ typedef struct frames {
     tt_range positions; /* of the last selection */
     uint32_t lanes;     /* a bit for each that this share draws on */
     TT_ARRAY(tt_sample) samples;
+    const tt_sampler *sampler; /* if this plan is drawn by one */
 } frames;
 
 static tt_range share_of(const tt_read_plan *plan, size_t n_rows) {
@@ -32,6 +34,10 @@ static tutti_status start(void *state, tt_orders *orders, const tt_read_plan *pl
                           uint64_t *n_samples) {
     frames *f = state;
     *f = (frames){orders->corpus, &orders->of_frames, *plan};
+    if (plan->order == TT_TRAINING_ORDER && orders->sampler) {
+        f->sampler = orders->sampler;
+        f->order = &orders->of_drawn_frames;
+    }
     if (plan->order == TT_TRAINING_ORDER && orders->drops_last_partial)
         f->plan.n_samples -= plan->n_samples % plan->minibatch_size;
     tt_order_follow(f->order, &f->plan);
@@ -43,6 +49,13 @@ static tutti_status start(void *state, tt_orders *orders, const tt_read_plan *pl
 static tt_piece piece_of(const frames *f, const tt_sample *sample) {
     const tt_chunks *chunks = f->order->chunks;
     const uint32_t *utterances = &chunks->first_utterances.items[sample->chunk];
+    if (f->sampler) {
+        uint64_t key =
+            tt_random(tt_pass_key(f->order->seed, sample->pass, TT_FOR_DRAWS), sample->id);
+        tt_range among = {utterances[0], utterances[1]};
+        return (tt_piece){key, sample->chunk, tt_sampler_utterance(f->sampler, among, key),
+                          .n_frames = 1};
+    }
     const uint64_t *starts = f->corpus->starts + utterances[0];
     size_t n_utterances = utterances[1] - utterances[0];
     bool are_single = n_utterances == tt_chunk_frames(chunks, sample->chunk);
@@ -66,22 +79,32 @@ static tutti_status choose(void *state, tt_selection *selection) {
     return TUTTI_OK;
 }
 
+static void settle(const void *state, tt_selection *selection) {
+    const tt_sampler *sampler = ((const frames *)state)->sampler;
+    for (size_t i = 0; sampler && i < selection->pieces.count; i++)
+        selection->pieces.items[i].first_frame =
+            tt_sampler_frame(sampler, &selection->pieces.items[i]);
+}
+
 static void want(uint32_t chunk, void *window) {
     tt_window_want(window, chunk);
 }
 
-/* Training looks past the plan's end, since the next epoch starts there. */
+/* The lanes all move on to their next segments at once. Each looks ahead by another distance, from
+ * one segment to two, so that their reads are spread evenly over the steps. Training looks past the
+ * plan's end, since the next epoch starts there. */
 static uint64_t foresee(void *state, tt_window *window) {
     const frames *f = state;
     tt_order *order = f->order;
-    uint64_t step = tt_divide_up(order->n_lanes * order->chunks->segment, TT_LOOK_AHEAD_STEPS);
-    tt_range positions = f->positions;
-    for (size_t i = 0; i <= TT_LOOK_AHEAD_STEPS; i++) {
-        for (size_t lane = 0; lane < order->n_lanes; lane++)
-            if (f->lanes >> lane & 1) tt_order_foresee(order, lane, positions, want, window);
-        positions = (tt_range){positions.end, positions.end + step};
-    }
-    return step;
+    uint64_t round = order->n_lanes * order->chunks->segment, end = f->positions.end;
+    uint64_t n_own = (uint64_t)__builtin_popcount(f->lanes), n_seen = 0;
+    for (size_t lane = 0; lane < order->n_lanes; lane++)
+        if (f->lanes >> lane & 1) tt_order_foresee(order, lane, f->positions, want, window);
+    for (size_t lane = 0; lane < order->n_lanes; lane++)
+        if (f->lanes >> lane & 1)
+            tt_order_foresee(order, lane, (tt_range){end, end + round + round * n_seen++ / n_own},
+                             want, window);
+    return tt_divide_up(round, TT_LOOK_AHEAD_STEPS);
 }
 
 static void release(void *state) {
@@ -92,4 +115,5 @@ const tt_chooser tt_frame_chooser = {.state_size = sizeof(frames),
                                      .start = start,
                                      .choose = choose,
                                      .foresee = foresee,
+                                     .settle = settle,
                                      .release = release};

@@ -17,10 +17,9 @@ tutti_status tt_supply_start(tt_supply *supply, tt_sequence_order *order, const 
     }
     supply->own_lanes = tt_supply_lanes(supply, supply->own_parts, supply->n_parts);
     supply->next = tt_sequence_from(order, plan->first_sample);
-    uint64_t first_sample = tt_sequence_position(order, supply->next);
     supply->end = tt_sequence_from(order, plan->first_sample + plan->n_samples);
     supply->end -= (supply->end - supply->next) % unit;
-    *n_samples = tt_sequence_position(order, supply->end) - first_sample;
+    *n_samples = tt_sequence_samples(order, supply->next, supply->end);
     return TUTTI_OK;
 }
 
@@ -31,7 +30,7 @@ static uint32_t chunk_of(const tt_supply *supply, tt_pick pick) {
 }
 
 tt_piece tt_supply_piece(const tt_supply *supply, tt_pick pick, size_t part) {
-    return (tt_piece){pick.ordinal / supply->order->corpus->n_utterances, chunk_of(supply, pick),
+    return (tt_piece){tt_sequence_pass(supply->order, pick.ordinal), chunk_of(supply, pick),
                       pick.utterance, .n_frames = pick.length,
                       .slice = (uint32_t)(part - supply->own_parts.begin)};
 }
@@ -64,7 +63,7 @@ uint64_t tt_supply_foresee(const tt_supply *supply, tt_window *window) {
             tt_window_want(window, chunk);
         return order->corpus->n_samples;
     }
-    uint64_t near = order->n_lanes * order->chunks->segment, end = last_foreseen(supply);
+    uint64_t near = order->n_lanes * order->segment, end = last_foreseen(supply);
     uint64_t far = order->kind == TT_ROLLING_SHUFFLE ? (TT_LANE_SEGMENTS + 2) * near : 2 * near;
     for (uint64_t ordinal = supply->next, distance = 0; ordinal < end && distance < far;) {
         tt_pick pick = tt_sequence_at(order, ordinal++);
