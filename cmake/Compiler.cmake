@@ -17,7 +17,11 @@ add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototy
 if(TUTTI_WERROR)
     add_compile_options(-Werror)
 endif()
-if(TUTTI_SANITIZE)
+if(TUTTI_FUZZ)
+    add_compile_options(-fsanitize=fuzzer-no-link -Wno-pass-failed)
+    set(CMAKE_C_FLAGS_RELEASE -O1)
+endif()
+if(TUTTI_SANITIZE OR TUTTI_FUZZ)
     add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
                         -fno-omit-frame-pointer -g)
     add_link_options(-fsanitize=address,undefined)

@@ -7,6 +7,7 @@ BUILD_PACKAGES=(gcc libc6-dev cmake ninja-build pkg-config libjansson-dev libxxh
 TEST_PACKAGES=(libcmocka-dev python3-pytest python3-numpy python3-torch)
 LINT_PACKAGES=(libcmocka-dev clang-format clang-tidy libomp-dev shellcheck python3-mypy
     python3-numpy ruff)
+FUZZ_PACKAGES=(clang libclang-rt-dev libomp-dev llvm ccache python3)
 CROSS_PACKAGES=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
 
 # What comes from PyPI, into .venv, on a release that does not package it.
@@ -50,9 +51,9 @@ has_header() {
 }
 
 clang_has_openmp() {
-    local tidy
-    tidy=$(readlink -f "$(command -v clang-tidy)") &&
-        compgen -G "${tidy%/bin/*}/lib*/clang/*/include/omp.h" >/dev/null
+    local tool
+    tool=$(readlink -f "$(command -v clang-tidy || command -v clang)") &&
+        compgen -G "${tool%/bin/*}/lib*/clang/*/include/omp.h" >/dev/null
 }
 
 is_present() {
@@ -67,6 +68,8 @@ is_present() {
     libopenmpi-dev) has_header mpicc mpi.h ;;
     openmpi-bin) has_command mpiexec ;;
     libomp-dev) clang_has_openmp ;;
+    libclang-rt-dev) compgen -G "$(clang -print-resource-dir)/lib/*/libclang_rt.fuzzer*" >/dev/null ;;
+    llvm) has_command llvm-symbolizer ;;
     python3-venv) "$(system_python)" -c 'import ensurepip' ;;
     python3-*) has_module "${1#python3-}" ;;
     ruff) has_command ruff || has_module ruff ;;

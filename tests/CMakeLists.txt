@@ -19,6 +19,7 @@ if(NOT TUTTI_BACKEND_ONLY)
     target_link_libraries(tutti_test_ranks PUBLIC libtutti)
     include(support/ranks.cmake)
 
+    add_subdirectory(fuzz)
     add_subdirectory(oracle)
 endif()
 

@@ -20,9 +20,19 @@ void *tt_host_alloc(const tt_device *device, size_t count) {
     return memset(memory, 0, bytes);
 }
 
+/* `from` may lie in a mapped file, at any alignment. */
 static double read_element(const void *from, tt_type type, size_t i) {
-    if (type == TT_FLOAT) return ((const float *)from)[i];
-    return type == TT_DOUBLE ? ((const double *)from)[i] : ((const int32_t *)from)[i];
+    union {
+        float single;
+        double twice;
+        int32_t whole;
+    } element;
+    if (type == TT_DOUBLE) {
+        memcpy(&element, (const char *)from + i * sizeof(double), sizeof(double));
+        return element.twice;
+    }
+    memcpy(&element, (const char *)from + i * sizeof(float), sizeof(float));
+    return type == TT_FLOAT ? (double)element.single : (double)element.whole;
 }
 
 static void convert(void *to, tt_type to_type, const void *from, tt_type from_type, size_t count) {

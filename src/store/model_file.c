@@ -83,13 +83,29 @@ static tutti_status check_version(const tt_tensor_file *file) {
                    file->path, text, FORMAT_VERSION);
 }
 
+/* So that no header can ask for much more memory than its file's size. */
+static tutti_status check_room(const tt_tensor_file *file, const tutti_graph *graph) {
+    size_t room = file->size / sizeof(float);
+    for (tutti_node i = 0; i < tt_graph_size(graph); i++) {
+        const tt_node *node = tt_graph_node(graph, i);
+        tt_op_kind kind = node->op->kind;
+        if (kind != TT_OP_PARAMETER && kind != TT_OP_STATISTIC && kind != TT_OP_RUNNING) continue;
+        if (tt_node_elements(node) > room)
+            return TT_FAIL(TUTTI_ERR_DATA, "%s is too short for the values of '%s' (%s)",
+                           file->path, node->name, tt_shape_text(node->shape).text);
+        room -= tt_node_elements(node);
+    }
+    return TUTTI_OK;
+}
+
 /* The caller closes the file and destroys the graph, also after a failure. */
 static tutti_status open_whole(const char *path, tt_tensor_file *file, tutti_graph **graph) {
     TT_TRY(tt_tensor_file_open(file, path));
     TT_TRY(tt_tensor_file_verify(file));
     TT_TRY(check_version(file));
     TT_TRY(tt_graph_create(graph));
-    return tt_error_at(path, tt_graph_from_json(tt_tensor_file_metadata(file, "graph"), *graph));
+    TT_TRY(tt_error_at(path, tt_graph_from_json(tt_tensor_file_metadata(file, "graph"), *graph)));
+    return check_room(file, *graph);
 }
 
 static tutti_status read_values(const tt_tensor_file *file, tutti_model *model,
