@@ -3,6 +3,8 @@
 #define TUTTI_API_CHECK_H
 
 #include "base/error.h"
+#include "tutti/array.h"
+#include "tutti/job.h"
 
 #define TT_REQUIRE(condition)                                                                      \
     do {                                                                                           \
@@ -10,5 +12,15 @@
             return TT_FAIL(TUTTI_ERR_USAGE, "%s: bad argument; it needs %s", __func__,             \
                            #condition);                                                            \
     } while (0)
+
+/* The open jobs are listed, so that a closed one is known by its address alone. These three are
+ * safe in a signal handler. The first is false if the list is full. */
+bool tt_job_enlist(const tutti_job *job);
+void tt_job_delist(const tutti_job *job);
+bool tt_job_is_open(const tutti_job *job);
+TT_MUST_USE tutti_status tt_check_job(const tutti_job *job);
+
+/* Whether its pointers, types and sizes can be followed at all. */
+TT_MUST_USE tutti_status tt_check_batch(const tutti_batch *batch);
 
 #endif

@@ -4,69 +4,94 @@
 
 #include "api/check.h"
 #include "comm/launcher.h"
+#include "train/arrays/loop.h"
 
 int tutti_job_launched_workers(void) {
     return tt_launcher_find().workers;
 }
 
-tutti_status tutti_job_open(tutti_job **job) {
-    TT_REQUIRE(job);
-    *job = calloc(1, sizeof **job);
-    if (!*job) return TT_NO_MEMORY();
-    tutti_status status = tt_comm_open(&(*job)->comm);
-    if (status != TUTTI_OK) {
-        free(*job);
-        *job = NULL;
-    }
+static tutti_status open_job(const int64_t *communicator, tutti_job **job) {
+    tutti_job *made = calloc(1, sizeof *made);
+    *job = NULL;
+    if (!made) return TT_NO_MEMORY();
+    tutti_status status =
+        communicator ? tt_comm_open_on(*communicator, &made->comm) : tt_comm_open(&made->comm);
+    if (status == TUTTI_OK && !tt_job_enlist(made))
+        status = tt_comm_close(made->comm, TT_FAIL(TUTTI_ERR_USAGE, "too many jobs are open"));
+    if (status == TUTTI_OK)
+        *job = made;
+    else
+        free(made);
     return status;
 }
 
+tutti_status tutti_job_open(tutti_job **job) {
+    TT_REQUIRE(job);
+    return open_job(NULL, job);
+}
+
+tutti_status tutti_job_open_on(int64_t communicator, tutti_job **job) {
+    TT_REQUIRE(job);
+    return open_job(&communicator, job);
+}
+
 tutti_status tutti_job_settle(tutti_job *job, tutti_status status) {
-    return job ? tt_comm_settle(job->comm, status) : status;
+    if (!job) return status;
+    TT_TRY(tt_check_job(job));
+    TT_TRY(tt_loops_check_idle(job));
+    return tt_comm_settle(job->comm, tt_loops_close(job, status));
 }
 
 tutti_status tutti_job_close(tutti_job *job, tutti_status status) {
     if (!job) return status;
-    status = tt_comm_close(job->comm, status);
+    TT_TRY(tt_check_job(job));
+    TT_TRY(tt_loops_check_idle(job));
+    status = tt_comm_close(job->comm, tt_loops_close(job, status));
+    tt_job_delist(job);
     free(job->listeners.items);
+    free(job->collected.items);
     free(job);
     return status;
 }
 
 const tutti_job_info *tutti_job_describe(const tutti_job *job) {
-    return job ? tt_comm_info(job->comm) : NULL;
+    return tt_job_is_open(job) ? tt_comm_info(job->comm) : NULL;
 }
 
 tutti_status tutti_job_barrier(tutti_job *job) {
-    TT_REQUIRE(job);
+    TT_TRY(tt_check_job(job));
+    TT_TRY(tt_loops_wait(job));
     TT_TRY(tt_job_rejoin(job));
     return tt_job_give_way(job, "before all the work was done");
 }
 
 void tutti_job_request_stop(tutti_job *job) {
-    if (job) job->stop_is_requested = true;
+    if (tt_job_is_open(job)) job->stop_is_requested = true;
 }
 
 tutti_status tutti_job_set_timeout(tutti_job *job, double seconds) {
-    TT_REQUIRE(job && seconds >= 1);
+    TT_REQUIRE(seconds >= 1);
+    TT_TRY(tt_check_job(job));
     tt_comm_set_timeout(job->comm, seconds);
     return TUTTI_OK;
 }
 
 const char *tutti_job_set_activity(tutti_job *job, const char *activity) {
-    return job ? tt_comm_set_activity(job->comm, activity) : NULL;
+    return tt_job_is_open(job) ? tt_comm_set_activity(job->comm, activity) : NULL;
 }
 
 tutti_status tutti_job_on_alert(tutti_job *job, tutti_alert_handler *handler, void *user) {
-    TT_REQUIRE(job && handler);
+    TT_REQUIRE(handler);
+    TT_TRY(tt_check_job(job));
     return tt_comm_on_alert(job->comm, handler, user);
 }
 
 tutti_status tutti_job_listen(tutti_job *job, tutti_listener listener, void *user) {
-    TT_REQUIRE(job && listener);
+    TT_REQUIRE(listener);
+    TT_TRY(tt_check_job(job));
     return TT_PUSH(&job->listeners, (tt_notifier){listener, user});
 }
 
 void tutti_job_emit(tutti_job *job, const tutti_event *event) {
-    if (job && event) tt_job_emit(job, event);
+    if (tt_job_is_open(job) && event) tt_job_emit(job, event);
 }

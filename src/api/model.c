@@ -1,5 +1,7 @@
 #include "api/check.h"
 #include "store/model_file.h"
+#include "store/variable.h"
+#include "train/arrays/loop.h"
 #include "train/evaluate.h"
 
 static const tutti_model_options defaults = {0};
@@ -26,6 +28,7 @@ tutti_status tutti_model_load(const char *path, const tutti_model_options *optio
 
 tutti_status tutti_model_save(const tutti_model *model, const char *path) {
     TT_REQUIRE(model && path);
+    tt_model_refresh((tutti_model *)model);
     return tt_model_save(model, NULL, path);
 }
 
@@ -39,6 +42,7 @@ const tutti_graph *tutti_model_graph(const tutti_model *model) {
 
 tutti_status tutti_model_describe(const tutti_model *model, tutti_model_info *info) {
     TT_REQUIRE(model && info);
+    tt_model_refresh((tutti_model *)model);
     bool is_double = model->stored_type == TT_DOUBLE;
     *info = (tutti_model_info){
         .kernels = model->kernels,
@@ -56,15 +60,20 @@ tutti_status tutti_model_describe(const tutti_model *model, tutti_model_info *in
 
 tutti_status tutti_model_evaluate(tutti_model *model, tutti_job *job, tutti_reader *reader,
                                   const tutti_evaluate_options *options, double *means) {
-    TT_REQUIRE(model && job && reader && options && (options->nodes || !options->n_nodes));
+    TT_REQUIRE(model && reader && options && (options->nodes || !options->n_nodes));
+    TT_TRY(tt_check_job(job));
+    TT_TRY(tt_loops_wait(job));
+    tt_model_refresh(model);
     TT_ACTIVITY(job, "evaluating");
     return tt_job_share_failure(job, tt_evaluate(model, job, reader, options, means));
 }
 
 tutti_status tutti_model_write(tutti_model *model, tutti_job *job, tutti_reader *reader,
                                const tutti_write_options *options, uint64_t *n_samples) {
-    TT_REQUIRE(model && job && reader && options);
+    TT_REQUIRE(model && reader && options);
     TT_REQUIRE(options->n_nodes && options->nodes && options->writers);
+    TT_TRY(tt_check_job(job));
+    tt_model_refresh(model);
     TT_ACTIVITY(job, "writing outputs");
     return tt_write(model, job, reader, options, n_samples);
 }

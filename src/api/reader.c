@@ -9,7 +9,8 @@ tutti_status tutti_reader_open(tutti_job *job, const tutti_reader_options *optio
                                tutti_reader **reader) {
     TT_REQUIRE(reader);
     *reader = NULL;
-    TT_REQUIRE(job && options && options->streams && options->n_streams > 0);
+    TT_TRY(tt_check_job(job));
+    TT_REQUIRE(options && options->streams && options->n_streams > 0);
     for (size_t i = 0; i < options->n_streams; i++) {
         const tutti_stream_options *stream = &options->streams[i];
         TT_REQUIRE(stream->name && stream->files && stream->n_files > 0);

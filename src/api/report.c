@@ -3,6 +3,7 @@
 #include "api/check.h"
 #include "report/console.h"
 #include "report/json_log.h"
+#include "report/progress.h"
 
 tutti_status tutti_console_open(const tutti_job_info *job, const tutti_console_options *options,
                                 tutti_console **console) {
@@ -16,6 +17,23 @@ void tutti_console_listen(const tutti_event *event, void *console) {
 
 tutti_status tutti_console_close(tutti_console *console, tutti_status status) {
     return tt_console_close(console, status);
+}
+
+bool tutti_progress_line(const tutti_event *event, const char *tag, char *line, size_t size) {
+    if (!event || !line || size == 0) return false;
+    tt_text text = {0};
+    tt_word_progress(&text, event, tag);
+    snprintf(line, size, "%s", tt_text_string(&text));
+    bool has_line = text.length > 0;
+    tt_text_free(&text);
+    return has_line;
+}
+
+void tutti_progress_listen(const tutti_event *event, void *stream) {
+    char line[256];
+    if (!tutti_progress_line(event, NULL, line, sizeof line)) return;
+    fprintf(stream ? stream : stdout, "%s\n", line);
+    fflush(stream ? stream : stdout);
 }
 
 tutti_status tutti_json_log_open(const tutti_job_info *job, FILE *stream, tutti_json_log **log) {

@@ -1,20 +1,22 @@
 #include "api/check.h"
 #include "train/adjust.h"
+#include "train/arrays/loop.h"
 
 tutti_status tutti_trainer_create(tutti_job *job, tutti_model *model,
                                   const tutti_trainer_options *options, tutti_trainer **trainer) {
-    TT_REQUIRE(job && model && options && trainer && options->learners && options->n_learners);
-    return tt_trainer_create(job, model, options, trainer);
+    TT_REQUIRE(trainer);
+    *trainer = NULL;
+    TT_REQUIRE(model && options && options->learners && options->n_learners);
+    TT_TRY(tt_check_job(job));
+    return tt_loop_create(job, model, options, trainer);
 }
 
 void tutti_trainer_destroy(tutti_trainer *trainer) {
-    tt_trainer_destroy(trainer);
+    if (trainer) tt_loop_destroy(trainer);
 }
 
-tutti_status tutti_trainer_fit(tutti_trainer *trainer, const tutti_fit_options *options) {
-    TT_REQUIRE(trainer && options && options->data);
-    TT_ACTIVITY(trainer->job, "training");
-    return tt_job_share_failure(trainer->job, tt_fit(trainer, options));
+tutti_status tutti_trainer_close(tutti_trainer *trainer, tutti_status status) {
+    return trainer ? tt_loop_close(trainer, status) : status;
 }
 
 tutti_adjust_options tutti_adjust_defaults(void) {

@@ -12,6 +12,9 @@ static inline size_t tt_type_size(tt_type type) {
     return type == TT_DOUBLE || type == TT_UINT64 ? 8 : 4;
 }
 
+/* On the host, to floats or doubles. */
+void tt_convert(void *to, tt_type to_type, const void *from, tt_type from_type, size_t count);
+
 typedef struct tt_device tt_device;
 
 typedef struct tt_backend {

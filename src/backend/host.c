@@ -35,7 +35,7 @@ static double read_element(const void *from, tt_type type, size_t i) {
     return type == TT_FLOAT ? (double)element.single : (double)element.whole;
 }
 
-static void convert(void *to, tt_type to_type, const void *from, tt_type from_type, size_t count) {
+void tt_convert(void *to, tt_type to_type, const void *from, tt_type from_type, size_t count) {
     if (to_type == from_type) {
         memcpy(to, from, count * tt_type_size(to_type));
     } else if (to_type == TT_FLOAT) {
@@ -49,12 +49,12 @@ static void convert(void *to, tt_type to_type, const void *from, tt_type from_ty
 
 void tt_host_upload(const tt_device *device, tt_view to, const void *from, tt_type type) {
     for (size_t row = 0; row < to.rows; row++)
-        convert(tt_device_at(device, to.data, row * to.stride), device->type,
-                (const char *)from + row * to.cols * tt_type_size(type), type, to.cols);
+        tt_convert(tt_device_at(device, to.data, row * to.stride), device->type,
+                   (const char *)from + row * to.cols * tt_type_size(type), type, to.cols);
 }
 
 void tt_host_download(const tt_device *device, tt_view from, void *to, tt_type type) {
     for (size_t row = 0; row < from.rows; row++)
-        convert((char *)to + row * from.cols * tt_type_size(type), type,
-                tt_device_at(device, from.data, row * from.stride), device->type, from.cols);
+        tt_convert((char *)to + row * from.cols * tt_type_size(type), type,
+                   tt_device_at(device, from.data, row * from.stride), device->type, from.cols);
 }

@@ -68,4 +68,5 @@ const tt_opcode_info tt_opcode_table[TT_OPCODE_COUNT] = {
     [TT_END_SCAN] = {"end_scan"},
     [TT_AGREE] = {"agree"},
     [TT_LEAD] = {"lead"},
+    [TT_CALL] = {"call"},
 };

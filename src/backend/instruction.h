@@ -45,6 +45,8 @@ typedef enum tt_opcode {
     TT_END_SCAN,
     TT_AGREE, /* out = the sum of the fixed value a over all workers */
     TT_LEAD,  /* out = a on one worker and 0 on the others, so that a later sum gives a */
+    TT_CALL,  /* out = a custom op of `in`; with a b, the gradient by one input, given a = its value
+ and b = the gradient by that */
     TT_OPCODE_COUNT,
     TT_DEVICE_OPCODES = TT_SCAN
 } tt_opcode;
@@ -89,6 +91,10 @@ typedef struct tt_instr {
             tt_axis axis;
             bool backwards;
         } scan;
+        struct {
+            const struct tutti_custom_op *op;
+            size_t input;
+        } call;
     };
 } tt_instr;
 

@@ -22,6 +22,8 @@
          ? TUTTI_ERR_MEMORY                                                                        \
          : ((array)->items[(array)->count] = (__VA_ARGS__), (array)->count++, TUTTI_OK))
 
+typedef TT_ARRAY(char) tt_buffer;
+
 TT_MUST_USE tutti_status tt_array_reserve(void *items_address, size_t *capacity, size_t needed,
                                           size_t item_size);
 

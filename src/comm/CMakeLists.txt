@@ -2,6 +2,7 @@ target_sources(libtutti PRIVATE
     background.c lookout.c process.c pulse.c sentry.c
     centre.c collective.c comm.c cores.c courier.c desk.c lanes.c launcher.c messages.c roster.c
     sum.c teams.c thread.c transport.c watch.c)
+target_sources(libtutti PRIVATE arrays.c shared.c)
 
 set(MPI_DETERMINE_LIBRARY_VERSION ON)
 find_package(MPI 3 COMPONENTS C)

@@ -36,25 +36,25 @@ static tutti_status take_roster(tt_comm *comm) {
     return status;
 }
 
-static tutti_status join(tt_comm *comm, tt_launcher launcher) {
+static tutti_status join(tt_comm *comm, tt_launcher launcher, const int64_t *communicator) {
     const char *mpi_name = "MPI";
     comm->info.workers = 1;
     TT_TRY(tt_pulse_init(&comm->pulse));
-    if (launcher.needs_mpi) {
+    if (launcher.needs_mpi || communicator) {
         const tt_transport *transport = tt_transport_load();
         if (!transport) return TUTTI_ERR_UNSUPPORTED;
         mpi_name = transport->name;
-        TT_TRY(tt_courier_open(transport, &comm->pulse, &comm->courier, &comm->info.rank,
-                               &comm->info.workers));
+        TT_TRY(tt_courier_open(transport, communicator, &comm->pulse, &comm->courier,
+                               &comm->info.rank, &comm->info.workers));
     }
-    TT_TRY(tt_launcher_check(&launcher, mpi_name, comm->info.workers));
+    if (!communicator) TT_TRY(tt_launcher_check(&launcher, mpi_name, comm->info.workers));
     return take_roster(comm);
 }
 
-static tutti_status open_under(tt_launcher launcher, tt_comm **comm) {
+static tutti_status open_under(tt_launcher launcher, const int64_t *communicator, tt_comm **comm) {
     *comm = calloc(1, sizeof **comm);
     if (!*comm) return TT_NO_MEMORY();
-    tutti_status status = join(*comm, launcher);
+    tutti_status status = join(*comm, launcher, communicator);
     if (status == TUTTI_OK) return TUTTI_OK;
     status = tt_comm_close(*comm, status);
     *comm = NULL;
@@ -62,11 +62,15 @@ static tutti_status open_under(tt_launcher launcher, tt_comm **comm) {
 }
 
 tutti_status tt_comm_open(tt_comm **comm) {
-    return open_under(tt_launcher_find(), comm);
+    return open_under(tt_launcher_find(), NULL, comm);
 }
 
 tutti_status tt_comm_open_alone(tt_comm **comm) {
-    return open_under((tt_launcher){0}, comm);
+    return open_under((tt_launcher){0}, NULL, comm);
+}
+
+tutti_status tt_comm_open_on(int64_t communicator, tt_comm **comm) {
+    return open_under((tt_launcher){0}, &communicator, comm);
 }
 
 tutti_status tt_comm_fail(tt_comm *comm, tutti_status status) {

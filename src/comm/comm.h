@@ -22,6 +22,9 @@ typedef enum tt_purpose {
     TT_FOR_EVALUATION,
     TT_FOR_CHECKPOINT,
     TT_FOR_BARRIER,
+    TT_FOR_SUMMARY,
+    TT_FOR_FUNCTION,
+    TT_FOR_ARRAYS,
     TT_FOR_CLOSING
 } tt_purpose;
 
@@ -43,6 +46,8 @@ typedef uint64_t tt_ticket;
 TT_MUST_USE tutti_status tt_comm_open(tt_comm **comm);
 tutti_status tt_comm_settle(tt_comm *comm, tutti_status status);
 tutti_status tt_comm_close(tt_comm *comm, tutti_status status);
+/* As tutti_job_open_on. */
+TT_MUST_USE tutti_status tt_comm_open_on(int64_t communicator, tt_comm **comm);
 /* A job of this worker alone, whatever launched it. */
 TT_MUST_USE tutti_status tt_comm_open_alone(tt_comm **comm);
 const tutti_job_info *tt_comm_info(const tt_comm *comm);

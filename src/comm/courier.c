@@ -58,11 +58,12 @@ static tutti_status await_opening(tt_courier *courier) {
     return tt_failure_raise(&courier->outcome);
 }
 
-tutti_status tt_courier_open(const tt_transport *transport, tt_pulse *pulse, tt_courier **courier,
-                             int *rank, int *workers) {
+tutti_status tt_courier_open(const tt_transport *transport, const int64_t *communicator,
+                             tt_pulse *pulse, tt_courier **courier, int *rank, int *workers) {
     tt_courier *made = calloc(1, sizeof *made);
     if (!made) return TT_NO_MEMORY();
     made->link.transport = transport;
+    made->link.communicator = communicator;
     made->pulse = pulse;
     made->wanted = TT_SERVING;
     tutti_status status = start_thread(made);

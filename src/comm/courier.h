@@ -10,8 +10,9 @@
 typedef struct tt_courier tt_courier;
 
 /* Collective. Starts the thread, which opens the transport. It borrows the pulse. */
-TT_MUST_USE tutti_status tt_courier_open(const tt_transport *transport, tt_pulse *pulse,
-                                         tt_courier **courier, int *rank, int *workers);
+TT_MUST_USE tutti_status tt_courier_open(const tt_transport *transport, const int64_t *communicator,
+                                         tt_pulse *pulse, tt_courier **courier, int *rank,
+                                         int *workers);
 /* As tt_lanes_place, when all collectives so far have been waited for. */
 TT_MUST_USE tutti_status tt_courier_place(tt_courier *courier, const tt_placement *placement);
 

@@ -10,6 +10,7 @@ enum { TT_CHANNEL_WATCH, TT_CHANNEL_DESK, TT_CHANNEL_LANES = TT_CHANNEL_DESK + 4
 
 typedef struct tt_link {
     const tt_transport *transport;
+    const int64_t *communicator; /* while it opens */
     int rank, workers;
     const char *problem;
 } tt_link;

@@ -146,7 +146,7 @@ static void settle(tt_courier *courier) {
 
 static tutti_status join(tt_courier *courier) {
     tt_link *link = &courier->link;
-    const char *problem = link->transport->open(&link->rank, &link->workers);
+    const char *problem = link->transport->open(link->communicator, &link->rank, &link->workers);
     if (problem) return TT_FAIL(TUTTI_ERR_WORKERS, "cannot join the job: %s", problem);
     TT_TRY(tt_lanes_init(&courier->lanes, link));
     TT_TRY(tt_desk_init(&courier->desk, &courier->lanes));

@@ -4,8 +4,9 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
-enum { TT_TRANSPORT_VERSION = 1, TT_ANY_WORKER = -1 };
+enum { TT_TRANSPORT_VERSION = 2, TT_ANY_WORKER = -1 };
 
 /* One message on its way. It and its bytes must stay in place for as long as it is pending. */
 typedef struct tt_transfer {
@@ -19,7 +20,8 @@ typedef struct tt_transfer {
 typedef struct tt_transport {
     int version;
     const char *name;
-    const char *(*open)(int *rank, int *workers);
+    /* On the communicator with this Fortran handle, or with NULL on that of all workers. */
+    const char *(*open)(const int64_t *communicator, int *rank, int *workers);
     const char *(*send)(int to, int channel, const void *bytes, size_t size, tt_transfer *transfer);
     const char *(*receive)(int from, int channel, void *bytes, size_t capacity,
                            tt_transfer *transfer);

@@ -5,4 +5,4 @@ target_sources(libtutti PRIVATE
     passes/schedule.c
     ops/activations.c ops/arithmetic.c ops/attention.c ops/cells.c ops/normalization.c
     ops/products.c ops/reductions.c ops/scores.c ops/sequence_scores.c ops/shapes.c ops/sources.c
-    ops/time.c)
+    ops/supplied.c ops/time.c)

@@ -14,12 +14,11 @@ typedef struct compiler {
     tt_timeline timelines[TT_MAX_AXES]; /* of the program's axes */
 } compiler;
 
-/* A statistic is measured beforehand, so it does not need its input. */
 static void mark_needed(compiler *c, tutti_node number) {
     if (number == TUTTI_NO_NODE || c->sites[number].node) return;
     const tt_node *node = tt_graph_node(c->graph, number);
     c->sites[number] = (tt_site){number, node};
-    for (size_t i = 0; i < node->n_inputs && node->op->kind != TT_OP_STATISTIC; i++) {
+    for (size_t i = 0; i < node->n_inputs && tt_reads_inputs(node); i++) {
         mark_needed(c, node->inputs[i]);
         if (node->inputs[i] != TUTTI_NO_NODE) c->sites[number].in[i] = &c->sites[node->inputs[i]];
     }
@@ -56,7 +55,8 @@ static tutti_status emit_value(compiler *c, tt_site *site, size_t sparse_cols, t
     tt_emitter *e = &c->emitter;
     const tt_node *node = site->node;
     TT_TRY(find_axis(c, node->shape.along, &site->axis));
-    if (site->axis == TT_SEQUENCES || node->shape.along.stride > 1)
+    bool pools = site->axis == TT_SEQUENCES && node->op->reach == TT_MANY_FRAMES;
+    if (e->mode.streamed ? pools : site->axis == TT_SEQUENCES || node->shape.along.stride > 1)
         tt_need_whole_sequences(e, site);
     if (node->op->kind == TT_OP_INPUT)
         *fed = emit_input(e, site, sparse_cols);
@@ -64,6 +64,7 @@ static tutti_status emit_value(compiler *c, tt_site *site, size_t sparse_cols, t
         site->value = node->op->forward(e, site);
     else
         site->value = stored_operand(tt_layout_find(c->layout, site->number), TT_VALUES);
+    if (node->op->kind == TT_OP_GRADIENT) *fed = site->value;
     return e->status;
 }
 

@@ -14,6 +14,8 @@ typedef struct tt_mode {
     bool in_unison;    /* all workers run it together, so statistics of a minibatch are global */
     bool reproducible; /* and its gradients must not depend on how many workers there are */
     bool in_bands;     /* large gradients are finished band by band (layout.h) */
+    bool streamed;     /* truncated, by a caller that keeps to strides and replays attention */
+    bool is_fed_gradients; /* as inputs, for its nodes of the op "gradient" */
 } tt_mode;
 
 typedef struct tt_temporary {

@@ -57,6 +57,22 @@ tutti_status tt_graph_check_node(const tutti_graph *graph, tutti_node node) {
     return TT_FAIL(TUTTI_ERR_USAGE, "the graph has no node number %d", (int)node);
 }
 
+static void mark_needed(const tutti_graph *graph, tutti_node number, bool *needed) {
+    if (number == TUTTI_NO_NODE || needed[number]) return;
+    needed[number] = true;
+    const tt_node *node = tt_graph_node(graph, number);
+    for (size_t i = 0; i < node->n_inputs && tt_reads_inputs(node); i++)
+        mark_needed(graph, node->inputs[i], needed);
+}
+
+tutti_status tt_graph_mark_needed(const tutti_graph *graph, tt_inputs nodes, bool *needed) {
+    for (size_t i = 0; i < nodes.count; i++) {
+        TT_TRY(tt_graph_check_node(graph, nodes.items[i]));
+        mark_needed(graph, nodes.items[i], needed);
+    }
+    return TUTTI_OK;
+}
+
 static tutti_status check_score(const tt_node *node) {
     if (node->shape.rows == 0 && node->shape.dim == 1) return TUTTI_OK;
     return TT_FAIL(TUTTI_ERR_USAGE,
@@ -176,7 +192,8 @@ bool tt_same_node(const tt_node *a, const tt_node *b) {
             memcmp(a->settings[i].values, b->settings[i].values,
                    a->settings[i].count * sizeof(double)) != 0)
             return false;
-    return a->op == b->op && strcmp(a->name, b->name) == 0 && a->shape.rows == b->shape.rows &&
-           a->shape.dim == b->shape.dim && tt_same_timeline(a->shape.along, b->shape.along) &&
+    return strcmp(a->op->name, b->op->name) == 0 && strcmp(a->name, b->name) == 0 &&
+           a->shape.rows == b->shape.rows && a->shape.dim == b->shape.dim &&
+           tt_same_timeline(a->shape.along, b->shape.along) &&
            memcmp(a->inputs, b->inputs, sizeof a->inputs) == 0;
 }

@@ -59,6 +59,10 @@ TT_MUST_USE tutti_status tt_graph_mark(tutti_graph *graph, tutti_node node, unsi
 TT_MUST_USE tutti_status tt_graph_check_node(const tutti_graph *graph, tutti_node node);
 TT_MUST_USE tutti_status tt_graph_check_score(const tutti_graph *graph, tutti_node node);
 
+/* Sets `needed[n]` for these nodes, and for all whose values a program needs to compute them. */
+TT_MUST_USE tutti_status tt_graph_mark_needed(const tutti_graph *graph, tt_inputs nodes,
+                                              bool *needed);
+
 /* Both give TUTTI_NO_NODE if there is none. */
 tutti_node tt_graph_find(const tutti_graph *graph, const char *name);
 tutti_node tt_graph_first_with_role(const tutti_graph *graph, tutti_role role);

@@ -25,11 +25,14 @@ const tt_op *tt_op_at(size_t index) {
 tutti_status tt_op_find(const char *name, const tt_op **op) {
     for (size_t i = 0; (*op = tt_op_at(i)) != NULL; i++)
         if (strcmp((*op)->name, name) == 0) return TUTTI_OK;
+    *op = tt_find_supplied_op(name);
+    if (*op) return TUTTI_OK;
     tt_suggestion suggestion = {.word = name};
     for (size_t i = 0; tt_op_at(i); i++)
         tt_suggestion_offer(&suggestion, tt_op_at(i)->name);
-    return TT_FAIL(TUTTI_ERR_USAGE, "there is no op '%s'; the nearest is '%s'", name,
-                   suggestion.nearest);
+    return TT_FAIL(TUTTI_ERR_USAGE,
+                   "there is no op '%s'; the nearest is '%s'. A custom op must be registered first",
+                   name, suggestion.nearest);
 }
 
 static tutti_status find_rule(const tt_op *op, const char *name, size_t *index) {
@@ -81,6 +84,8 @@ void tt_refuse(tt_emitter *e, const tt_site *site, const char *why) {
 }
 
 void tt_need_whole_sequences(tt_emitter *e, const tt_site *site) {
-    if (e->mode.truncated)
+    if (e->mode.streamed)
+        tt_refuse(e, site, "it needs later frames, so it cannot be streamed");
+    else if (e->mode.truncated)
         tt_refuse(e, site, "it needs whole sequences, so the training cannot be truncated");
 }

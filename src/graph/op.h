@@ -4,17 +4,21 @@
 
 #include "graph/emit.h"
 #include "graph/graph.h"
+#include "tutti/custom.h"
 
 typedef enum tt_op_kind {
     TT_OP_COMPUTED,
     TT_OP_INPUT,
     TT_OP_PLACEHOLDER, /* its inputs: a node along the same axis and, once bound, its meaning */
+    TT_OP_GRADIENT,    /* a fixed value that another program computes, and the caller feeds */
     TT_OP_PARAMETER,
     TT_OP_STATISTIC, /* stored like a parameter, but measured on the training data */
     TT_OP_RUNNING    /* stored too, and kept up to date by the op that reads it */
 } tt_op_kind;
 
 enum { TT_BOUND_TO = 1 };
+enum { TT_GRADIENT_OF, TT_GRADIENT_BY }; /* the inputs of "gradient" */
+enum { TT_GRADIENT_IS_LOCAL };           /* and its setting */
 
 /* Which frames of its inputs a frame of the result needs. That decides what a loop may hold. */
 typedef enum tt_reach { TT_SAME_FRAME, TT_EARLIER_FRAME, TT_LATER_FRAME, TT_MANY_FRAMES } tt_reach;
@@ -81,15 +85,23 @@ typedef struct tt_op {
     double (*from_moments)(double mean, double variance);
 } tt_op;
 
-/* Every op in turn, and NULL after the last. */
+/* Every op of the table in turn, and NULL after the last. */
 const tt_op *tt_op_at(size_t index);
 TT_MUST_USE tutti_status tt_op_find(const char *name, const tt_op **op);
+/* The ops of ops/supplied.c, which tt_op_find knows too. NULL if there is none of that name. */
+const tt_op *tt_find_supplied_op(const char *name);
+TT_MUST_USE tutti_status tt_op_register(const tutti_custom_op *definition);
 
 /* Checks them against the rules of the node's op, and fills in the others. */
 TT_MUST_USE tutti_status tt_take_settings(tt_node *node, tt_settings settings);
 
 static inline bool tt_is_stored(const tt_node *node) {
     return node->op->kind >= TT_OP_PARAMETER;
+}
+
+/* Statistics and gradients are worked out beforehand. */
+static inline bool tt_reads_inputs(const tt_node *node) {
+    return node->op->kind != TT_OP_STATISTIC && node->op->kind != TT_OP_GRADIENT;
 }
 
 static inline tutti_node tt_bound_to(const tt_node *node) {
@@ -113,7 +125,7 @@ static inline tt_operand tt_best_classes(tt_emitter *e, const tt_site *site) {
 
 /* Ends the compilation with a message about this node, unless it has failed already. */
 void tt_refuse(tt_emitter *e, const tt_site *site, const char *why);
-/* Refuses to compile for truncated sequences. */
+/* Refuses to compile for truncated or streamed sequences. */
 void tt_need_whole_sequences(tt_emitter *e, const tt_site *site);
 
 /* Shape rules that several ops share (rules.c). Each failure names `node` first. */

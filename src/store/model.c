@@ -6,6 +6,8 @@
 #define XXH_STATIC_LINKING_ONLY
 #include <xxhash.h>
 
+#include "store/variable.h"
+
 tt_array tt_model_array(const tutti_model *model, const tt_tensor *tensor, void *buffer) {
     const tt_device *device = model->device;
     return (tt_array){tensor->name,       tt_device_at(device, buffer, tensor->offset),
@@ -48,8 +50,13 @@ tutti_status tt_model_create(const tutti_graph *graph, const tutti_model_options
     return status;
 }
 
+void tt_model_hold(tutti_model *model) {
+    if (model) model->n_holds++;
+}
+
 void tt_model_destroy(tutti_model *model) {
-    if (!model) return;
+    if (!model || model->n_holds-- > 0) return;
+    tt_model_untie(model);
     tt_state_free(&model->tensors);
     tt_device_release(model->device, model->values);
     tt_device_close(model->device);

@@ -2,6 +2,8 @@
 #ifndef TUTTI_STORE_MODEL_H
 #define TUTTI_STORE_MODEL_H
 
+#include <stdatomic.h>
+
 #include "graph/layout.h"
 #include "store/state.h"
 #include "tutti/model.h"
@@ -25,15 +27,21 @@ struct tutti_model {
     tt_history history;
     int format_version;
     tt_type stored_type;
+    struct tt_tie *ties; /* see variable.h */
+    atomic_int n_holds;
 };
 
 /* Every value starts at zero. */
 TT_MUST_USE tutti_status tt_model_create(const tutti_graph *graph,
                                          const tutti_model_options *options, tutti_model **model);
+/* Each hold takes one more call of tt_model_destroy. Both accept NULL. */
+void tt_model_hold(tutti_model *model);
 void tt_model_destroy(tutti_model *model);
 
 /* Draws the parameters as their nodes say. */
 TT_MUST_USE tutti_status tt_model_initialize(tutti_model *model, uint64_t seed);
+/* The same for one node, from a stream of its own, into the host's memory. */
+void tt_draw_weights(const tt_node *node, uint64_t stream, double *values);
 
 /* One tensor's part of `buffer`, which is laid out as the model's values are. */
 tt_array tt_model_array(const tutti_model *model, const tt_tensor *tensor, void *buffer);

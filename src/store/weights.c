@@ -8,36 +8,42 @@
 
 enum { COLUMNS_AT_ONCE = 16 }; /* so that a column-wise fill still writes whole cache lines */
 
-static void draw(tutti_init init, tt_twister *twister, double *values, size_t count) {
+static void draw(tutti_init init, tt_twister *twister, double *values, size_t count,
+                 size_t stride) {
     uint64_t key = init.kind == TUTTI_INIT_NORMAL ? tt_twister_next(twister) : 0;
     for (size_t i = 0; i < count; i++) {
         if (init.kind == TUTTI_INIT_UNIFORM)
-            values[i] = init.scale * ((double)(tt_twister_next(twister) >> 11) * 0x1p-52 - 1);
+            values[i * stride] =
+                init.scale * ((double)(tt_twister_next(twister) >> 11) * 0x1p-52 - 1);
         else
-            values[i] =
+            values[i * stride] =
                 init.scale * (init.kind == TUTTI_INIT_NORMAL ? tt_random_normal(key, i) : 1);
     }
 }
 
+void tt_draw_weights(const tt_node *node, uint64_t stream, double *values) {
+    tt_twister twister;
+    tt_twister_seed(&twister, stream);
+    for (size_t col = 0; col < node->shape.dim; col++)
+        draw(node->init, &twister, values + col, node->shape.rows, node->shape.dim);
+}
+
 static tutti_status fill(tutti_model *model, const tt_tensor *tensor, uint64_t seed) {
     size_t rows = tensor->shape.rows, cols = tensor->shape.dim;
-    double *drawn = calloc(rows * (COLUMNS_AT_ONCE + 1), sizeof *drawn);
-    if (!drawn) return TT_NO_MEMORY();
-    double *strip = drawn + rows;
+    double *strip = calloc(rows * COLUMNS_AT_ONCE, sizeof *strip);
+    if (!strip) return TT_NO_MEMORY();
     tt_twister twister;
     tt_twister_seed(&twister, seed);
     for (size_t first = 0; first < cols; first += COLUMNS_AT_ONCE) {
         size_t width = tt_min(COLUMNS_AT_ONCE, cols - first);
-        for (size_t col = 0; col < width; col++) {
-            draw(tt_graph_node(model->graph, tensor->node)->init, &twister, drawn, rows);
-            for (size_t row = 0; row < rows; row++)
-                strip[row * width + col] = drawn[row];
-        }
+        for (size_t col = 0; col < width; col++)
+            draw(tt_graph_node(model->graph, tensor->node)->init, &twister, strip + col, rows,
+                 width);
         void *start = tt_device_at(model->device, model->values, tensor->offset + first);
         model->device->backend->upload(model->device, (tt_view){start, rows, width, cols}, strip,
                                        TT_DOUBLE);
     }
-    free(drawn);
+    free(strip);
     return TUTTI_OK;
 }
 

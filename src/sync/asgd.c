@@ -37,6 +37,7 @@ static tutti_status open_asgd(tt_sync *sync, const tutti_sync_options *options, 
     TT_TRY(tt_served_open(&self->served, pipeline ? &pipelined : &waiting, options, states,
                           pipeline ? &states->own : NULL));
     TT_TRY(tt_replica_open(sync, "fetched", &states->own, &self->fetched));
+    sync->agreed = self->fetched;
     TT_TRY(tt_state_add(&states->own, name, TT_HOST_ARRAY("pushes", &self->pushes, TT_DOUBLE)));
     return tt_state_add(&states->shared, name,
                         TT_HOST_ARRAY("earlier_pushes", &self->earlier_pushes, TT_DOUBLE));

@@ -15,11 +15,15 @@ static tutti_status open_averaging(tt_sync *sync, const tutti_sync_options *opti
     averaging *self = (averaging *)sync;
     self->equal_weights = options->averaging.equal_weights;
     TT_TRY(tt_blocks_open(&self->blocks, &policy, options, states));
-    return tt_replica_open(sync, NULL, NULL, &self->sum);
+    TT_TRY(tt_replica_open(sync, "average", &states->shared, &self->sum));
+    sync->agreed = self->sum;
+    return TUTTI_OK;
 }
 
 static tutti_status begin_epoch(tt_sync *sync) {
-    tt_blocks_restart(&((averaging *)sync)->blocks);
+    averaging *self = (averaging *)sync;
+    tt_blocks_restart(&self->blocks);
+    tt_replica_copy(sync, self->sum, sync->scope.model->values);
     return TUTTI_OK;
 }
 

@@ -36,6 +36,7 @@ static tutti_status open_block_momentum(tt_sync *sync, const tutti_sync_options 
     TT_TRY(tt_blocks_open(&self->blocks, &tt_block_momentum_policy, options, states));
     TT_TRY(adopt_options(self));
     TT_TRY(tt_replica_open(sync, "block_start", &states->shared, &self->start));
+    sync->agreed = self->start;
     TT_TRY(tt_replica_open(sync, "block_step", &states->shared, &self->step));
     return tt_replica_open(sync, NULL, NULL, &self->change);
 }

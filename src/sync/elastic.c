@@ -35,6 +35,7 @@ static tutti_status open_elastic(tt_sync *sync, const tutti_sync_options *option
     TT_TRY(tt_blocks_open(&self->blocks, &policy, options, states));
     TT_TRY(tt_elastic_rate(&self->blocks, options, &self->rate));
     TT_TRY(tt_replica_open(sync, "elastic_centre", &states->shared, &self->centre));
+    sync->agreed = self->centre;
     return tt_replica_open(sync, NULL, NULL, &self->move);
 }
 

@@ -24,6 +24,9 @@ typedef struct tt_sync_scope {
 typedef struct tt_sync {
     const struct tt_sync_method *method;
     tt_sync_scope scope;
+    /* If the method sets it: a replica that holds, during an epoch, the model of the last exchange.
+     */
+    const void *agreed;
 } tt_sync;
 
 /* What some gradients are sums over. */

@@ -16,6 +16,12 @@ struct tutti_job {
     bool started;
     atomic_bool stop_is_requested; /* on this worker */
     bool is_stopping;              /* as all workers have agreed, at the same point */
+
+    /* For arrays/. */
+    struct tt_loop *loops;    /* of its trainers */
+    struct tt_loop *stepping; /* the last that took a local step, until it has waited */
+    uint64_t n_trainers;      /* that have been used */
+    tt_buffer collected;      /* the result of the caller's last gather or scatter */
 };
 
 /* Tells the listeners, on worker 0. */
@@ -30,6 +36,10 @@ TT_MUST_USE tutti_status tt_job_find_dissenter(const tutti_job *job, const void 
                                                int *worker);
 /* For notes and warnings from the folders that know no job. */
 tt_notifier tt_job_notifier(tutti_job *job);
+
+static inline int tt_job_workers(const tutti_job *job) {
+    return tt_comm_info(job->comm)->workers;
+}
 
 static inline bool tt_job_leads(const tutti_job *job) {
     return tt_comm_info(job->comm)->rank == 0;
@@ -58,9 +68,11 @@ static inline void tt_job_end_activity(const tt_job_activity *activity) {
     __attribute__((cleanup(tt_job_end_activity), unused))                                          \
     tt_job_activity activity_ = {(job)->comm, tt_comm_set_activity((job)->comm, text)}
 
-/* Ends a collective call. A failure here stops the other workers, which would wait for this one. */
+/* Ends a collective call. A failure here stops the other workers, which would wait for this one.
+ * A job of one worker can go on. */
 static inline tutti_status tt_job_share_failure(tutti_job *job, tutti_status status) {
-    return status == TUTTI_OK ? status : tt_comm_fail(job->comm, status);
+    return status == TUTTI_OK || tt_job_workers(job) == 1 ? status
+                                                          : tt_comm_fail(job->comm, status);
 }
 
 #endif

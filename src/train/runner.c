@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "train/call.h"
+
 enum { ROW_GRAIN = 16 }; /* of a capacity, which keeps every temporary on a cache line */
 
 static tutti_status compile(tt_runner *runner, tt_goal goal, tt_columns columns) {
@@ -84,16 +86,6 @@ static void run_on_device(tt_runner *runner, const tt_instr *instrs, size_t coun
     runner->model->device->backend->run(runner->model->device, instrs, count, &runner->frame);
 }
 
-/* Returns how many instructions it spans. */
-static size_t run_scan(tt_runner *runner, const tt_instr *scan) {
-    size_t length = 0;
-    while (scan[1 + length].opcode != TT_END_SCAN)
-        length++;
-    for (size_t step = 0; tt_axes_step(&runner->axes, scan, step, &runner->frame); step++)
-        run_on_device(runner, scan + 1, length);
-    return length + 2;
-}
-
 /* In the device's own precision, so that the workers' sum continues the tree of slices. */
 static tutti_status agree(tt_runner *runner, const tt_instr *instr) {
     const tt_device *device = runner->model->device;
@@ -120,17 +112,40 @@ static void lead(tt_runner *runner, const tt_instr *instr) {
     run_on_device(runner, &copy, 1);
 }
 
+/* Runs an instruction of the host's, or else as many of the device's as follow before `end`.
+ * Moves `*next` past them. */
+static tutti_status run_some(tt_runner *runner, const tt_instr **next, const tt_instr *end) {
+    const tt_instr *first = (*next)++;
+    if (first->opcode == TT_AGREE) return agree(runner, first);
+    if (first->opcode == TT_CALL) return tt_run_call(runner, first);
+    if (first->opcode == TT_LEAD) {
+        lead(runner, first);
+        return TUTTI_OK;
+    }
+    while (*next < end && (*next)->opcode < TT_DEVICE_OPCODES)
+        ++*next;
+    run_on_device(runner, first, (size_t)(*next - first));
+    return TUTTI_OK;
+}
+
+static tutti_status run_scan(tt_runner *runner, const tt_instr **next) {
+    const tt_instr *scan = *next, *end = scan;
+    while (end->opcode != TT_END_SCAN)
+        end++;
+    for (size_t step = 0; tt_axes_step(&runner->axes, scan, step, &runner->frame); step++)
+        for (const tt_instr *body = scan + 1; body < end;)
+            TT_TRY(run_some(runner, &body, end));
+    *next = end + 1;
+    return TUTTI_OK;
+}
+
 tutti_status tt_runner_advance(tt_runner *runner, size_t n_instrs) {
+    const tt_instr *all = runner->program.instrs.items;
     while (runner->next_instr < n_instrs) {
-        const tt_instr *first = &runner->program.instrs.items[runner->next_instr];
-        size_t count = 0;
-        while (runner->next_instr + count < n_instrs && first[count].opcode < TT_DEVICE_OPCODES)
-            count++;
-        if (count > 0) run_on_device(runner, first, count);
-        if (first->opcode == TT_SCAN) count = run_scan(runner, first);
-        if (first->opcode == TT_AGREE) TT_TRY(agree(runner, first));
-        if (first->opcode == TT_LEAD) lead(runner, first);
-        runner->next_instr += tt_max(count, 1);
+        const tt_instr *next = all + runner->next_instr;
+        TT_TRY(next->opcode == TT_SCAN ? run_scan(runner, &next)
+                                       : run_some(runner, &next, all + n_instrs));
+        runner->next_instr = (size_t)(next - all);
     }
     return TUTTI_OK;
 }

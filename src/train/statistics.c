@@ -179,13 +179,17 @@ static tutti_status obtain_sums(measuring *s, tutti_job *job, tutti_reader *read
     return TUTTI_OK;
 }
 
-static tutti_status measure(measuring *s, tutti_job *job, tutti_reader *reader, uint64_t limit) {
+static tutti_status prepare(measuring *s) {
     const tt_layout *layout = &s->model->layout;
     s->moments = TT_ARENA_NEW(&s->arena, moments, s->columns.count);
     if (!s->moments) return TT_NO_MEMORY();
     for (size_t i = layout->n_parameters; i < layout->n_parameters + layout->n_measured; i++)
         TT_TRY(find_moments(s, &layout->tensors.items[i], &(moments *){NULL}));
-    if (layout->n_measured) TT_TRY(obtain_sums(s, job, reader, tt_within_one_pass(reader, limit)));
+    return TUTTI_OK;
+}
+
+static tutti_status conclude(measuring *s, tutti_job *job) {
+    const tt_layout *layout = &s->model->layout;
     for (size_t i = 0; i < s->columns.count; i++)
         if (s->moments[i].sums && s->moments[i].column->holds_classes)
             report_unseen_classes(job, &s->moments[i]);
@@ -195,11 +199,33 @@ static tutti_status measure(measuring *s, tutti_job *job, tutti_reader *reader, 
     return TUTTI_OK;
 }
 
+static tutti_status measure(measuring *s, tutti_job *job, tutti_reader *reader, uint64_t limit) {
+    TT_TRY(prepare(s));
+    if (s->model->layout.n_measured)
+        TT_TRY(obtain_sums(s, job, reader, tt_within_one_pass(reader, limit)));
+    return conclude(s, job);
+}
+
 tutti_status tt_measure_statistics(tutti_model *model, tutti_job *job, tutti_reader *reader,
                                    uint64_t max_samples, bool reproducible) {
     measuring s = {model, tt_columns_of(reader), .n_bins = reproducible ? SLICES : 1,
                    .meter = {job, model, .common.message = "measuring the data"}};
     tutti_status status = measure(&s, job, reader, max_samples);
+    tt_arena_free(&s.arena);
+    return status;
+}
+
+tutti_status tt_measure_batches(tutti_model *model, tutti_job *job, tt_columns columns,
+                                tt_batch_supplier *next, void *user) {
+    measuring s = {model, columns, .n_bins = 1};
+    const tt_batch *batch = NULL;
+    tutti_status status = prepare(&s);
+    while (status == TUTTI_OK && (status = next(user, &batch)) == TUTTI_OK && batch)
+        for (size_t i = 0; i < columns.count && batch->n_rows > 0; i++)
+            add_column(&s.moments[i], batch, i);
+    for (size_t i = 0; i < columns.count && status == TUTTI_OK; i++)
+        status = add_up(&s.moments[i], 1, job->comm);
+    if (status == TUTTI_OK) status = conclude(&s, job);
     tt_arena_free(&s.arena);
     return status;
 }

@@ -2,11 +2,18 @@
 #ifndef TUTTI_TRAIN_STATISTICS_H
 #define TUTTI_TRAIN_STATISTICS_H
 
+#include "train/feeds.h"
 #include "train/job.h"
 
 /* Collective. Sets all of the model's statistics from one pass, which the workers share. */
 TT_MUST_USE tutti_status tt_measure_statistics(tutti_model *model, tutti_job *job,
                                                tutti_reader *reader, uint64_t max_samples,
                                                bool reproducible);
+
+/* Gives this worker's next batch, or NULL after the last. */
+typedef tutti_status tt_batch_supplier(void *user, const tt_batch **batch);
+/* The same from batches, all of whose columns are measured. */
+TT_MUST_USE tutti_status tt_measure_batches(tutti_model *model, tutti_job *job, tt_columns columns,
+                                            tt_batch_supplier *next, void *user);
 
 #endif

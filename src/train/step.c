@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 
 #include "base/clock.h"
 #include "base/random.h"
@@ -96,7 +97,26 @@ static tutti_status await_figures(tutti_trainer *t, const tt_pending *figures) {
     double before = tt_now();
     tutti_status status = tt_comm_wait(t->job->comm, figures->ticket);
     t->sync_wait_s += tt_now() - before;
-    return status;
+    TT_TRY(status);
+    if (figures->totals.votes.trainer == t->ballot.trainer * tt_job_workers(t->job))
+        return TUTTI_OK;
+    return TT_FAIL(TUTTI_ERR_WORKERS, "the workers are using different trainers at once; all must "
+                                      "turn from one trainer to another at the same point");
+}
+
+static tutti_status check_batches(tutti_trainer *t, const tt_witness *witness) {
+    int workers = tt_job_workers(t->job);
+    if (tt_witnesses_repeat(witness, workers) && !t->has_warned_of_repeats) {
+        t->has_warned_of_repeats = true;
+        tt_warn(tt_job_notifier(t->job),
+                "all %d workers passed the same data as their own, so each sample counts %d times; "
+                "give each worker other data, or do not mark it as local",
+                workers, workers);
+    }
+    if (tt_witnesses_agree(witness, workers)) return TUTTI_OK;
+    char call[32];
+    snprintf(call, sizeof call, "step %" PRIu64, t->model->history.steps + 1);
+    return tt_witnesses_check(witness, workers, call);
 }
 
 static tutti_status check_loss(const tutti_trainer *t, const tt_totals *totals) {
@@ -115,6 +135,7 @@ static tutti_status retire(tutti_trainer *t, size_t lag) {
         TT_TRY(await_figures(t, figures));
         t->totals = figures->totals;
         t->job->is_stopping |= t->totals.votes.stop > 0;
+        TT_TRY(check_batches(t, &t->totals.votes.witness));
         TT_TRY(check_loss(t, &t->totals));
         if (t->totals.samples == 0) continue;
         t->model->history.steps++;
@@ -185,13 +206,15 @@ static tutti_status update(tutti_trainer *t, tt_group *group, tt_step_counts cou
 }
 
 /* `seen` is what is known of the step by now: all workers' figures, or only this worker's. A step
- * with a loss that is not finite still completes its exchange, but changes no value. */
+ * with a loss that is not finite, or with batches that disagree, still completes its exchange, but
+ * changes no value. */
 static tutti_status update_all(tutti_trainer *t, const tt_pending *figures,
                                const tt_totals *local) {
     if (t->lag == 0) TT_TRY(await_figures(t, figures));
     const tt_totals *seen = t->lag == 0 ? &figures->totals : local;
     tt_step_counts counts = {amount_of(local), t->lag == 0 ? amount_of(seen) : (tt_amount){0}};
-    bool is_sound = isfinite(seen->scores[0].sum);
+    bool is_sound = isfinite(seen->scores[0].sum) &&
+                    tt_witnesses_agree(&seen->votes.witness, tt_job_workers(t->job));
     for (tt_group *group = t->groups.items; group < tt_groups_end(&t->groups); group++) {
         TT_TRY(update(t, group, counts, is_sound));
     }
@@ -240,7 +263,7 @@ tutti_status tt_trainer_step(tutti_trainer *t, const tt_batch *batch) {
     return retire(t, t->lag);
 }
 
-tutti_status tt_step_until_all_are_done(tutti_trainer *t) {
+tutti_status tt_step_catch_up(tutti_trainer *t, bool gives_way) {
     tt_totals last_step = t->totals;
     for (bool any_has_data = true; any_has_data;) {
         uint64_t retired = t->n_retired;
@@ -248,9 +271,17 @@ tutti_status tt_step_until_all_are_done(tutti_trainer *t) {
         TT_TRY(retire(t, t->lag));
         any_has_data = t->n_retired == retired || t->totals.workers_with_data > 0;
         if (t->totals.samples > 0) last_step = t->totals;
+        if (!gives_way || !any_has_data || !t->job->is_stopping) continue;
+        TT_TRY(retire(t, 0));
+        return tt_job_give_way(t->job, "while training");
     }
     TT_TRY(retire(t, 0));
     t->totals = last_step;
+    return TUTTI_OK;
+}
+
+tutti_status tt_step_until_all_are_done(tutti_trainer *t) {
+    TT_TRY(tt_step_catch_up(t, false));
     for (tt_group *group = t->groups.items; group < tt_groups_end(&t->groups); group++) {
         tt_amount covered = {0};
         if (!tt_trainer_is_warming(t)) TT_TRY(TT_SYNC_CALL(drain_gradients, group->sync, &covered));

@@ -2,7 +2,7 @@
 #ifndef TUTTI_TRAIN_TOTALS_H
 #define TUTTI_TRAIN_TOTALS_H
 
-#include <stddef.h>
+#include "train/witness.h"
 
 enum { TT_MAX_SCORES = 15 };
 
@@ -16,6 +16,8 @@ typedef struct tt_votes {
     double stop;        /* workers that have been asked to */
     double save;        /* worker 0's clock says that a checkpoint is due */
     double chores_done; /* by the workers' writing threads, since they began */
+    double trainer;     /* its number in the job, if the caller drives it */
+    tt_witness witness;
 } tt_votes;
 
 typedef struct tt_totals {

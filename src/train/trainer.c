@@ -29,6 +29,7 @@ static tutti_status add_score(tutti_trainer *t, const char *name, tutti_role rol
 static tutti_status add_scores(tutti_trainer *t, const tutti_trainer_options *options) {
     TT_TRY(add_score(t, options->loss, TUTTI_ROLE_LOSS));
     TT_TRY(add_score(t, options->metric, TUTTI_ROLE_METRIC));
+    t->has_metric = t->n_scores > 1;
     if (options->n_reported > TT_MAX_SCORES - t->n_scores)
         return TT_FAIL(TUTTI_ERR_USAGE, "at most %d nodes can be reported", TT_MAX_SCORES);
     for (size_t i = 0; i < options->n_reported; i++) {
@@ -149,8 +150,7 @@ tutti_status tt_trainer_create(tutti_job *job, tutti_model *model,
     return status;
 }
 
-void tt_trainer_destroy(tutti_trainer *t) {
-    if (!t) return;
+void tt_trainer_clear(tutti_trainer *t) {
     tt_runner_close(&t->runner);
     tt_part_free(&t->part);
     tt_teacher_close(&t->teacher);
@@ -161,6 +161,11 @@ void tt_trainer_destroy(tutti_trainer *t) {
     tt_device_release(t->model->device, t->accumulated);
     free(t->milestones.items);
     tt_arena_free(&t->arena);
+    *t = (tutti_trainer){0};
+}
+
+void tt_trainer_destroy(tutti_trainer *t) {
+    if (t) tt_trainer_clear(t);
     free(t);
 }
 

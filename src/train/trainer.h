@@ -38,6 +38,7 @@ struct tutti_trainer {
     tt_arena arena;
     tutti_node scores[TT_MAX_SCORES]; /* the loss, the metric if there is one, and those reported */
     size_t n_scores;
+    bool has_metric;
     void *gradients, *accumulated; /* the second holds the sum over earlier sub-minibatches */
     tt_groups groups;
     tt_mode mode;
@@ -60,11 +61,16 @@ struct tutti_trainer {
     tt_totals totals; /* over all workers, of the last step whose figures are in */
     tt_meter *meter;  /* gets those figures; may be NULL */
     tt_votes ballot;  /* this worker's, for its next steps. The job's says whether to stop. */
+    bool has_warned_of_repeats;
+
+    struct tt_loop *loop; /* if it was made through the public API */
 };
 
 TT_MUST_USE tutti_status tt_trainer_create(tutti_job *job, tutti_model *model,
                                            const tutti_trainer_options *options,
                                            tutti_trainer **trainer);
+/* Frees all but the struct itself, which it zeroes. */
+void tt_trainer_clear(tutti_trainer *trainer);
 void tt_trainer_destroy(tutti_trainer *trainer);
 
 /* Compiles the step for batches with these columns, which it borrows. */

@@ -5,6 +5,7 @@
 #include "comm/transport.h"
 
 static MPI_Comm world;
+static bool is_open;
 static bool started_mpi; /* as opposed to the program that tutti is part of */
 
 /* The pending transfers, in the parallel arrays that MPI_Testsome takes. */
@@ -39,7 +40,7 @@ static bool make_room(void) {
     return true;
 }
 
-static const char *start_mpi(void) {
+static const char *start_mpi(bool must_be_started) {
     int started = 0, ended = 0, level = 0;
     MPI_Finalized(&ended);
     if (ended) return "MPI can start only once in a process, and a job has already been closed";
@@ -48,16 +49,22 @@ static const char *start_mpi(void) {
         MPI_Query_thread(&level);
         return level == MPI_THREAD_MULTIPLE ? NULL : "MPI was started without MPI_THREAD_MULTIPLE";
     }
+    if (must_be_started) return "a communicator was given, but MPI has not been started";
     started_mpi = true;
     const char *problem = explain(MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &level));
     if (problem) return problem;
     return level >= MPI_THREAD_FUNNELED ? NULL : "this MPI does not allow threads";
 }
 
-static const char *open_world(int *rank, int *workers) {
-    const char *problem = start_mpi();
-    if (!problem) problem = explain(MPI_Comm_dup(MPI_COMM_WORLD, &world));
+static const char *open_world(const int64_t *communicator, int *rank, int *workers) {
+    if (is_open) return "this process is already in a job; close that one first";
+    const char *problem = start_mpi(communicator != NULL);
     if (problem) return problem;
+    MPI_Comm chosen = communicator ? MPI_Comm_f2c((MPI_Fint)*communicator) : MPI_COMM_WORLD;
+    if (!chosen || chosen == MPI_COMM_NULL) return "the handle is that of no communicator";
+    problem = explain(MPI_Comm_dup(chosen, &world));
+    if (problem) return problem;
+    is_open = true;
     MPI_Comm_set_errhandler(world, MPI_ERRORS_RETURN);
     MPI_Comm_rank(world, rank);
     MPI_Comm_size(world, workers);
@@ -119,8 +126,11 @@ static const char *test_all(bool *any_finished) {
 }
 
 static void close_world(void) {
-    MPI_Comm_free(&world);
-    if (started_mpi) MPI_Finalize();
+    int ended = 0;
+    MPI_Finalized(&ended);
+    is_open = false;
+    if (!ended) MPI_Comm_free(&world);
+    if (!ended && started_mpi) MPI_Finalize();
     free(pending.requests);
     free(pending.transfers);
     free(pending.finished);

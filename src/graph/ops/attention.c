@@ -30,7 +30,8 @@ static tt_instr attention_instr(const tt_site *site, tt_opcode opcode, tt_operan
 }
 
 static tt_operand attention_forward(tt_emitter *e, tt_site *site) {
-    tt_need_whole_sequences(e, site);
+    if (!e->mode.streamed || tt_setting_of(site->node, CAUSAL) == 0)
+        tt_need_whole_sequences(e, site);
     tt_operand out = tt_new_temporary(e, site->axis, 1, site->node->shape.dim);
     tt_instr attend = attention_instr(site, TT_ATTENTION, out);
     attend.also[TT_ATTENTION_NORMS] = site->saved[NORMS] =

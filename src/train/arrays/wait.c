@@ -1,0 +1,160 @@
+/* A worker that has no more data goes on with empty steps until no worker has any. Whatever it came
+ * for follows as a collective of its own, so workers that came for different things are told. */
+#include <string.h>
+
+#include "train/arrays/loop.h"
+#include "train/checkpoint.h"
+#include "train/step.h"
+
+tutti_status tt_loop_start_alike(tutti_trainer *t) {
+    if (tt_job_workers(t->job) == 1) return TUTTI_OK;
+    uint64_t hash = tt_model_hash(t->model);
+    int other = 0;
+    TT_TRY(tt_job_find_dissenter(t->job, &hash, sizeof hash, &other));
+    if (other == 0) return TUTTI_OK;
+    tt_note(tt_job_notifier(t->job),
+            "Worker %d had other values than worker 0, so all start from worker 0's.", other);
+    return tt_trainer_broadcast(t);
+}
+
+/* Any program serves for empty steps, also one that was bound to a reader. */
+tutti_status tt_loop_begin(tt_loop *loop) {
+    tutti_trainer *t = loop->trainer;
+    if (t->ballot.trainer == 0) t->ballot.trainer = (double)++t->job->n_trainers;
+    if (!t->runner.model) TT_TRY(tt_trainer_bind(t, tt_intake_columns(&loop->intake)));
+    if (!t->epoch.is_open) {
+        TT_TRY(tt_loop_start_alike(t));
+        TT_TRY(tt_trainer_start_epoch(t));
+    }
+    t->epoch.size = loop->options.epoch_size;
+    return TUTTI_OK;
+}
+
+tutti_status tt_loop_judge(tt_loop *loop, tutti_status status) {
+    const tutti_trainer *t = loop->trainer;
+    bool is_of_the_figures = status == TUTTI_ERR_DIVERGED ||
+                             !tt_witnesses_agree(&t->totals.votes.witness, tt_job_workers(t->job));
+    bool is_between_steps = t->lag == 0 && t->n_begun == t->n_retired;
+    if (!tt_is_failure(status) || (is_of_the_figures && is_between_steps)) return status;
+    tt_failure_capture(&loop->failure, status);
+    return tt_job_share_failure(t->job, status);
+}
+
+static bool has_trained(const tutti_trainer *t) {
+    return t->epoch.is_open && t->model->history.samples > t->epoch.samples_before;
+}
+
+/* An epoch that was opened only for this is dropped, since values may yet be set before it. */
+static tutti_status catch_up(tt_loop *loop) {
+    tutti_trainer *t = loop->trainer;
+    if (tt_job_workers(t->job) == 1) return tt_step_retire_all(t);
+    bool was_open = t->epoch.is_open;
+    uint64_t parent_hash = t->model->history.parent_hash;
+    TT_TRY(tt_loop_begin(loop));
+    tt_loop_set_meter(loop);
+    loop->has_stepped = true;
+    TT_TRY(tt_step_catch_up(t, true));
+    if (t->job->stepping == loop) t->job->stepping = NULL;
+    if (has_trained(t)) return TUTTI_OK;
+    t->epoch = (tt_epoch_position){0};
+    if (!was_open) t->model->history.parent_hash = parent_hash;
+    loop->has_stepped = false;
+    return TUTTI_OK;
+}
+
+static tutti_status finish_epoch(tt_loop *loop) {
+    TT_TRY(tt_loop_begin(loop));
+    tt_loop_set_meter(loop);
+    TT_TRY(tt_trainer_finish_epoch(loop->trainer));
+    loop->has_stepped = false;
+    return TUTTI_OK;
+}
+
+/* Runs what may move the model on, and keeps the files of tutti_trainer_save_model up with it. */
+static tutti_status move_on(tt_loop *loop, tutti_status (*move)(tt_loop *)) {
+    tt_saved_review(&loop->saved, loop->trainer);
+    TT_TRY(tt_loop_judge(loop, move(loop)));
+    return tt_job_share_failure(loop->trainer->job, tt_saved_renew(&loop->saved, loop->trainer));
+}
+
+tutti_status tt_loop_wait(tt_loop *loop) {
+    if (loop->trainer->job->stepping != loop) TT_TRY(tt_loops_wait(loop->trainer->job));
+    return move_on(loop, catch_up);
+}
+
+tutti_status tt_loops_wait(tutti_job *job) {
+    tt_loop *loop = job->stepping;
+    if (!loop || tt_job_workers(job) == 1) return TUTTI_OK;
+    TT_TRY(tt_loop_enter(loop));
+    return tt_loop_leave(loop, move_on(loop, catch_up));
+}
+
+tutti_status tt_loop_finish_epoch(tt_loop *loop) {
+    TT_TRY(tt_loop_wait(loop));
+    return move_on(loop, finish_epoch);
+}
+
+tutti_status tt_loop_finish(tt_loop *loop) {
+    tutti_trainer *t = loop->trainer;
+    tutti_status status = TUTTI_STOPPED;
+    while (status == TUTTI_STOPPED)
+        status = tt_loop_wait(loop);
+    TT_TRY(status);
+    TT_TRY(tt_saved_check(&loop->saved, t));
+    loop->meter.progress_every = 0;
+    return has_trained(t) ? move_on(loop, finish_epoch) : TUTTI_OK;
+}
+
+/* A tally of the meter, in a form that a checkpoint can hold. */
+typedef struct kept_tally {
+    double samples, minibatches;
+    tt_score_sum scores[TT_MAX_SCORES];
+} kept_tally;
+
+typedef struct kept_figures {
+    double n_summaries;
+    kept_tally tallies[2];
+} kept_figures;
+
+typedef tutti_status checkpoint_call(tutti_trainer *trainer, const char *path);
+
+/* The figures since the last summary join the trainer's state for this one call. */
+static tutti_status with_figures(tt_loop *loop, checkpoint_call *call, const char *path) {
+    tutti_trainer *t = loop->trainer;
+    tt_tally *tallies[] = {&loop->meter.whole, &loop->meter.recent};
+    kept_figures kept = {(double)loop->n_summaries};
+    for (size_t i = 0; i < TT_COUNT(tallies); i++) {
+        kept.tallies[i] = (kept_tally){tallies[i]->totals.samples, (double)tallies[i]->minibatches};
+        memcpy(kept.tallies[i].scores, tallies[i]->totals.scores, sizeof kept.tallies[i].scores);
+    }
+    TT_TRY(tt_state_add(&t->states.shared, NULL, TT_HOST_ARRAY("loop/figures", &kept, TT_DOUBLE)));
+    tutti_status status = call(t, path);
+    t->states.shared.arrays.count--;
+    loop->n_summaries = (uint64_t)kept.n_summaries;
+    for (size_t i = 0; i < TT_COUNT(tallies); i++) {
+        tallies[i]->totals.samples = kept.tallies[i].samples;
+        tallies[i]->minibatches = (uint64_t)kept.tallies[i].minibatches;
+        memcpy(tallies[i]->totals.scores, kept.tallies[i].scores, sizeof kept.tallies[i].scores);
+    }
+    return status;
+}
+
+static tutti_status use_checkpoint(tt_loop *loop, checkpoint_call *call, const char *path,
+                                   tutti_event_kind kind) {
+    tutti_trainer *t = loop->trainer;
+    TT_TRY(tt_loop_wait(loop));
+    TT_TRY(tt_job_share_failure(t->job, with_figures(loop, call, path)));
+    loop->has_stepped = t->epoch.is_open;
+    tt_job_emit(t->job,
+                &(tutti_event){kind, .path = path, .epoch = (uint32_t)t->model->history.epochs,
+                               .step = t->model->history.steps});
+    return TUTTI_OK;
+}
+
+tutti_status tt_loop_save(tt_loop *loop, const char *path) {
+    return use_checkpoint(loop, tt_trainer_save, path, TUTTI_EVENT_CHECKPOINT);
+}
+
+tutti_status tt_loop_restore(tt_loop *loop, const char *path) {
+    return use_checkpoint(loop, tt_trainer_restore, path, TUTTI_EVENT_RESUME);
+}
