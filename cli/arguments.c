@@ -27,6 +27,7 @@ const char help_text[] =
     "  --allow-commands  runs the shell commands in data lists, such as 'gunzip -c ali.gz |'\n"
     "  --max-time T  saves and stops after so long, such as 90s, 30m, 4h, 2d or 3:50:00\n"
     "  --restarts N  starts the workers again if one dies, at most so many times\n"
+    "  --rollback    after a divergence, goes back to the last checkpoint with half the rate\n"
     "\n"
     "bench takes the same, and:\n"
     "  --profile       shows the time of each op\n"
@@ -135,6 +136,8 @@ static void take_flag(arguments *parsed, char ***at) {
         parsed->json = true;
     else if (is(flag, "--allow-commands"))
         parsed->allow_commands = true;
+    else if (is(flag, "--rollback"))
+        parsed->rollback = true;
     else if (is(flag, "--profile"))
         parsed->profile = true;
     else if (is(flag, "--help") || is(flag, "-h"))
@@ -219,8 +222,9 @@ static void choose_command(arguments *parsed) {
         parsed->profile || parsed->model || parsed->bits_per_s > 0 || parsed->latency_s > 0;
     if (has_bench_flag && parsed->command != COMMAND_BENCH)
         refuse(parsed, "--profile, --model, --link and --latency belong to `tutti bench`");
-    if ((parsed->restarts || parsed->max_time_s > 0) && parsed->command != COMMAND_RUN)
-        refuse(parsed, "--restarts and --max-time belong to `tutti run`");
+    if ((parsed->restarts || parsed->rollback || parsed->max_time_s > 0) &&
+        parsed->command != COMMAND_RUN)
+        refuse(parsed, "--restarts, --rollback and --max-time belong to `tutti run`");
 }
 
 void arguments_parse(arguments *parsed, int argc, char **argv) {

@@ -24,6 +24,7 @@ typedef struct arguments {
 
     /* Of `run`; zeros where not given. */
     int restarts;
+    bool rollback;
     double max_time_s;
 
     /* Of `bench`; zeros where not given. */

@@ -51,6 +51,7 @@ static tutti_status work(worker *self) {
     if (status != TUTTI_OK) return status;
     tutti_run_options options = {.threads = parsed->threads,
                                  .allow_commands = parsed->allow_commands,
+                                 .rollback = parsed->rollback,
                                  .stdout_owner = parsed->json ? "--json" : NULL};
     return tutti_config_run(self->config, self->job, &options);
 }

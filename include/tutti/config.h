@@ -22,6 +22,7 @@ typedef tutti_status tutti_trial(const char *command, tutti_trainer *trainer,
 typedef struct tutti_run_options {
     int threads;         /* 0 leaves it to `numCPUThreads`, and then to the job's default */
     bool allow_commands; /* the config and its lists may run shell commands; no key can say so */
+    bool rollback;       /* for every training, as in tutti_fit_options */
     /* What already prints to standard output, such as "--json", so that no command may; or NULL. */
     const char *stdout_owner;
     /* Unless NULL, no command runs and no file is written. The first training is only set up, and

@@ -14,8 +14,8 @@ typedef enum tutti_event_kind {
     TUTTI_EVENT_EPOCH,       /* the figures of a whole epoch */
     TUTTI_EVENT_VALIDATION,  /* the figures on the validation data, after an epoch */
     TUTTI_EVENT_EVAL,        /* the figures of tutti_model_evaluate */
-    TUTTI_EVENT_CHECKPOINT,  /* `path` holds the state after `epoch` and `step` */
-    TUTTI_EVENT_RESUME,      /* training goes on from `path`, after `epoch` and `step` */
+    TUTTI_EVENT_CHECKPOINT,  /* `path` holds the state after `step`, which is in `epoch` */
+    TUTTI_EVENT_RESUME,      /* training goes on from `path`, with the same two fields */
     TUTTI_EVENT_DONE         /* `path` is the trained model */
 } tutti_event_kind;
 

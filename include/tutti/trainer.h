@@ -57,9 +57,15 @@ typedef struct tutti_fit_options {
     /* The trained model goes to `model_path`, and the model after epoch n to "PATH.n". With NULL,
      * nothing is saved. */
     tutti_path model_path;
-    bool resume;           /* goes on from the newest saved epoch, instead of starting afresh */
-    bool keep_checkpoints; /* keeps every epoch's learner state ("PATH.n.ckp"), not the newest */
+    bool resume;           /* goes on from the newest checkpoint, instead of starting afresh */
+    bool keep_checkpoints; /* keeps every epoch's learner state ("PATH.n.ckp"), not the last two */
     bool keep_best;        /* keeps the best model on the validation data as "PATH_NODE" */
+
+    /* Besides at the ends of epochs, checkpoints are saved after every so many steps (0 for never)
+     * and seconds (600 by default, INFINITY for never). See docs/checkpoints.md. */
+    uint64_t checkpoint_steps;
+    double checkpoint_seconds;
+    bool rollback; /* after a divergence, goes back to the last checkpoint with half the rate */
 
     uint64_t progress_every; /* minibatches between PROGRESS events; 0 for none */
     uint64_t progress_first; /* and one for each of an epoch's first so many */

@@ -70,9 +70,9 @@ static tutti_status read_next(void *user, const tt_batch **batch) {
     reading *r = user;
     if (r->has_started) TT_TRY(tt_reader_next(r->fit->data, batch));
     if (r->has_started && *batch && (*batch)->n_global_rows > 0) return TUTTI_OK;
-    tt_read_plan plan = {TT_TRAINING_ORDER, 0, tt_epoch_size(r->fit),
-                         tt_trainer_minibatch_size(r->trainer)};
-    TT_TRY(tt_epoch_start_reading(r->trainer, r->fit->data, &plan, &(uint64_t){0}));
+    tt_course course = tt_epoch_course(r->trainer, r->fit, tt_trainer_minibatch_size(r->trainer),
+                                       tt_epoch_size(r->fit));
+    TT_TRY(tt_epoch_start_reading(r->trainer, r->fit->data, &course, &(uint64_t){0}));
     r->has_started = true;
     return tt_reader_next(r->fit->data, batch);
 }

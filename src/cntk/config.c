@@ -60,6 +60,9 @@ tutti_status tutti_config_run(tutti_config *config, tutti_job *job,
     TT_TRY(tt_document_status(document));
     if (options && options->stdout_owner) TT_TRY(keep_off_stdout(&plan, options->stdout_owner));
     if (options && options->threads > 0) plan.model.threads = options->threads;
+    for (size_t i = 0; options && i < plan.n_commands; i++)
+        if (plan.commands[i].action == TT_ACTION_TRAIN)
+            plan.commands[i].train.fit.rollback = options->rollback;
     if (options && options->trial) return tt_cntk_try(document, &plan, job, options);
     return tt_cntk_run(document, &plan, job);
 }

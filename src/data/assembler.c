@@ -14,7 +14,9 @@ tutti_status tt_assembler_start(tt_assembler *a, const tt_chooser *chooser,
     a->chooser = chooser;
     a->n_done = a->next_look_ahead = 0;
     a->state = calloc(1, chooser->state_size);
-    return a->state ? chooser->start(a->state, a->orders, plan, n_samples) : TT_NO_MEMORY();
+    if (!a->state) return TT_NO_MEMORY();
+    TT_TRY(chooser->start(a->state, a->orders, plan, n_samples));
+    return chooser->skip(a->state, plan->n_skipped);
 }
 
 static bool must_look_ahead(const tt_assembler *a) {
@@ -32,7 +34,8 @@ static void look_ahead(tt_assembler *a) {
 
 tutti_status tt_assemble(tt_assembler *a, tt_batch_buffer *buffer, const atomic_bool *must_stop) {
     tt_selection *selection = &a->selection;
-    selection->pieces.count = selection->n_global_rows = selection->n_slots = 0;
+    *selection = (tt_selection){.pieces = selection->pieces};
+    selection->pieces.count = 0;
     TT_TRY(a->chooser->choose(a->state, selection));
     if (selection->n_global_rows > 0 && must_look_ahead(a)) look_ahead(a);
     a->n_done += selection->n_global_rows;
@@ -43,6 +46,8 @@ tutti_status tt_assemble(tt_assembler *a, tt_batch_buffer *buffer, const atomic_
     }
     if (a->chooser->settle) a->chooser->settle(a->state, selection);
     TT_TRY(tt_pack(buffer, a->orders->chunks, a->orders->corpus, selection));
+    buffer->batch.first_slot = selection->first_slot;
+    buffer->batch.n_global_slots = selection->n_global_slots;
     buffer->batch.slices = tt_slices_share(selection->n_global_rows, a->plan.n_slices,
                                            a->plan.share, a->plan.n_shares);
     return a->chooser->gives_sequences ? tt_pack_sequences(buffer, a->orders->corpus, selection)

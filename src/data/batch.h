@@ -39,7 +39,8 @@ typedef struct tt_batch {
     const uint32_t *const *starts; /* for each column, n_sequences + 1; NULL in a batch of frames */
     const tt_sequence *sequences;
     size_t n_sequences;
-    size_t n_slots; /* this worker's, which stay the same throughout a plan */
+    size_t n_slots;                    /* this worker's, which stay the same throughout a plan */
+    size_t first_slot, n_global_slots; /* where they stand among those of all workers */
 } tt_batch;
 
 static inline size_t tt_column_row_bytes(const tt_column_info *column) {

@@ -16,7 +16,7 @@ typedef struct tt_piece {
 /* A worker's share of a minibatch, before it is read. */
 typedef struct tt_selection {
     TT_ARRAY(tt_piece) pieces;
-    size_t n_global_rows, n_slots;
+    size_t n_global_rows, n_slots, first_slot, n_global_slots;
 } tt_selection;
 
 /* A minibatch and its memory, which is reused. A zeroed buffer is ready to use. */

@@ -90,6 +90,10 @@ const tt_corpus *tt_reader_corpus(const tutti_reader *reader) {
     return &reader->corpus;
 }
 
+const tutti_reader_options *tt_reader_options(const tutti_reader *reader) {
+    return &reader->options;
+}
+
 uint64_t tt_reader_samples(const tutti_reader *reader) {
     return reader->corpus.n_samples;
 }

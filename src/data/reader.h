@@ -31,6 +31,8 @@ typedef struct tt_read_plan {
     size_t n_slices;         /* unless 0, shares are whole slices (base/slices.h) */
     bool needs_sequences;    /* otherwise the reader may give frames, where those serve as well */
     tt_packing packing;
+    uint64_t
+        n_skipped; /* minibatches at its start, which are passed over without reading any data */
 } tt_read_plan;
 
 TT_MUST_USE tutti_status tt_reader_open(const tutti_reader_options *options, tt_notifier notifier,
@@ -38,6 +40,8 @@ TT_MUST_USE tutti_status tt_reader_open(const tutti_reader_options *options, tt_
 void tt_reader_close(tutti_reader *reader);
 
 const struct tt_corpus *tt_reader_corpus(const tutti_reader *reader);
+/* Without the streams. */
+const tutti_reader_options *tt_reader_options(const tutti_reader *reader);
 uint64_t tt_reader_samples(const tutti_reader *reader);
 /* Of the utterances' base names, lengths and labels, and of a CTF file's values. It does not depend
  * on where the files lie, nor on the options that order the samples. */
@@ -46,7 +50,8 @@ uint64_t tt_reader_digest(const tutti_reader *reader);
 const tt_column_info *tt_reader_columns(const tutti_reader *reader, size_t *n_columns);
 
 /* Drops what is left of any earlier plan, and starts to prefetch this one. `*n_samples` is how many
- * it will deliver, over all shares: fewer than asked if training drops a short last minibatch. */
+ * it will deliver, over all shares: fewer than asked if training drops a short last minibatch.
+ * Skipped ones count. */
 TT_MUST_USE tutti_status tt_reader_start(tutti_reader *reader, const tt_read_plan *plan,
                                          uint64_t *n_samples);
 /* Waits for the next minibatch, which is valid until the next call on this reader. */

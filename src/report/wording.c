@@ -97,8 +97,8 @@ static void word_epoch_end(tt_text *line, const tutti_event *event) {
 }
 
 static void word_saved_state(tt_text *line, const char *verb, const tutti_event *event) {
-    tt_text_format(line, "%s %s, after epoch %" PRIu32 " (step %" PRIu64 ")", verb,
-                   or_empty(event->path), event->epoch, event->step);
+    tt_text_format(line, "%s %s, after step %" PRIu64 " (epoch %" PRIu32 ")", verb,
+                   or_empty(event->path), event->step, event->epoch);
 }
 
 void tt_word_event(tt_text *line, const tutti_event *event) {

@@ -7,28 +7,61 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "base/number.h"
 #include "store/model_file.h"
 
-typedef struct member {
-    tt_heir heir;
-    uint64_t age; /* in epochs */
-    tt_model_label label;
-} member;
-
-typedef TT_ARRAY(member) family;
-
-const char *tt_lineage_name(tt_text *name, const char *path, uint64_t epoch, const char *suffix) {
+const char *tt_lineage_name(tt_text *name, const char *path, tt_mark mark, const char *suffix) {
     tt_text_clear(name);
-    if (epoch == TT_FINAL_MODEL)
+    if (mark == TT_FINAL_MODEL)
         tt_text_format(name, "%s%s", path, suffix);
+    else if (tt_marks_step(mark))
+        tt_text_format(name, "%s.step%" PRIu64 "%s", path, mark - TT_FIRST_STEP_MARK, suffix);
     else
-        tt_text_format(name, "%s.%" PRIu64 "%s", path, epoch, suffix);
+        tt_text_format(name, "%s.%" PRIu64 "%s", path, mark, suffix);
     return tt_text_string(name);
 }
 
-/* Takes what follows PATH in the name of a file. */
-typedef tutti_status visitor(const char *path, const char *suffix, void *user);
+typedef enum file_kind { MODEL, CHECKPOINT, SHARD, TEMPORARY, STRANGER } file_kind;
+
+typedef struct run_file {
+    const char *path, *suffix; /* which together are its name */
+    tt_mark mark;
+    file_kind kind;
+} run_file;
+
+static bool take(const char **text, const char *word) {
+    if (strncmp(*text, word, strlen(word)) != 0) return false;
+    *text += strlen(word);
+    return true;
+}
+
+/* Takes `word` and a number as tutti writes it, or else nothing. */
+static bool take_numbered(const char **text, const char *word, uint64_t *number) {
+    enum { MOST_DIGITS = 18 };
+    const char *rest = *text;
+    size_t digits = take(&rest, word) ? strspn(rest, "0123456789") : 0;
+    if (digits == 0 || digits > MOST_DIGITS || (digits > 1 && *rest == '0')) return false;
+    *number = strtoull(rest, NULL, 10);
+    *text = rest + digits;
+    return true;
+}
+
+static run_file classify(const char *path, const char *suffix) {
+    run_file file = {path, suffix, TT_FINAL_MODEL, MODEL};
+    uint64_t number = 0;
+    if (take_numbered(&suffix, ".step", &number))
+        file.mark = tt_step_mark(number);
+    else if (take_numbered(&suffix, ".", &number))
+        file.mark = number;
+    if (take(&suffix, ".ckp")) file.kind = CHECKPOINT;
+    if (file.kind == CHECKPOINT && take_numbered(&suffix, ".worker", &number)) file.kind = SHARD;
+    if (file.kind == SHARD) take(&suffix, ".alt");
+    if (file.mark == 0 && take(&suffix, ".new")) file.kind = TEMPORARY;
+    if (take_numbered(&suffix, ".tmp", &number)) file.kind = TEMPORARY;
+    if (*suffix || (file.kind == MODEL && tt_marks_step(file.mark))) file.kind = STRANGER;
+    return file;
+}
+
+typedef tutti_status visitor(run_file file, void *user);
 
 static tutti_status visit_files(const char *path, visitor *visit, void *user) {
     const char *slash = strrchr(path, '/'), *base = slash ? slash + 1 : path;
@@ -40,84 +73,83 @@ static tutti_status visit_files(const char *path, visitor *visit, void *user) {
     tutti_status status = TUTTI_OK;
     for (struct dirent *entry; status == TUTTI_OK && (entry = readdir(listing)) != NULL;)
         if (strncmp(entry->d_name, base, strlen(base)) == 0)
-            status = visit(path, entry->d_name + strlen(base), user);
+            status = visit(classify(path, entry->d_name + strlen(base)), user);
     closedir(listing);
     return status;
 }
 
-/* What follows `word` and a number, or all of `text` if it does not start so. */
-static const char *after_numbered(const char *text, const char *word) {
-    if (strncmp(text, word, strlen(word)) != 0) return text;
-    size_t digits = strspn(text + strlen(word), "0123456789");
-    return digits ? text + strlen(word) + digits : text;
-}
-
-static bool names_model(const char *suffix) {
-    return *after_numbered(suffix, ".") == '\0';
-}
-
-static bool names_checkpoint(const char *suffix) {
-    const char *rest = after_numbered(suffix, ".");
-    return strncmp(rest, ".ckp", 4) == 0 && *after_numbered(rest + 4, ".worker") == '\0';
-}
-
-static tutti_status add_member(const char *path, const char *suffix, void *members) {
-    member m = {{TT_FINAL_MODEL, true}};
-    if (!names_model(suffix) || (*suffix && !tt_parse_unsigned(suffix + 1, &m.heir.epoch)))
-        return TUTTI_OK;
+static tutti_status peek(const char *path, tt_mark mark, const char *suffix,
+                         tt_model_label *label) {
     tt_text name = {0};
-    tt_model_label checkpoint;
-    bool exists = tt_file_exists(tt_lineage_name(&name, path, m.heir.epoch, ""));
-    tutti_status status = exists ? tt_model_peek(name.bytes, &m.label) : tt_text_status(&name);
-    m.heir.has_checkpoint = status == TUTTI_OK &&
-                            tt_model_peek(tt_lineage_name(&name, path, m.heir.epoch, ".ckp"),
-                                          &checkpoint) == TUTTI_OK &&
-                            checkpoint.params_hash == m.label.params_hash;
+    tutti_status status = tt_model_peek(tt_lineage_name(&name, path, mark, suffix), label);
     tt_text_free(&name);
-    if (status != TUTTI_OK || !exists) return status;
-    m.age = *suffix ? m.heir.epoch : m.label.history.epochs;
+    return status;
+}
+
+typedef struct member {
+    tt_mark mark;
+    tt_model_label label;
+    bool is_unreadable;
+} member;
+
+typedef TT_ARRAY(member) family;
+
+static uint64_t age_of(const member *m) {
+    if (tt_marks_step(m->mark)) return m->label.epoch;
+    return m->mark == TT_FINAL_MODEL ? m->label.history.epochs : m->mark;
+}
+
+static bool counts(const member *m, uint64_t max_epochs) {
+    return age_of(m) <= max_epochs || m->mark == TT_FINAL_MODEL;
+}
+
+static tutti_status add_model(run_file file, void *members) {
+    member m = {file.mark};
+    if (file.kind != MODEL) return TUTTI_OK;
+    TT_TRY(peek(file.path, file.mark, "", &m.label));
     return TT_PUSH((family *)members, m);
+}
+
+static int compare(uint64_t a, uint64_t b) {
+    return (a > b) - (a < b);
 }
 
 /* The final model comes after a numbered one of the same age, and so is preferred. */
 static int by_age(const void *left, const void *right) {
     const member *a = left, *b = right;
-    if (a->age != b->age) return a->age < b->age ? -1 : 1;
-    return (a->heir.epoch > b->heir.epoch) - (a->heir.epoch < b->heir.epoch);
+    return age_of(a) != age_of(b) ? compare(age_of(a), age_of(b)) : compare(a->mark, b->mark);
 }
 
 /* A missing model is bridged, but one that descends from another parent ends the line. */
-static tt_heir follow_line(const family *members, uint64_t max_epochs) {
+static tt_mark follow_line(const family *members, uint64_t max_epochs) {
     const member *parent = NULL, *newest = NULL;
-    tt_heir heir = {0};
+    tt_mark heir = TT_NO_MARK;
     bool broken = false;
     for (const member *m = members->items; m < members->items + members->count; m++) {
-        if (newest && m->age > newest->age) parent = newest;
-        if (parent && m->age == parent->age + 1)
+        if (newest && age_of(m) > age_of(newest)) parent = newest;
+        if (parent && age_of(m) == age_of(parent) + 1)
             broken = m->label.history.parent_hash != parent->label.params_hash;
         if (broken) continue;
         newest = m;
-        bool counts = m->age <= max_epochs || m->heir.epoch == TT_FINAL_MODEL;
-        if (counts && m->heir.has_checkpoint >= heir.has_checkpoint) heir = m->heir;
+        if (counts(m, max_epochs)) heir = m->mark;
     }
     return heir;
 }
 
-tutti_status tt_lineage_newest(const char *path, uint64_t max_epochs, tt_heir *heir) {
+tutti_status tt_lineage_newest_model(const char *path, uint64_t max_epochs, tt_mark *newest) {
     family members = {0};
-    tutti_status status = visit_files(path, add_member, &members);
-    *heir = (tt_heir){0};
+    tutti_status status = visit_files(path, add_model, &members);
+    *newest = TT_NO_MARK;
     if (status == TUTTI_OK && members.count) {
         qsort(members.items, members.count, sizeof(member), by_age);
-        *heir = follow_line(&members, max_epochs);
+        *newest = follow_line(&members, max_epochs);
     }
     free(members.items);
     return status;
 }
 
-static tutti_status notice_model(const char *path, const char *suffix, void *exists) {
-    (void)path;
-    if (names_model(suffix)) *(bool *)exists = true;
+static tutti_status notice_model(run_file file, void *exists) {
+    if (file.kind == MODEL) *(bool *)exists = true;
     return TUTTI_OK;
 }
 
@@ -126,14 +158,74 @@ bool tt_lineage_exists(const char *path) {
     return visit_files(path, notice_model, &exists) != TUTTI_OK || exists;
 }
 
-static tutti_status remove_checkpoint(const char *path, const char *suffix, void *name) {
-    if (names_checkpoint(suffix)) remove(tt_lineage_name(name, path, TT_FINAL_MODEL, suffix));
-    return tt_text_status(name);
+static tutti_status add_checkpoint(run_file file, void *members) {
+    member m = {file.mark};
+    if (file.kind != CHECKPOINT) return TUTTI_OK;
+    m.is_unreadable = peek(file.path, file.mark, ".ckp", &m.label) != TUTTI_OK;
+    return TT_PUSH((family *)members, m);
 }
 
-tutti_status tt_lineage_disown(const char *path) {
+/* At one step, an epoch's end comes after the step's own mark, and the run's end last. */
+static int newest_first(const void *left, const void *right) {
+    const member *a = right, *b = left;
+    if (a->is_unreadable != b->is_unreadable) return compare(a->is_unreadable, b->is_unreadable);
+    if (a->label.era != b->label.era) return compare(a->label.era, b->label.era);
+    if (a->label.history.steps != b->label.history.steps)
+        return compare(a->label.history.steps, b->label.history.steps);
+    if (tt_marks_step(a->mark) != tt_marks_step(b->mark)) return tt_marks_step(a->mark) ? -1 : 1;
+    return compare(a->mark, b->mark);
+}
+
+/* Damage is left for whoever reads the files to find, and to report. */
+static bool lacks_model(const char *path, const member *m) {
+    if (tt_marks_step(m->mark) || m->is_unreadable) return false;
     tt_text name = {0};
-    tutti_status status = visit_files(path, remove_checkpoint, &name);
+    tt_model_label model;
+    bool lacks = !tt_file_exists(tt_lineage_name(&name, path, m->mark, ""));
     tt_text_free(&name);
+    return lacks || (peek(path, m->mark, "", &model) == TUTTI_OK &&
+                     model.params_hash != m->label.params_hash);
+}
+
+tutti_status tt_lineage_list(const char *path, uint64_t max_epochs, tt_checkpoint_list *list) {
+    family members = {0};
+    *list = (tt_checkpoint_list){0};
+    tutti_status status = visit_files(path, add_checkpoint, &members);
+    if (members.count) qsort(members.items, members.count, sizeof(member), newest_first);
+    for (size_t i = 0; i < members.count && status == TUTTI_OK; i++) {
+        const member *m = &members.items[i];
+        list->n_eras = tt_max(list->n_eras, m->label.era + 1);
+        list->has_later |= !counts(m, max_epochs);
+        if (counts(m, max_epochs) && !lacks_model(path, m)) status = TT_PUSH(&list->marks, m->mark);
+    }
+    free(members.items);
     return status;
+}
+
+static tutti_status discard(run_file file) {
+    tt_text name = {0};
+    tt_text_format(&name, "%s%s", file.path, file.suffix);
+    if (!name.out_of_memory) remove(name.bytes);
+    tt_text_free(&name);
+    return TUTTI_OK;
+}
+
+static tutti_status prune_file(run_file file, void *list) {
+    const tt_keep_list *keep = list;
+    bool is_kept =
+        file.mark == keep->newest || file.mark == keep->previous || file.mark < keep->n_epochs;
+    return (file.kind == CHECKPOINT || file.kind == SHARD) && !is_kept ? discard(file) : TUTTI_OK;
+}
+
+void tt_lineage_prune(const char *path, tt_keep_list keep) {
+    visit_files(path, prune_file, &keep);
+}
+
+static tutti_status sweep_file(run_file file, void *user) {
+    (void)user;
+    return file.kind == TEMPORARY ? discard(file) : TUTTI_OK;
+}
+
+void tt_lineage_sweep(const char *path) {
+    visit_files(path, sweep_file, NULL);
 }

@@ -1,28 +1,56 @@
-/* The models that a run leaves: PATH.n after epoch n, and PATH at the end. Each names the hash of
- * its predecessor, which tells it from the leftovers of an earlier run without file times. */
+/* The files that a run leaves at PATH. Each model names the hash of its predecessor, and each
+ * checkpoint how far it has come, which orders them without file times. */
 #ifndef TUTTI_STORE_LINEAGE_H
 #define TUTTI_STORE_LINEAGE_H
 
+#include "base/array.h"
 #include "base/text.h"
 
-#define TT_FINAL_MODEL UINT64_MAX /* in place of an epoch's number */
+/* A point of a run, as its files are named: an epoch's number (PATH.n), a step's mark (PATH.stepN,
+ * which has only a checkpoint), or the end (PATH). */
+typedef uint64_t tt_mark;
 
-/* Sets `name` to that model's path with a suffix, and returns it. */
-const char *tt_lineage_name(tt_text *name, const char *path, uint64_t epoch, const char *suffix);
+#define TT_FINAL_MODEL UINT64_MAX
+#define TT_NO_MARK (UINT64_MAX - 1)
+#define TT_FIRST_STEP_MARK (UINT64_C(1) << 62)
 
-typedef struct tt_heir {
-    uint64_t epoch; /* or TT_FINAL_MODEL */
-    bool exists, has_checkpoint;
-} tt_heir;
+static inline tt_mark tt_step_mark(uint64_t step) {
+    return TT_FIRST_STEP_MARK + step;
+}
 
-/* Finds the newest model that descends from those before it and has its checkpoint or, if none has,
- * the newest without. Numbered ones count up to `max_epochs`; the final one counts at any age. */
-TT_MUST_USE tutti_status tt_lineage_newest(const char *path, uint64_t max_epochs, tt_heir *heir);
+static inline bool tt_marks_step(tt_mark mark) {
+    return mark >= TT_FIRST_STEP_MARK && mark < TT_NO_MARK;
+}
 
+/* Sets `name` to that point's path with a suffix, and returns it. */
+const char *tt_lineage_name(tt_text *name, const char *path, tt_mark mark, const char *suffix);
+
+/* The newest model that descends from those before it, or TT_NO_MARK. Numbered ones count up to
+ * `max_epochs`; the final one counts at any age. */
+TT_MUST_USE tutti_status tt_lineage_newest_model(const char *path, uint64_t max_epochs,
+                                                 tt_mark *newest);
 /* Whether there is any model, of whatever run. */
 bool tt_lineage_exists(const char *path);
-/* A run that starts afresh may repeat an earlier one's first epochs bit for bit, and that run's
- * later models then descend from it too. Removing their checkpoints marks them as leftovers. */
-TT_MUST_USE tutti_status tt_lineage_disown(const char *path);
+
+typedef struct tt_checkpoint_list {
+    TT_ARRAY(tt_mark) marks; /* the newest first, after any whose header cannot be read */
+    uint64_t n_eras;         /* that any checkpoint at the path has seen */
+    bool has_later;          /* checkpoints, of epochs beyond the last that counts */
+} tt_checkpoint_list;
+
+/* Lists the checkpoints up to `max_epochs`, and the final one. That of an epoch's end counts only
+ * beside its model, so that removing a model takes a run back. Free `marks` whatever it returns. */
+TT_MUST_USE tutti_status tt_lineage_list(const char *path, uint64_t max_epochs,
+                                         tt_checkpoint_list *list);
+
+typedef struct tt_keep_list {
+    tt_mark newest, previous;
+    uint64_t n_epochs; /* and the ends of the epochs below this one, from 0 */
+} tt_keep_list;
+
+/* Removes all other checkpoints, with their shards. */
+void tt_lineage_prune(const char *path, tt_keep_list keep);
+/* Removes the temporary files of saves that were killed. No run may be saving to `path`. */
+void tt_lineage_sweep(const char *path);
 
 #endif

@@ -7,7 +7,6 @@
 #include "base/number.h"
 #include "graph/op.h"
 #include "store/graph_json.h"
-#include "store/tensor_file.h"
 
 enum { FORMAT_VERSION = 1 };
 
@@ -45,20 +44,25 @@ static json_t *describe(const tutti_model *model, const char *graph) {
     return metadata;
 }
 
-tutti_status tt_model_save(const tutti_model *model, const tt_state *more, const char *path) {
+tutti_status tt_model_save(const tutti_model *model, const tt_model_extras *extras,
+                           const char *path) {
     char *graph = NULL;
     TT_TRY(tt_graph_to_json(model->graph, &graph));
     json_t *metadata = describe(model, graph);
-    const tt_state *states[] = {&model->tensors, more};
-    tutti_status status =
-        metadata ? tt_tensor_file_write(path, metadata, states, more ? 2 : 1) : TT_NO_MEMORY();
+    const tt_state *states[] = {&model->tensors, extras ? extras->state : NULL};
+    bool is_described =
+        metadata && (!extras || json_object_update(metadata, extras->metadata) == 0);
+    tutti_status status = is_described
+                              ? tt_tensor_file_write(path, metadata, states, extras ? 2 : 1)
+                              : TT_NO_MEMORY();
     json_decref(metadata);
     free(graph);
     return status;
 }
 
-static tt_model_label read_label(const tt_tensor_file *file) {
-    tt_model_label label = {0};
+tt_model_label tt_model_label_of(const tt_tensor_file *file) {
+    tt_model_label label = {.era = strtoull(tt_tensor_file_metadata(file, "era"), NULL, 10),
+                            .epoch = strtoull(tt_tensor_file_metadata(file, "epoch"), NULL, 10)};
     for (size_t i = 0; i < TT_COUNT(label_fields); i++)
         *label_field(&label, i) = strtoull(tt_tensor_file_metadata(file, label_fields[i].key), NULL,
                                            label_fields[i].is_hash ? 16 : 10);
@@ -68,7 +72,7 @@ static tt_model_label read_label(const tt_tensor_file *file) {
 tutti_status tt_model_peek(const char *path, tt_model_label *label) {
     tt_tensor_file file;
     tutti_status status = tt_tensor_file_open(&file, path);
-    if (status == TUTTI_OK) *label = read_label(&file);
+    if (status == TUTTI_OK) *label = tt_model_label_of(&file);
     tt_tensor_file_close(&file);
     return status;
 }
@@ -108,16 +112,10 @@ static tutti_status open_whole(const char *path, tt_tensor_file *file, tutti_gra
     return check_room(file, *graph);
 }
 
-static tutti_status read_values(const tt_tensor_file *file, tutti_model *model,
-                                const tt_state *more, const char **missing) {
+static tutti_status read_values(const tt_tensor_file *file, tutti_model *model) {
     for (size_t i = 0; i < model->tensors.arrays.count; i++)
         TT_TRY(tt_tensor_file_read(file, &model->tensors.arrays.items[i]));
-    for (size_t i = 0; more && i < more->arrays.count; i++)
-        if (tt_tensor_file_has(file, more->arrays.items[i].name))
-            TT_TRY(tt_tensor_file_read(file, &more->arrays.items[i]));
-        else if (!*missing)
-            *missing = more->arrays.items[i].name;
-    model->history = read_label(file).history;
+    model->history = tt_model_label_of(file).history;
     model->format_version = FORMAT_VERSION;
     bool is_double = strcmp(tt_tensor_file_metadata(file, "precision"), "double") == 0;
     model->stored_type = is_double ? TT_DOUBLE : TT_FLOAT;
@@ -131,7 +129,7 @@ tutti_status tt_model_load(const char *path, const tutti_model_options *options,
     *model = NULL;
     tutti_status status = open_whole(path, &file, &graph);
     if (status == TUTTI_OK) status = tt_model_create(graph, options, model);
-    if (status == TUTTI_OK) status = read_values(&file, *model, NULL, NULL);
+    if (status == TUTTI_OK) status = read_values(&file, *model);
     if (status != TUTTI_OK) {
         tt_model_destroy(*model);
         *model = NULL;
@@ -157,13 +155,12 @@ static tutti_status check_same_network(const char *path, const tutti_graph *save
                    saved->nodes.count, wanted->nodes.count);
 }
 
-tutti_status tt_model_restore(tutti_model *model, const tt_state *more, const char *path,
-                              const char **missing) {
+tutti_status tt_model_restore(tutti_model *model, const char *path) {
     tt_tensor_file file;
     tutti_graph *graph = NULL;
     tutti_status status = open_whole(path, &file, &graph);
     if (status == TUTTI_OK) status = check_same_network(path, graph, model->graph);
-    if (status == TUTTI_OK) status = read_values(&file, model, more, missing);
+    if (status == TUTTI_OK) status = read_values(&file, model);
     tt_graph_destroy(graph);
     tt_tensor_file_close(&file);
     return status;

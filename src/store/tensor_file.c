@@ -174,18 +174,35 @@ static bool find_type(const char *name, tt_type *type) {
     return false;
 }
 
-tutti_status tt_tensor_file_read(const tt_tensor_file *file, const tt_array *array) {
+tt_stored tt_tensor_file_find(const tt_tensor_file *file, const char *name) {
     const char *type_name = NULL;
     json_int_t begin = 0, end = 0;
     tt_type type = TT_FLOAT;
-    bool fits = json_unpack(json_object_get(file->header, array->name), "{s:s, s:[II]}", "dtype",
-                            &type_name, "data_offsets", &begin, &end) == 0 &&
-                find_type(type_name, &type) && (array->device || type == array->type) &&
-                0 <= begin && begin <= end && (size_t)end <= file->size - file->data_start &&
-                (size_t)(end - begin) == array->rows * array->cols * tt_type_size(type);
-    if (!fits)
+    bool is_sound = json_unpack(json_object_get(file->header, name), "{s:s, s:[II]}", "dtype",
+                                &type_name, "data_offsets", &begin, &end) == 0 &&
+                    find_type(type_name, &type) && 0 <= begin && begin <= end &&
+                    (size_t)end <= file->size - file->data_start &&
+                    (size_t)(end - begin) % tt_type_size(type) == 0;
+    if (!is_sound) return (tt_stored){0};
+    return (tt_stored){file->bytes + file->data_start + begin,
+                       (size_t)(end - begin) / tt_type_size(type), type};
+}
+
+double tt_stored_at(tt_stored stored, size_t index) {
+    double wide = 0;
+    float narrow = 0;
+    if (stored.type == TT_DOUBLE) memcpy(&wide, stored.bytes + index * sizeof wide, sizeof wide);
+    if (stored.type == TT_FLOAT)
+        memcpy(&narrow, stored.bytes + index * sizeof narrow, sizeof narrow);
+    return stored.type == TT_DOUBLE ? wide : narrow;
+}
+
+tutti_status tt_tensor_file_read(const tt_tensor_file *file, const tt_array *array) {
+    tt_stored stored = tt_tensor_file_find(file, array->name);
+    if (!stored.bytes || stored.count != array->rows * array->cols ||
+        (!array->device && stored.type != array->type))
         return TT_FAIL(TUTTI_ERR_DATA, "%s holds no tensor '%s' of %zu x %zu values", file->path,
                        array->name, array->rows, array->cols);
-    tt_array_set(array, file->bytes + file->data_start + begin, type);
+    tt_array_set(array, stored.bytes, stored.type);
     return TUTTI_OK;
 }

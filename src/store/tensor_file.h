@@ -28,6 +28,17 @@ TT_MUST_USE tutti_status tt_tensor_file_verify(const tt_tensor_file *file);
 /* "" if there is no such key. */
 const char *tt_tensor_file_metadata(const tt_tensor_file *file, const char *key);
 bool tt_tensor_file_has(const tt_tensor_file *file, const char *name);
+
+/* A tensor's values, where they lie in the file. */
+typedef struct tt_stored {
+    const unsigned char *bytes;
+    size_t count; /* 0 if there is no such tensor */
+    tt_type type;
+} tt_stored;
+
+tt_stored tt_tensor_file_find(const tt_tensor_file *file, const char *name);
+/* Of floats or doubles. */
+double tt_stored_at(tt_stored stored, size_t index);
 /* Fills the array from the tensor of its name. */
 TT_MUST_USE tutti_status tt_tensor_file_read(const tt_tensor_file *file, const tt_array *array);
 

@@ -97,6 +97,24 @@ static tutti_status end_epoch(tt_sync *sync, bool *reset_learner) {
     return tt_served_agree(&self->served);
 }
 
+/* Each old worker pushes what it has learnt since its last push. */
+static tutti_status inherit(tt_sync *sync, const tt_heritage *heritage, bool *reset_learner) {
+    asgd *self = (asgd *)sync;
+    void *values = sync->scope.model->values;
+    bool goes_on = *reset_learner = false;
+    TT_TRY(tt_served_inherit(&self->served, heritage, &goes_on));
+    if (!goes_on) return TUTTI_OK;
+    TT_TRY(tt_replica_inherit(sync, heritage, "fetched", self->fetched, NULL));
+    TT_TRY(tt_heritage_mean(heritage, sync->scope.name,
+                            &TT_HOST_ARRAY("pushes", &self->pushes, TT_DOUBLE), NULL));
+    self->earlier_pushes += self->pushes;
+    double share = ramp_at(&self->options, self->earlier_pushes + 1);
+    tt_replica_blend(sync, self->fetched, 1, values, -1, self->fetched);
+    tt_replica_blend(sync, values, 1, self->served.parcel, share * (double)heritage->n_workers,
+                     self->fetched);
+    return TUTTI_OK;
+}
+
 static void close_asgd(tt_sync *sync) {
     tt_served_close(sync);
     tt_replica_close(sync, ((asgd *)sync)->fetched);
@@ -112,5 +130,6 @@ const tt_sync_method tt_sync_asgd = {
     .after_update = after_update,
     .pause = tt_served_pause,
     .end_epoch = end_epoch,
+    .inherit = inherit,
     .close = close_asgd,
 };

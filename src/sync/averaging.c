@@ -45,6 +45,15 @@ static tutti_status after_update(tt_sync *sync, tt_step_counts counts, bool *res
     return is_full ? exchange(sync, reset_learner) : TUTTI_OK;
 }
 
+static tutti_status inherit(tt_sync *sync, const tt_heritage *heritage, bool *reset_learner) {
+    averaging *self = (averaging *)sync;
+    bool goes_on = *reset_learner = false;
+    TT_TRY(tt_blocks_inherit(&self->blocks, heritage, &goes_on));
+    if (!goes_on || self->equal_weights) return TUTTI_OK;
+    return tt_replica_inherit(sync, heritage, "values", sync->scope.model->values,
+                              self->blocks.fill_name);
+}
+
 static void close_averaging(tt_sync *sync) {
     averaging *self = (averaging *)sync;
     tt_replica_close(sync, self->sum);
@@ -59,5 +68,6 @@ const tt_sync_method tt_sync_averaging = {
     .begin_epoch = begin_epoch,
     .after_update = after_update,
     .end_epoch = exchange,
+    .inherit = inherit,
     .close = close_averaging,
 };

@@ -49,9 +49,9 @@ static tutti_status begin_epoch(tt_sync *sync) {
 }
 
 /* From the samples of all workers: a worker's own count would give each another model. */
-static double momentum_for(const block_momentum *self, double n_samples) {
+static double momentum_for(const block_momentum *self, double n_samples, double workers) {
     const tutti_block_momentum_options *o = &self->options;
-    if (o->momentum.count == 0) return 1 - 1 / self->blocks.workers;
+    if (o->momentum.count == 0) return 1 - 1 / workers;
     double value = tt_schedule_at(o->momentum, self->blocks.epoch, 0);
     return o->as_time_constant && value > 0 ? exp(-n_samples / value) : value;
 }
@@ -82,7 +82,8 @@ static tutti_status exchange(tt_sync *sync, bool *reset_learner) {
     void *values = sync->scope.model->values;
     double n_samples = tt_blocks_restart(&self->blocks).global;
     if (n_samples == 0) return TUTTI_OK;
-    double momentum = momentum_for(self, n_samples), gain = (1 - momentum) * self->options.rate;
+    double momentum = momentum_for(self, n_samples, self->blocks.workers);
+    double gain = (1 - momentum) * self->options.rate;
     warn_of_overshoot(self, gain);
     tt_replica_blend(sync, self->change, 1, self->start, -1, values);
     TT_TRY(tt_replica_sum(sync, self->change));
@@ -95,6 +96,22 @@ static tutti_status exchange(tt_sync *sync, bool *reset_learner) {
 static tutti_status after_update(tt_sync *sync, tt_step_counts counts, bool *reset_learner) {
     bool is_full = tt_blocks_add(&((block_momentum *)sync)->blocks, counts);
     return is_full ? exchange(sync, reset_learner) : TUTTI_OK;
+}
+
+/* The sum of the old workers' changes is so many times that of their mean. */
+static tutti_status inherit(tt_sync *sync, const tt_heritage *heritage, bool *reset_learner) {
+    block_momentum *self = (block_momentum *)sync;
+    void *values = sync->scope.model->values;
+    bool goes_on = false;
+    TT_TRY(tt_blocks_inherit(&self->blocks, heritage, &goes_on));
+    double n_samples = self->blocks.fill.global, workers = (double)heritage->n_workers;
+    if (n_samples == 0) return TUTTI_OK;
+    double momentum = momentum_for(self, n_samples, workers);
+    tt_replica_blend(sync, self->change, 1, self->start, -1, values);
+    take_step(self, momentum, (1 - momentum) * self->options.rate * workers);
+    tt_replica_copy(sync, values, self->start);
+    *reset_learner = !self->options.keep_learner_state;
+    return TUTTI_OK;
 }
 
 static void close_block_momentum(tt_sync *sync) {
@@ -113,5 +130,6 @@ const tt_sync_method tt_sync_block_momentum = {
     .begin_epoch = begin_epoch,
     .after_update = after_update,
     .end_epoch = exchange,
+    .inherit = inherit,
     .close = close_block_momentum,
 };

@@ -18,8 +18,10 @@ tutti_status tt_blocks_open(tt_block_sync *blocks, const tt_block_policy *policy
         return TT_FAIL(TUTTI_ERR_USAGE, "%d is no unit of a block's size", (int)blocks->unit);
     TT_TRY(tt_schedule_adopt(&blocks->sizes, &blocks->arena, "the block size", 1, INFINITY));
     /* Under the method's name, so that no other method takes up this one's state. */
-    return tt_state_add(&states->own, scope->name,
-                        TT_HOST_ARRAY(policy->method, &blocks->fill, TT_DOUBLE));
+    blocks->fill_name = tt_arena_format(&blocks->arena, "%s/%s", scope->name, policy->method);
+    if (!blocks->fill_name) return TT_NO_MEMORY();
+    return tt_state_add(&states->own, NULL,
+                        TT_HOST_ARRAY(blocks->fill_name, &blocks->fill, TT_DOUBLE));
 }
 
 void tt_blocks_close(tt_block_sync *blocks) {
@@ -95,6 +97,15 @@ bool tt_blocks_add(tt_block_sync *blocks, tt_step_counts counts) {
     fill->global += counts.global.samples;
     fill->steps += counts.global.samples > 0;
     return fill->global >= limit.samples || fill->steps >= limit.steps;
+}
+
+tutti_status tt_blocks_inherit(tt_block_sync *blocks, const tt_heritage *heritage, bool *goes_on) {
+    tt_block_fill fill = {.steps = -1};
+    TT_TRY(tt_heritage_mean(heritage, NULL, &TT_HOST_ARRAY(blocks->fill_name, &fill, TT_DOUBLE),
+                            NULL));
+    *goes_on = heritage->is_mid_epoch && fill.steps >= 0;
+    blocks->fill = *goes_on ? fill : (tt_block_fill){0};
+    return TUTTI_OK;
 }
 
 tt_block_fill tt_blocks_restart(tt_block_sync *blocks) {

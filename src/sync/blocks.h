@@ -32,6 +32,7 @@ typedef struct tt_block_sync {
 
     uint64_t epoch, minibatch_size;
     tt_block_fill fill;
+    const char *fill_name; /* in a shard */
     bool has_noted, has_warned;
 } tt_block_sync;
 
@@ -44,6 +45,10 @@ void tt_blocks_configure(tt_sync *sync, uint64_t epoch, uint64_t minibatch_size)
 /* Counts a step, and tells whether the block is full. Under a synchronous method, all workers get
  * the same answer. */
 bool tt_blocks_add(tt_block_sync *blocks, tt_step_counts counts);
+/* Collective. Takes over the mean of the old workers' counts. `*goes_on` tells whether they were in
+ * the middle of an epoch, under this same method. */
+TT_MUST_USE tutti_status tt_blocks_inherit(tt_block_sync *blocks, const tt_heritage *heritage,
+                                           bool *goes_on);
 /* Starts a new block, and returns what the last one held. */
 tt_block_fill tt_blocks_restart(tt_block_sync *blocks);
 

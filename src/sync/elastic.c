@@ -12,6 +12,7 @@ static const tt_block_policy policy = {"elastic averaging", TT_ELASTIC_SAMPLES_P
 
 typedef struct elastic {
     tt_block_sync blocks;
+    tutti_elastic_options options;
     double rate;
     void *centre, *move;
 } elastic;
@@ -21,7 +22,7 @@ typedef struct elastic {
 tutti_status tt_elastic_rate(const tt_block_sync *blocks, const tutti_sync_options *options,
                              double *rate) {
     double at_once = blocks->base.method->is_asynchronous ? 1 : blocks->workers;
-    *rate = options->elastic.rate == 0 ? 0.9 / blocks->workers : options->elastic.rate;
+    *rate = tt_elastic_rate_for(options->elastic, blocks->workers);
     if (*rate > 0 && *rate < 2 / (at_once + 1)) return TUTTI_OK;
     return TT_FAIL(TUTTI_ERR_USAGE,
                    "the elastic rate is %g, but %s on %.0f worker(s) is stable only above 0 and "
@@ -32,6 +33,7 @@ tutti_status tt_elastic_rate(const tt_block_sync *blocks, const tutti_sync_optio
 static tutti_status open_elastic(tt_sync *sync, const tutti_sync_options *options,
                                  tt_states *states) {
     elastic *self = (elastic *)sync;
+    self->options = options->elastic;
     TT_TRY(tt_blocks_open(&self->blocks, &policy, options, states));
     TT_TRY(tt_elastic_rate(&self->blocks, options, &self->rate));
     TT_TRY(tt_replica_open(sync, "elastic_centre", &states->shared, &self->centre));
@@ -71,6 +73,18 @@ static tutti_status end_epoch(tt_sync *sync, bool *reset_learner) {
     return TUTTI_OK;
 }
 
+static tutti_status inherit(tt_sync *sync, const tt_heritage *heritage, bool *reset_learner) {
+    elastic *self = (elastic *)sync;
+    void *values = sync->scope.model->values;
+    bool goes_on = *reset_learner = false;
+    TT_TRY(tt_blocks_inherit(&self->blocks, heritage, &goes_on));
+    double workers = (double)heritage->n_workers;
+    double pull =
+        self->blocks.fill.global > 0 ? workers * tt_elastic_rate_for(self->options, workers) : 0;
+    if (goes_on) tt_replica_blend(sync, values, pull, values, 1 - pull, self->centre);
+    return TUTTI_OK;
+}
+
 static void close_elastic(tt_sync *sync) {
     elastic *self = (elastic *)sync;
     tt_replica_close(sync, self->centre);
@@ -86,5 +100,6 @@ const tt_sync_method tt_sync_elastic = {
     .begin_epoch = begin_epoch,
     .after_update = after_update,
     .end_epoch = end_epoch,
+    .inherit = inherit,
     .close = close_elastic,
 };

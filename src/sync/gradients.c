@@ -4,6 +4,7 @@
 
 #include "base/schedule.h"
 #include "sync/buffered.h"
+#include "sync/codecs/residuals.h"
 
 enum { BF16_BITS = 16, FLOAT_BITS = 32 };
 
@@ -164,5 +165,6 @@ const tt_sync_method tt_sync_gradients = {
     .await_gradient = await_gradient,
     .pause = pause_gradients,
     .drain_gradients = drain_gradients,
+    .inherit = tt_residuals_inherit,
     .close = close_gradients,
 };

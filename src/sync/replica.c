@@ -50,6 +50,19 @@ void tt_replica_blend(const tt_sync *sync, void *out, double a, const void *x, d
     }
 }
 
+tutti_status tt_replica_inherit(const tt_sync *sync, const tt_heritage *heritage, const char *name,
+                                void *replica, const char *weights) {
+    const tutti_model *model = sync->scope.model;
+    for (size_t i = 0, offset = 0; i < sync->scope.n_tensors; i++) {
+        const tt_tensor *tensor = &sync->scope.tensors[i];
+        tt_array array = tt_model_array(model, tensor, model->values);
+        array.data = locate(model, replica, tensor, offset);
+        TT_TRY(tt_heritage_mean(heritage, name, &array, weights));
+        offset += tensor->count;
+    }
+    return TUTTI_OK;
+}
+
 tutti_status tt_replica_sum(const tt_sync *sync, void *replica) {
     tt_ticket ticket;
     TT_TRY(tt_comm_start_sum_with(sync->scope.comm, TT_FOR_MODELS, tt_sync_route(&sync->scope),

@@ -21,6 +21,9 @@ static inline void tt_replica_copy(const tt_sync *sync, void *to, const void *fr
     tt_replica_blend(sync, to, 1, from, 0, NULL);
 }
 
+/* Collective. As tt_heritage_mean, for each tensor of a replica or of the model's values. */
+TT_MUST_USE tutti_status tt_replica_inherit(const tt_sync *sync, const tt_heritage *heritage,
+                                            const char *name, void *replica, const char *weights);
 /* Collective. Replaces it by its sum over all workers. */
 TT_MUST_USE tutti_status tt_replica_sum(const tt_sync *sync, void *replica);
 

@@ -59,6 +59,14 @@ tutti_status tt_served_agree(tt_served_sync *served) {
     return await_everyones_trade(served, TT_FOR_MODELS);
 }
 
+tutti_status tt_served_inherit(tt_served_sync *served, const tt_heritage *heritage, bool *goes_on) {
+    const tt_sync *sync = &served->blocks.base;
+    const tt_device *device = sync->scope.model->device;
+    tt_array centre = {"centre", served->parcel, 1, tt_replica_count(sync), device->type, device};
+    TT_TRY(tt_blocks_inherit(&served->blocks, heritage, goes_on));
+    return *goes_on ? tt_heritage_join(heritage, sync->scope.name, &centre) : TUTTI_OK;
+}
+
 void tt_served_close(tt_sync *sync) {
     tt_served_sync *served = (tt_served_sync *)sync;
     tt_comm_close_centre(sync->scope.comm, &served->centre);

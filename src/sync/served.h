@@ -26,6 +26,11 @@ TT_MUST_USE tutti_status tt_served_trade(tt_served_sync *served, tt_trade_kind k
 /* Collective. Once every worker's last trade is in, the centre becomes the model. */
 TT_MUST_USE tutti_status tt_served_agree(tt_served_sync *served);
 
+/* Collective. As tt_blocks_inherit; if the epoch goes on, it leaves the old centre in the parcel.
+ */
+TT_MUST_USE tutti_status tt_served_inherit(tt_served_sync *served, const tt_heritage *heritage,
+                                           bool *goes_on);
+
 /* Hooks. The first leaves the model in the parcel. */
 TT_MUST_USE tutti_status tt_served_begin_epoch(tt_sync *sync);
 TT_MUST_USE tutti_status tt_served_pause(tt_sync *sync);

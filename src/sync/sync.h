@@ -5,6 +5,7 @@
 #include "base/notice.h"
 #include "comm/comm.h"
 #include "store/model.h"
+#include "sync/heritage.h"
 #include "tutti/sync.h"
 
 /* What a method and its learner work on. */
@@ -79,6 +80,11 @@ typedef struct tt_sync_method {
     tutti_status (*drain_gradients)(tt_sync *sync, tt_amount *covered);
     /* Then leaves the agreed model, the same bits on every worker, and nothing in flight. */
     tutti_status (*end_epoch)(tt_sync *sync, bool *reset_learner);
+
+    /* After a restore on other workers, when the model is the mean of theirs. Takes over their own
+     * state, and leaves the model that their epoch would have ended with. In mid-epoch,
+     * `begin_epoch` follows. */
+    tutti_status (*inherit)(tt_sync *sync, const tt_heritage *heritage, bool *reset_learner);
 
     /* Also after a failed `open`, or a failed job. */
     void (*close)(tt_sync *sync);

@@ -62,9 +62,7 @@ tutti_status tt_adjuster_open(tt_adjuster *a, tutti_trainer *t, const tutti_fit_
     if (a->options.rate_control == TUTTI_RATE_SEARCH || a->options.search_minibatch)
         TT_TRY(tt_snapshot_open(&a->before_trials, t));
     if (rolls_back(a)) TT_TRY(tt_snapshot_open(&a->accepted, t));
-    /* With an interval of one epoch, a checkpoint is itself the state to go back to. */
-    if (rolls_back(a) && a->options.interval > 1)
-        TT_TRY(tt_snapshot_keep(&a->accepted, "accepted", &t->states));
+    if (rolls_back(a)) TT_TRY(tt_snapshot_keep(&a->accepted, "accepted", &t->states));
     return tt_state_add(&t->states.shared, "trainer",
                         TT_HOST_ARRAY("adjustment", &a->state, TT_DOUBLE));
 }
@@ -112,7 +110,7 @@ static double adjusted_rate(const tt_adjuster *a, uint64_t epoch) {
     return a->state.factor * listed_rate(a, is_carried ? learner->rate.count - 1 : epoch);
 }
 
-/* A resumed run may have lost the snapshot: it then goes back no further than where it resumed. */
+/* A run that resumed under other settings may have no snapshot until here. */
 static void remember_accepted(tt_adjuster *a) {
     if (!rolls_back(a) || (a->state.control_epochs > 0 && tt_snapshot_is_taken(&a->accepted)))
         return;
@@ -138,8 +136,22 @@ tutti_status tt_adjuster_choose(tt_adjuster *a, tt_epoch_settings *settings) {
     return TUTTI_OK;
 }
 
+double tt_adjuster_rate(tt_adjuster *a) {
+    uint64_t epoch = a->trainer->model->history.epochs;
+    double listed = tt_epoch_scheduled(a->trainer).rate;
+    if (a->options.rate_control == TUTTI_RATE_AFTER_EPOCH)
+        a->state.rate = adjusted_rate(a, epoch);
+    else if (!is_controlled(a, TUTTI_RATE_SEARCH, epoch))
+        a->state.rate = listed;
+    return a->state.rate;
+}
+
+static bool has_way_back(const tt_adjuster *a) {
+    return rolls_back(a) && tt_snapshot_is_taken(&a->accepted);
+}
+
 bool tt_adjuster_can_undo(const tt_adjuster *a) {
-    return rolls_back(a) &&
+    return has_way_back(a) &&
            is_controlled(a, TUTTI_RATE_AFTER_EPOCH, a->trainer->model->history.epochs);
 }
 
@@ -188,7 +200,7 @@ tutti_status tt_adjuster_judge(tt_adjuster *a, uint64_t epoch, double control) {
     control = s->control_sum / s->control_epochs;
     s->control_sum = s->control_epochs = 0;
     bool decides = is_controlled(a, TUTTI_RATE_AFTER_EPOCH, epoch - 1);
-    bool goes_back = decides && rolls_back(a) && !(control <= s->accepted);
+    bool goes_back = decides && has_way_back(a) && !(control <= s->accepted);
     if (goes_back) TT_TRY(undo(a, epoch, control));
     if (decides) steer_rate(a, control);
     if (!goes_back && !isnan(control)) s->accepted = control;

@@ -42,6 +42,8 @@ TT_MUST_USE tutti_status tt_adjuster_resume(const tt_adjuster *adjuster, bool ha
 /* The rest are collective. */
 TT_MUST_USE tutti_status tt_adjuster_choose(tt_adjuster *adjuster, tt_epoch_settings *settings);
 
+/* That of the epoch that has been chosen for, by the listed rates as they are now. */
+double tt_adjuster_rate(tt_adjuster *adjuster);
 /* Whether the coming epoch would be undone if it diverged. */
 bool tt_adjuster_can_undo(const tt_adjuster *adjuster);
 /* Takes the control value of `epoch` (from 1), NaN if it diverged. May put the trainer back. */

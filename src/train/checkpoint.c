@@ -1,85 +1,12 @@
+/* Reading a checkpoint back. saver.c writes it. */
 #include "train/checkpoint.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-#include "base/text.h"
-#include "store/model_file.h"
-#include "store/shard.h"
-
-static const char *name_shard(tt_text *name, const char *path, int worker) {
-    tt_text_clear(name);
-    tt_text_format(name, "%s.worker%d", path, worker);
-    return tt_text_string(name);
-}
-
-/* Ties a shard to its worker and to the checkpoint of worker 0's present model. */
-static tutti_status make_stamp(const tutti_trainer *t, tt_shard_stamp *stamp) {
-    const tutti_job_info *info = tt_comm_info(t->job->comm);
-    uint64_t hash = tt_job_leads(t->job) ? tt_model_hash(t->model) : 0;
-    TT_TRY(tt_comm_broadcast(t->job->comm, TT_FOR_CHECKPOINT, &hash, sizeof hash));
-    snprintf(stamp->text, sizeof stamp->text,
-             "worker %d of %d, step %" PRIu64 ", model %016" PRIx64, info->rank, info->workers,
-             t->model->history.steps, hash);
-    return TUTTI_OK;
-}
-
-static tutti_status save_shard(const tutti_trainer *t, const char *path) {
-    tt_shard_stamp stamp;
-    TT_TRY(make_stamp(t, &stamp));
-    tt_text name = {0};
-    name_shard(&name, path, tt_comm_info(t->job->comm)->rank);
-    tutti_status status = tt_text_status(&name);
-    if (status == TUTTI_OK) status = tt_shard_save(name.bytes, &stamp, &t->states.own);
-    tt_text_free(&name);
-    TT_TRY(status);
-    return tt_comm_barrier(t->job->comm, TT_FOR_CHECKPOINT);
-}
-
-/* Worker 0's file comes last, so that it exists only when the shards do. */
-tutti_status tt_trainer_save(tutti_trainer *t, const char *path) {
-    TT_TRY(tt_trainer_pause(t));
-    if (t->states.own.arrays.count) TT_TRY(save_shard(t, path));
-    if (tt_job_leads(t->job)) TT_TRY(tt_model_save(t->model, &t->states.shared, path));
-    return tt_comm_barrier(t->job->comm, TT_FOR_CHECKPOINT);
-}
-
-static tutti_status restore_shard(tutti_trainer *t, const char *shard, bool *restored) {
-    tt_shard_stamp stamp;
-    TT_TRY(make_stamp(t, &stamp));
-    double misfits = !tt_shard_fits(shard, &stamp, &t->states.own);
-    TT_TRY(tt_comm_sum(t->job->comm, TT_FOR_CHECKPOINT, &misfits, 1));
-    *restored = misfits == 0;
-    return *restored ? tt_shard_restore(shard, &t->states.own) : TUTTI_OK;
-}
-
-tutti_status tt_trainer_restore(tutti_trainer *t, const char *path) {
-    TT_TRY(tt_trainer_pause(t));
-    const char *missing = NULL;
-    if (tt_job_leads(t->job)) TT_TRY(tt_model_restore(t->model, &t->states.shared, path, &missing));
-    if (missing)
-        tt_note(tt_job_notifier(t->job),
-                "%s was saved under other settings, so the state that it lacks, "
-                "such as '%s', starts afresh",
-                path, missing);
-    TT_TRY(tt_trainer_broadcast(t));
-    tt_trainer_configure(t);
-    if (t->states.own.arrays.count == 0) return TUTTI_OK;
-    tt_text name = {0};
-    bool restored = false;
-    tutti_status status =
-        restore_shard(t, name_shard(&name, path, tt_comm_info(t->job->comm)->rank), &restored);
-    tt_text_free(&name);
-    TT_TRY(status);
-    /* No worker may ask another for anything before that one has its state. */
-    if (restored) return tt_comm_barrier(t->job->comm, TT_FOR_CHECKPOINT);
-    tt_note(tt_job_notifier(t->job),
-            "%s has no state for these workers and this method, so what is "
-            "a worker's own (residuals, local momentum) starts afresh",
-            path);
-    return t->epoch.is_open ? tt_trainer_begin_methods(t) : TUTTI_OK;
-}
+#include "base/file.h"
+#include "train/merge.h"
 
 static tutti_status broadcast_state(tt_comm *comm, const tt_state *state) {
     for (size_t i = 0; i < state->arrays.count; i++) {
@@ -104,13 +31,147 @@ tutti_status tt_trainer_broadcast(tutti_trainer *t) {
     return broadcast_state(comm, &t->states.shared);
 }
 
-/* Worker 0 also removes the shards of a larger job before this one. */
-void tt_trainer_remove_checkpoint(const tutti_trainer *t, const char *path) {
-    const tutti_job_info *info = tt_comm_info(t->job->comm);
-    tt_text name = {0};
-    if (info->rank == 0) remove(path);
-    remove(name_shard(&name, path, info->rank));
-    for (int gone = info->workers; info->rank == 0 && remove(name_shard(&name, path, gone)) == 0;)
-        gone++;
-    tt_text_free(&name);
+static tutti_status open_manifest(tt_checkpoint *c) {
+    TT_TRY(tt_tensor_file_open(&c->manifest, c->path));
+    TT_TRY(tt_tensor_file_verify(&c->manifest));
+    c->set = tt_shard_set_of(c->path);
+    return TUTTI_OK;
+}
+
+static tutti_status open_shard(tt_checkpoint *c, size_t worker, double *n_missing) {
+    tt_text text = {0};
+    const char *name = tt_arena_string(&c->names, tt_shard_name(&text, c->path, c->set, worker));
+    tt_text_free(&text);
+    if (!name) return TT_NO_MEMORY();
+    if (!tt_file_exists(name)) {
+        ++*n_missing;
+        return TUTTI_OK;
+    }
+    TT_TRY(TT_PUSH(&c->shards, (tt_inherited_shard){worker}));
+    return tt_shard_open(&c->shards.items[c->shards.count - 1].file, name, c->set, worker);
+}
+
+static tutti_status open_shards(tt_checkpoint *c, const tutti_job_info *job, double *n_missing) {
+    for (size_t i = (size_t)job->rank; i < c->set.count; i += (size_t)job->workers)
+        TT_TRY(open_shard(c, i, n_missing));
+    return TUTTI_OK;
+}
+
+tutti_status tt_checkpoint_open(tt_checkpoint *c, tutti_job *job, const char *path) {
+    *c = (tt_checkpoint){path};
+    double n_missing = 0;
+    TT_TRY(tt_job_agree(job, tt_job_leads(job) ? open_manifest(c) : TUTTI_OK));
+    TT_TRY(tt_comm_broadcast(job->comm, TT_FOR_CHECKPOINT, &c->set, sizeof c->set));
+    TT_TRY(tt_job_agree(job, open_shards(c, tt_comm_info(job->comm), &n_missing)));
+    TT_TRY(tt_comm_sum(job->comm, TT_FOR_CHECKPOINT, &n_missing, 1));
+    c->lacks_shards = n_missing > 0;
+    return TUTTI_OK;
+}
+
+void tt_checkpoint_close(tt_checkpoint *c) {
+    tt_tensor_file_close(&c->manifest);
+    for (size_t i = 0; i < c->shards.count; i++)
+        tt_tensor_file_close(&c->shards.items[i].file);
+    free(c->shards.items);
+    tt_arena_free(&c->names);
+    *c = (tt_checkpoint){0};
+}
+
+/* The first array of the state that the file lacks, or NULL. The books that are kept on a run,
+ * rather than on what it learns, may always start afresh. */
+static const char *find_missing(const tt_tensor_file *file, const tt_state *state) {
+    for (size_t i = 0; i < state->arrays.count; i++) {
+        const char *name = state->arrays.items[i].name;
+        bool is_bookkeeping = strstr(name, "trainer/") == name || strstr(name, "accepted/") == name;
+        if (!is_bookkeeping && !tt_tensor_file_has(file, name)) return name;
+    }
+    return NULL;
+}
+
+static tutti_status read_state(const tt_tensor_file *file, const tt_state *state) {
+    for (size_t i = 0; i < state->arrays.count; i++)
+        if (tt_tensor_file_has(file, state->arrays.items[i].name))
+            TT_TRY(tt_tensor_file_read(file, &state->arrays.items[i]));
+    return TUTTI_OK;
+}
+
+static tutti_status read_manifest(const tt_checkpoint *c, tutti_trainer *t) {
+    TT_TRY(tt_model_restore(t->model, c->path));
+    TT_TRY(read_state(&c->manifest, &t->states.shared));
+    const char *missing = find_missing(&c->manifest, &t->states.shared);
+    if (missing)
+        tt_note(tt_job_notifier(t->job),
+                "%s was saved under other settings, so the state that it lacks, such as '%s', "
+                "starts afresh",
+                c->path, missing);
+    return TUTTI_OK;
+}
+
+static tutti_status restore_carried(const tt_checkpoint *c, tutti_trainer *t) {
+    bool leads = tt_job_leads(t->job);
+    uint64_t count = tt_tensor_file_find(&c->manifest, tt_checkpoint_carried(t).name).count;
+    tt_carried_clear(&t->carried);
+    TT_TRY(tt_comm_broadcast(t->job->comm, TT_FOR_CHECKPOINT, &count, sizeof count));
+    if (count == 0) return TUTTI_OK;
+    TT_TRY(TT_RESERVE(&t->carried.values, count));
+    t->carried.values.count = count;
+    t->carried.is_pending = true;
+    tt_array all = tt_checkpoint_carried(t);
+    if (leads) TT_TRY(tt_tensor_file_read(&c->manifest, &all));
+    return tt_comm_broadcast(t->job->comm, TT_FOR_CHECKPOINT, all.data, tt_array_bytes(&all));
+}
+
+/* Whether each worker finds its own state just as it keeps it. */
+static tutti_status check_fit(const tt_checkpoint *c, const tutti_trainer *t, bool *fits) {
+    const tt_state *own = &t->states.own;
+    size_t n_wanted = own->arrays.count ? (size_t)tt_comm_info(t->job->comm)->workers : 0;
+    double misfits = c->lacks_shards || c->set.count != n_wanted ||
+                     (n_wanted && find_missing(&c->shards.items[0].file, own));
+    TT_TRY(tt_comm_sum(t->job->comm, TT_FOR_CHECKPOINT, &misfits, 1));
+    *fits = misfits == 0;
+    return TUTTI_OK;
+}
+
+static tutti_status take_over(const tt_checkpoint *c, tutti_trainer *t) {
+    tt_notifier notifier = tt_job_notifier(t->job);
+    if (c->lacks_shards || c->set.count == 0) {
+        (c->lacks_shards ? tt_warn : tt_note)(
+            notifier, "%s %s, so what is a worker's own (residuals, local momentum) starts afresh",
+            c->path, c->lacks_shards ? "lacks some of its workers' files" : "is of another method");
+        return TUTTI_OK;
+    }
+    tt_note(notifier,
+            "%s holds the own state of %" PRIu64 " worker%s, which is merged for %d: residuals "
+            "keep their sum, local models are combined as at an epoch's end, and their learners' "
+            "state is averaged. The run now differs from an unbroken one.",
+            c->path, c->set.count, c->set.count == 1 ? "" : "s",
+            tt_comm_info(t->job->comm)->workers);
+    return tt_merge_shards(t, &(tt_heritage){t->job->comm, c->set.count, c->shards.items,
+                                             c->shards.count, &t->states.own,
+                                             t->epoch.is_open && t->methods_have_begun});
+}
+
+tutti_status tt_checkpoint_restore(const tt_checkpoint *c, tutti_trainer *t) {
+    bool fits = false;
+    TT_TRY(tt_trainer_pause(t));
+    TT_TRY(tt_job_agree(t->job, tt_job_leads(t->job) ? read_manifest(c, t) : TUTTI_OK));
+    TT_TRY(tt_trainer_broadcast(t));
+    TT_TRY(restore_carried(c, t));
+    tt_trainer_configure(t);
+    TT_TRY(check_fit(c, t, &fits));
+    if (!fits) TT_TRY(take_over(c, t));
+    /* This is also the barrier that keeps a worker from trading with one that lacks its state. */
+    TT_TRY(tt_job_agree(t->job, fits && c->shards.count
+                                    ? read_state(&c->shards.items[0].file, &t->states.own)
+                                    : TUTTI_OK));
+    bool must_begin = t->epoch.is_open && (!fits || !t->methods_have_begun);
+    return must_begin ? tt_trainer_begin_methods(t) : TUTTI_OK;
+}
+
+tutti_status tt_trainer_restore(tutti_trainer *t, const char *path) {
+    tt_checkpoint checkpoint;
+    tutti_status status = tt_checkpoint_open(&checkpoint, t->job, path);
+    if (status == TUTTI_OK) status = tt_checkpoint_restore(&checkpoint, t);
+    tt_checkpoint_close(&checkpoint);
+    return status;
 }

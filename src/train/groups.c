@@ -51,8 +51,11 @@ static tutti_status open_group(tt_group *group, const tutti_learner_options *opt
     for (size_t i = 0; i < scope.n_tensors && is_own; i++)
         TT_TRY(tt_state_add(&states->own, "values",
                             tt_model_array(scope.model, &scope.tensors[i], scope.model->values)));
-    return tt_learner_open(&group->learner, options, scope,
-                           is_own ? &states->own : &states->shared);
+    size_t first = states->own.arrays.count;
+    TT_TRY(
+        tt_learner_open(&group->learner, options, scope, is_own ? &states->own : &states->shared));
+    group->own_arrays = (tt_range){first, states->own.arrays.count};
+    return TUTTI_OK;
 }
 
 static void freeze_the_rest(tt_groups *groups, tt_sync_scope whole, tt_notifier notifier) {

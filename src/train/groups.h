@@ -9,6 +9,7 @@
 typedef struct tt_group {
     tt_learner learner;
     tt_sync *sync;
+    tt_range own_arrays; /* of the learner, among the state that is this worker's own */
 } tt_group;
 
 /* Where a parameter tensor belongs. */

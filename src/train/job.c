@@ -43,6 +43,25 @@ tutti_status tt_job_find_dissenter(const tutti_job *job, const void *mine, size_
     return status;
 }
 
+static tutti_status raise_first(const tutti_job *job, const tt_failure *mine) {
+    size_t workers = (size_t)tt_comm_info(job->comm)->workers;
+    tt_failure *all = calloc(workers, sizeof *all);
+    if (!all) return TT_NO_MEMORY();
+    tutti_status status = tt_comm_gather(job->comm, TT_FOR_CHECKPOINT, mine, sizeof *mine, all);
+    for (size_t i = 0; i < workers && status == TUTTI_OK; i++)
+        status = tt_failure_raise(&all[i]);
+    free(all);
+    return status;
+}
+
+tutti_status tt_job_agree(const tutti_job *job, tutti_status status) {
+    tt_failure mine = {0};
+    tt_failure_capture(&mine, status);
+    double n_failed = status != TUTTI_OK;
+    TT_TRY(tt_comm_sum(job->comm, TT_FOR_CHECKPOINT, &n_failed, 1));
+    return n_failed > 0 ? raise_first(job, &mine) : TUTTI_OK;
+}
+
 static tutti_status vote(tutti_job *job, bool is_busy, bool *any_is_busy) {
     double votes[] = {job->stop_is_requested, is_busy};
     TT_TRY(tt_comm_sum(job->comm, TT_FOR_BARRIER, votes, TT_COUNT(votes)));

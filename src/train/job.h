@@ -34,6 +34,9 @@ TT_MUST_USE tutti_status tt_job_read_share(const tutti_job *job, tutti_reader *r
 /* Collective. The first worker whose bytes differ from worker 0's, or 0 if none does. */
 TT_MUST_USE tutti_status tt_job_find_dissenter(const tutti_job *job, const void *mine, size_t size,
                                                int *worker);
+/* Collective. Returns the first of the workers' failures, with its message, on all of them. Unlike
+ * a failure that one keeps to itself, it leaves the job able to go on. */
+TT_MUST_USE tutti_status tt_job_agree(const tutti_job *job, tutti_status status);
 /* For notes and warnings from the folders that know no job. */
 tt_notifier tt_job_notifier(tutti_job *job);
 

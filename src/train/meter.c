@@ -9,6 +9,36 @@ void tt_meter_start(tt_meter *meter) {
     meter->whole = meter->recent = (tt_tally){.started = tt_now()};
 }
 
+static double seconds_of(const tt_tally *tally) {
+    return (tally->stopped > 0 ? tally->stopped : tt_now()) - tally->started;
+}
+
+static tt_reading read_tally(const tt_tally *tally) {
+    tt_reading reading = {(double)tally->minibatches, tally->totals.samples, seconds_of(tally),
+                          tally->data_wait_s, tally->sync_wait_s};
+    memcpy(reading.scores, tally->totals.scores, sizeof reading.scores);
+    return reading;
+}
+
+tt_readings tt_meter_read(const tt_meter *meter) {
+    return (tt_readings){read_tally(&meter->whole), read_tally(&meter->recent)};
+}
+
+static tt_tally tally_from(const tt_reading *reading) {
+    tt_tally tally = {{reading->samples},
+                      (uint64_t)reading->minibatches,
+                      .started = tt_now() - reading->seconds,
+                      .data_wait_s = reading->data_wait_s,
+                      .sync_wait_s = reading->sync_wait_s};
+    memcpy(tally.totals.scores, reading->scores, sizeof reading->scores);
+    return tally;
+}
+
+void tt_meter_resume(tt_meter *meter, const tt_readings *readings) {
+    meter->whole = tally_from(&readings->whole);
+    meter->recent = tally_from(&readings->recent);
+}
+
 tutti_status tt_meter_next(tt_meter *meter, tutti_reader *reader, const tt_batch **batch) {
     TT_ACTIVITY(meter->job, "waiting for data");
     double before = tt_now();
@@ -43,7 +73,7 @@ static tutti_event describe(const tt_meter *meter, const tt_tally *tally, tutti_
     event.samples = (uint64_t)tally->totals.samples;
     event.scores = scores;
     event.n_scores = meter->n_nodes;
-    event.seconds = (tally->stopped > 0 ? tally->stopped : tt_now()) - tally->started;
+    event.seconds = seconds_of(tally);
     event.data_wait_s = tally->data_wait_s;
     event.sync_wait_s = tally->sync_wait_s;
     return event;

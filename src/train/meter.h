@@ -23,7 +23,20 @@ typedef struct tt_meter {
     tt_tally whole, recent;
 } tt_meter;
 
+/* A tally as checkpoints hold it, and so all of one type. */
+typedef struct tt_reading {
+    double minibatches, samples, seconds, data_wait_s, sync_wait_s;
+    tt_score_sum scores[TT_MAX_SCORES];
+} tt_reading;
+
+typedef struct tt_readings {
+    tt_reading whole, recent;
+} tt_readings;
+
 void tt_meter_start(tt_meter *meter);
+tt_readings tt_meter_read(const tt_meter *meter);
+/* Goes on from readings. The time since they were taken does not count. */
+void tt_meter_resume(tt_meter *meter, const tt_readings *readings);
 /* Waits for the reader's next minibatch, and counts the wait. NULL after the last. */
 TT_MUST_USE tutti_status tt_meter_next(tt_meter *meter, tutti_reader *reader,
                                        const tt_batch **batch);

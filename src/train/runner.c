@@ -62,6 +62,11 @@ static tutti_status reserve_rows(tt_runner *runner, tt_axis axis) {
     return TUTTI_OK;
 }
 
+tutti_status tt_runner_reserve_slots(tt_runner *runner, size_t n_slots) {
+    runner->frame.axes[TT_SLOTS].count = tt_max(1, n_slots);
+    return reserve_rows(runner, TT_SLOTS);
+}
+
 tutti_status tt_runner_feed(tt_runner *runner, const tt_batch *batch) {
     tt_device *device = runner->model->device;
     const tt_program *program = &runner->program;

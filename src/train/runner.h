@@ -28,6 +28,8 @@ void tt_runner_close(tt_runner *runner);
 /* Takes in a batch, which must live until the program has run. Allocates only when it is larger
  * than all before it. */
 TT_MUST_USE tutti_status tt_runner_feed(tt_runner *runner, const tt_batch *batch);
+/* Makes room for the carried state of so many slots, before any batch needs it. */
+TT_MUST_USE tutti_status tt_runner_reserve_slots(tt_runner *runner, size_t n_slots);
 /* Goes on until at least so many instructions have run on this batch. */
 TT_MUST_USE tutti_status tt_runner_advance(tt_runner *runner, size_t n_instrs);
 /* Feeds the batch and runs the whole program. */

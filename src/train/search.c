@@ -18,13 +18,21 @@ static uint64_t trial_samples(const tt_adjuster *a) {
     return (uint64_t)fmin(fmax(samples, size), (double)tt_epoch_size(a->fit));
 }
 
+static tutti_status heed_requests(void *job) {
+    return tt_job_give_way(job, "while searching for an epoch's settings");
+}
+
 /* A trial that diverges gives NaN. */
 static tutti_status try_settings(tt_adjuster *a, tt_epoch_settings settings, double *loss) {
     tutti_trainer *t = a->trainer;
     tt_meter meter = tt_epoch_meter(t, a->fit, "searching");
     uint64_t n_samples =
         tt_min(tt_max(trial_samples(a), settings.minibatch_size), tt_epoch_size(a->fit));
-    tutti_status status = tt_epoch_run(t, a->fit, settings, n_samples, &meter);
+    tt_course course = tt_epoch_course(t, a->fit, settings.minibatch_size, n_samples);
+    tt_readings none = {0};
+    tt_epoch trial = {a->fit, &course, &meter, &none, settings.rate, 1, heed_requests, t->job};
+    tutti_status status = tt_epoch_run(t, &trial);
+    if (status == TUTTI_STOPPED) TT_TRY(tt_snapshot_return(&a->before_trials, t));
     if (!tt_epoch_can_be_undone(t, status)) TT_TRY(status);
     *loss = status == TUTTI_OK ? tt_score_mean(meter.whole.totals.scores[0]) : NAN;
     tt_note(tt_job_notifier(t->job),

@@ -4,7 +4,9 @@
 
 static tutti_status add_twin(tt_snapshot *snapshot, tt_array array, bool is_own) {
     void *copy = tt_arena_alloc(&snapshot->arena, tt_array_bytes(&array), 1);
-    return copy ? TT_PUSH(&snapshot->twins, (tt_twin){array, copy, is_own}) : TT_NO_MEMORY();
+    if (!copy) return TT_NO_MEMORY();
+    if (is_own) tt_array_get(&array, copy);
+    return TT_PUSH(&snapshot->twins, (tt_twin){array, copy, is_own});
 }
 
 static tutti_status add_twins(tt_snapshot *snapshot, const tt_state *state, bool is_own) {
@@ -13,13 +15,14 @@ static tutti_status add_twins(tt_snapshot *snapshot, const tt_state *state, bool
     return TUTTI_OK;
 }
 
+/* A worker's own state may include the model, so it is put back first, and the shared one wins. */
 tutti_status tt_snapshot_open(tt_snapshot *snapshot, tutti_trainer *t) {
     *snapshot = (tt_snapshot){0};
+    TT_TRY(add_twins(snapshot, &t->states.own, true));
     TT_TRY(
         add_twin(snapshot, TT_HOST_ARRAY("model/history", &t->model->history, TT_UINT64), false));
     TT_TRY(add_twins(snapshot, &t->model->tensors, false));
-    TT_TRY(add_twins(snapshot, &t->states.shared, false));
-    return add_twins(snapshot, &t->states.own, true);
+    return add_twins(snapshot, &t->states.shared, false);
 }
 
 void tt_snapshot_free(tt_snapshot *snapshot) {
@@ -27,20 +30,13 @@ void tt_snapshot_free(tt_snapshot *snapshot) {
     free(snapshot->twins.items);
 }
 
-static bool needs_own(const tt_snapshot *snapshot) {
-    return snapshot->twins.count > 0 && snapshot->twins.items[snapshot->twins.count - 1].is_own;
-}
-
 bool tt_snapshot_is_taken(const tt_snapshot *snapshot) {
-    return snapshot->has_shared && (snapshot->has_own || !needs_own(snapshot));
+    return snapshot->is_taken;
 }
 
 tutti_status tt_snapshot_keep(tt_snapshot *snapshot, const char *prefix, tt_states *states) {
     TT_TRY(tt_state_add(&states->shared, prefix,
-                        TT_HOST_ARRAY("snapshot/taken", &snapshot->has_shared, TT_UINT64)));
-    if (needs_own(snapshot))
-        TT_TRY(tt_state_add(&states->own, prefix,
-                            TT_HOST_ARRAY("snapshot/taken", &snapshot->has_own, TT_UINT64)));
+                        TT_HOST_ARRAY("snapshot/taken", &snapshot->is_taken, TT_UINT64)));
     for (size_t i = 0; i < snapshot->twins.count; i++) {
         const tt_twin *twin = &snapshot->twins.items[i];
         tt_array copy = twin->original;
@@ -52,7 +48,7 @@ tutti_status tt_snapshot_keep(tt_snapshot *snapshot, const char *prefix, tt_stat
 }
 
 void tt_snapshot_take(tt_snapshot *snapshot) {
-    snapshot->has_shared = snapshot->has_own = true;
+    snapshot->is_taken = true;
     for (size_t i = 0; i < snapshot->twins.count; i++)
         tt_array_get(&snapshot->twins.items[i].original, snapshot->twins.items[i].copy);
 }

@@ -13,14 +13,15 @@ typedef struct tt_twin {
 typedef struct tt_snapshot {
     tt_arena arena;
     TT_ARRAY(tt_twin) twins;
-    uint64_t has_shared, has_own; /* a checkpoint may bring back the first without the second */
+    uint64_t is_taken;
 } tt_snapshot;
 
 /* Makes room for the model and the state that the trainer has now. Free it even after a failure. */
 TT_MUST_USE tutti_status tt_snapshot_open(tt_snapshot *snapshot, tutti_trainer *trainer);
 void tt_snapshot_free(tt_snapshot *snapshot);
 
-/* Makes the copy a part of the trainer's checkpoints. */
+/* Makes the copy a part of the trainer's checkpoints. One that is restored on other workers brings
+ * back only what is shared: their own state then goes back to what it was at tt_snapshot_open. */
 TT_MUST_USE tutti_status tt_snapshot_keep(tt_snapshot *snapshot, const char *prefix,
                                           tt_states *states);
 

@@ -258,6 +258,7 @@ tutti_status tt_trainer_step(tutti_trainer *t, const tt_batch *batch) {
     if (t->options.reproducible && batch->n_rows > 0 && batch->slices.count == 0)
         return TT_FAIL(TUTTI_ERR_USAGE, "a reproducible run must share each minibatch out itself, "
                                         "so it cannot take a worker's own");
+    TT_TRY(tt_carried_follow(&t->carried, batch));
     TT_TRY(batch->n_rows || batch->n_sequences ? step_with_samples(t, batch)
                                                : step_without_samples(t, true));
     return retire(t, t->lag);

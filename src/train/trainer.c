@@ -10,6 +10,7 @@
 #include "base/schedule.h"
 #include "train/checkpoint.h"
 #include "train/running.h"
+#include "train/settings.h"
 #include "train/step.h"
 
 enum { DEFAULT_MINIBATCH = 256 };
@@ -118,6 +119,8 @@ static tutti_status set_up(tutti_trainer *t, const tutti_trainer_options *option
     TT_TRY(allocate(t));
     TT_TRY(
         tt_state_add(&t->states.shared, "trainer", TT_HOST_ARRAY("epoch", &t->epoch, TT_UINT64)));
+    TT_TRY(tt_state_add(&t->states.shared, "trainer",
+                        TT_HOST_ARRAY("methods_have_begun", &t->methods_have_begun, TT_UINT64)));
     tt_sync_scope whole = {t->job->comm,
                            t->model,
                            t->gradients,
@@ -132,7 +135,9 @@ static tutti_status set_up(tutti_trainer *t, const tutti_trainer_options *option
     TT_TRY(choose_mode(t));
     t->lag = choose_lag(&t->groups);
     t->model->history = (tt_history){.has_statistics = t->model->history.has_statistics};
-    return TUTTI_OK;
+    t->carried = (tt_carried){{&t->runner, &t->teacher.runner}};
+    t->settings = json_object();
+    return tt_settings_of_trainer(t->settings, options);
 }
 
 tutti_status tt_trainer_create(tutti_job *job, tutti_model *model,
@@ -153,6 +158,8 @@ tutti_status tt_trainer_create(tutti_job *job, tutti_model *model,
 void tt_trainer_clear(tutti_trainer *t) {
     tt_runner_close(&t->runner);
     tt_part_free(&t->part);
+    free(t->carried.values.items);
+    json_decref(t->settings);
     tt_teacher_close(&t->teacher);
     tt_groups_close(&t->groups);
     tt_state_free(&t->states.shared);
@@ -215,6 +222,7 @@ void tt_trainer_configure(tutti_trainer *t) {
 }
 
 tutti_status tt_trainer_begin_methods(tutti_trainer *t) {
+    t->methods_have_begun = !tt_trainer_is_warming(t);
     for (tt_group *group = t->groups.items; group < tt_groups_end(&t->groups); group++) {
         if (!tt_trainer_is_warming(t)) TT_TRY(TT_SYNC_CALL(begin_epoch, group->sync));
     }
@@ -225,6 +233,7 @@ tutti_status tt_trainer_start_epoch(tutti_trainer *t) {
     tt_trainer_configure(t);
     if (t->epoch.is_open) return TUTTI_OK;
     t->epoch = (tt_epoch_position){true, t->model->history.samples};
+    tt_carried_clear(&t->carried);
     t->model->history.parent_hash = tt_model_hash(t->model);
     return tt_trainer_begin_methods(t);
 }
@@ -281,6 +290,7 @@ tutti_status tt_trainer_finish_epoch(tutti_trainer *t) {
     TT_TRY(check_finite(t->model));
     TT_TRY(check_models_agree(t));
     t->epoch = (tt_epoch_position){0};
+    tt_carried_clear(&t->carried);
     t->model->history.epochs++;
     return TUTTI_OK;
 }

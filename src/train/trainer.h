@@ -3,6 +3,7 @@
 #ifndef TUTTI_TRAIN_TRAINER_H
 #define TUTTI_TRAIN_TRAINER_H
 
+#include "train/carried.h"
 #include "train/groups.h"
 #include "train/meter.h"
 #include "train/part.h"
@@ -45,6 +46,9 @@ struct tutti_trainer {
     tt_teacher teacher;
     tt_states states; /* what a checkpoint holds beside the model */
     tt_epoch_position epoch;
+    uint64_t methods_have_begun; /* this epoch; not so in a warm start */
+    tt_carried carried;
+    json_t *settings; /* as train/settings.h words the options */
 
     /* From tt_trainer_bind. */
     tt_runner runner;

@@ -81,7 +81,7 @@ static void another_network_is_not_restored(void **state) {
     tutti_model *saved = new_model(3, (tutti_model_options){0});
     tutti_model *wanted = new_model(4, (tutti_model_options){0});
     assert_ok(tutti_model_save(saved, scratch_path("three")));
-    assert_fails(tt_model_restore(wanted, NULL, scratch_path("three"), NULL), TUTTI_ERR_USAGE,
+    assert_fails(tt_model_restore(wanted, scratch_path("three")), TUTTI_ERR_USAGE,
                  "(parameter, 3 x 2) where this one has 'parameter_1' (parameter, 4 x 2)");
     tutti_model_destroy(saved);
     tutti_model_destroy(wanted);
@@ -102,10 +102,9 @@ static void leave_run(const char *path, uint64_t run, uint64_t last, bool finish
 }
 
 static uint64_t newest(const char *path, uint64_t max_epochs) {
-    tt_heir heir;
-    assert_ok(tt_lineage_newest(path, max_epochs, &heir));
-    assert_true(heir.exists);
-    return heir.epoch;
+    tt_mark mark = TT_NO_MARK;
+    assert_ok(tt_lineage_newest_model(path, max_epochs, &mark));
+    return mark;
 }
 
 static void the_leftovers_of_an_earlier_run_are_not_resumed(void **state) {

@@ -59,6 +59,14 @@ static void plan_adaptation(tt_block *sgd, tt_cntk_training *train) {
     train->trainer.adaptation.weight = weight;
 }
 
+static void plan_checkpoints(tt_block *sgd, tutti_fit_options *fit) {
+    fit->keep_checkpoints = tt_setting_bool(tt_block_get(sgd, "keepCheckPointFiles"), false);
+    fit->checkpoint_steps = tt_setting_count(tt_block_get(sgd, "checkpointEverySteps"), 0, 0);
+    const tt_setting *seconds = tt_block_get(sgd, "checkpointEverySeconds");
+    fit->checkpoint_seconds = tt_setting_real(seconds, TT_REAL_NOT_NEGATIVE, 0);
+    if (seconds && fit->checkpoint_seconds == 0) fit->checkpoint_seconds = INFINITY;
+}
+
 void tt_cntk_plan_sgd(tt_block *block, const tt_cntk_plan *plan, tt_cntk_training *train) {
     tt_block *sgd = tt_keys_enter(tt_block_require(block, "SGD"), TT_IN_SGD);
     if (!sgd) return;
@@ -76,7 +84,7 @@ void tt_cntk_plan_sgd(tt_block *block, const tt_cntk_plan *plan, tt_cntk_trainin
     tutti_fit_options *fit = &train->fit;
     fit->min_rate =
         tt_setting_real(tt_block_get(sgd, "minLearningRatePerSample"), TT_REAL_NOT_NEGATIVE, 1e-9);
-    fit->keep_checkpoints = tt_setting_bool(tt_block_get(sgd, "keepCheckPointFiles"), false);
+    plan_checkpoints(sgd, fit);
     const tt_setting *keep_best = tt_block_get(sgd, "saveBestModelPerCriterion");
     fit->keep_best = tt_setting_bool(keep_best, false);
     if (fit->keep_best && !tt_block_get(block, "cvReader"))

@@ -27,6 +27,8 @@ typedef struct tt_chooser {
     bool gives_sequences;
     tutti_status (*start)(void *state, tt_orders *orders, const tt_read_plan *plan,
                           uint64_t *n_samples);
+    /* Passes over the first so many minibatches, or all that there are. */
+    tutti_status (*skip)(void *state, uint64_t n_minibatches);
     /* Fills an empty selection, and leaves it so after the plan's end. */
     tutti_status (*choose)(void *state, tt_selection *selection);
     /* Tells the window what later minibatches will need, soonest first. Returns after how many

@@ -46,6 +46,16 @@ static tutti_status start(void *state, tt_orders *orders, const tt_read_plan *pl
     return TUTTI_OK;
 }
 
+static tutti_status skip(void *state, uint64_t n_minibatches) {
+    tt_read_plan *plan = &((frames *)state)->plan;
+    uint64_t n_samples = n_minibatches > plan->n_samples / plan->minibatch_size
+                             ? plan->n_samples
+                             : n_minibatches * plan->minibatch_size;
+    plan->first_sample += n_samples;
+    plan->n_samples -= n_samples;
+    return TUTTI_OK;
+}
+
 static tt_piece piece_of(const frames *f, const tt_sample *sample) {
     const tt_chunks *chunks = f->order->chunks;
     const uint32_t *utterances = &chunks->first_utterances.items[sample->chunk];
@@ -113,6 +123,7 @@ static void release(void *state) {
 
 const tt_chooser tt_frame_chooser = {.state_size = sizeof(frames),
                                      .start = start,
+                                     .skip = skip,
                                      .choose = choose,
                                      .foresee = foresee,
                                      .settle = settle,

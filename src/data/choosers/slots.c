@@ -100,8 +100,24 @@ static tutti_status advance(slots *s, size_t index, tt_selection *selection) {
 static tutti_status choose(void *state, tt_selection *selection) {
     slots *s = state;
     selection->n_slots = s->own.end - s->own.begin;
+    selection->first_slot = s->own.begin;
+    selection->n_global_slots = s->count;
     for (size_t i = 0; i < s->count; i++)
         TT_TRY(advance(s, i, selection));
+    return TUTTI_OK;
+}
+
+/* The slots move on as they would for a worker that has none of them. */
+static tutti_status skip(void *state, uint64_t n_minibatches) {
+    slots *s = state;
+    tt_range own = s->own;
+    s->own = (tt_range){0, 0};
+    for (bool lasts = true; n_minibatches > 0 && lasts; n_minibatches--) {
+        tt_selection passed = {0};
+        TT_TRY(choose(s, &passed));
+        lasts = passed.n_global_rows > 0;
+    }
+    s->own = own;
     return TUTTI_OK;
 }
 
@@ -123,6 +139,7 @@ static void release(void *state) {
 const tt_chooser tt_slot_chooser = {.state_size = sizeof(slots),
                                     .gives_sequences = true,
                                     .start = start,
+                                    .skip = skip,
                                     .choose = choose,
                                     .foresee = foresee,
                                     .release = release};

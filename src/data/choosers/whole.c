@@ -166,6 +166,15 @@ static tutti_status next_pool(whole *w) {
     return TUTTI_OK;
 }
 
+static tutti_status skip(void *state, uint64_t n_minibatches) {
+    whole *w = state;
+    for (; n_minibatches > 0 && tt_supply_lasts(&w->supply); n_minibatches -= w->n_served) {
+        TT_TRY(next_pool(w));
+        w->n_served = tt_min(n_minibatches, w->minibatches.count);
+    }
+    return TUTTI_OK;
+}
+
 static tutti_status choose(void *state, tt_selection *selection) {
     whole *w = state;
     if (w->n_served == w->minibatches.count) {
@@ -201,6 +210,7 @@ static void release(void *state) {
 const tt_chooser tt_whole_chooser = {.state_size = sizeof(whole),
                                      .gives_sequences = true,
                                      .start = start,
+                                     .skip = skip,
                                      .choose = choose,
                                      .foresee = foresee,
                                      .release = release};
