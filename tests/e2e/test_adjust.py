@@ -164,10 +164,10 @@ def test_going_back_after_a_resume_on_other_workers_finds_real_weights(corpus):
     adjust += "; learnRateIncreaseFactor=300"
     averaging = "ParallelTrain=[parallelizationMethod=ModelAveragingSGD]"
     train(corpus, adjust, f"maxEpochs=5; {averaging}", workers=2)
-    before = read_safetensors(corpus.model)[1]["params_hash"]
+    before = read_safetensors(f"{corpus.model}.4")[1]["params_hash"]
     resumed = train(corpus, adjust, f"maxEpochs=6; {averaging}", workers=3)
-    assert "going back to the model after epoch 5" in resumed.stderr
-    assert read_safetensors(f"{corpus.model}.5")[1]["params_hash"] == before
+    assert "going back to the model after epoch 4" in resumed.stderr
+    assert read_safetensors(f"{corpus.model}.4")[1]["params_hash"] == before
 
 
 def test_a_listed_epoch_that_runs_again_is_slowed_down_too(corpus):
@@ -189,7 +189,8 @@ def test_a_resume_keeps_the_factor_and_needs_its_checkpoint(corpus):
     resumed = train(corpus, adjust, "maxEpochs=4; learningRatesPerMB=0.1")
     assert rates(resumed) == pytest.approx([0.025])
     assert "0.25 times the last listed" in resumed.stderr
-    corpus.model.with_name("model.dnn.ckp").unlink()
+    for checkpoint in corpus.model.parent.glob("*.ckp"):
+        checkpoint.unlink()
     assert "adjusted learning rate" in train(corpus, adjust, "maxEpochs=5", status=2).error
 
 

@@ -280,7 +280,7 @@ def test_a_run_resumes_with_other_workers_and_another_codec(task):
     task.train("compression=powerSGD;rank=1", "train=[SGD=[maxEpochs=2]]", workers=2)
     result = task.train("gradientBits=1", workers=3)
     assert result.column("epoch", "epoch") == [3]
-    assert "starts afresh" in result.stderr
+    assert "keep their sum" in result.stderr
 
 
 @pytest.mark.parametrize(

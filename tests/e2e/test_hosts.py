@@ -35,11 +35,11 @@ def test_a_host_compresses_as_one_worker_would(corpus, keys):
     assert found == pytest.approx(expected, rel=1e-8)
 
 
-def test_residuals_resume_on_the_same_placement_only(corpus):
+def test_residuals_resume_exactly_on_the_same_placement_and_are_merged_on_another(corpus):
     one_bit, longer = method("gradientBits=1"), "train=[SGD=[maxEpochs={}]]".format
     whole = run_on("aab", corpus.config, one_bit, longer(3)).column("epoch", "params_hash")
     run_on("aab", corpus.config, one_bit, "makeMode=false")
     same = run_on("aab", corpus.config, one_bit, longer(3))
     assert same.column("epoch", "params_hash") == whole[2:]
     for epochs, hosts in enumerate(["abb", "aaa"], 4):
-        assert "starts afresh" in run_on(hosts, corpus.config, one_bit, longer(epochs)).stderr
+        assert "keep their sum" in run_on(hosts, corpus.config, one_bit, longer(epochs)).stderr

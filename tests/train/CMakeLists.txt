@@ -9,7 +9,8 @@ target_sources(test_train_together PRIVATE rig.c)
 foreach(scenario uneven_steps fewer_samples_than_workers)
     add_scenario(${scenario} 4 vader)
 endforeach()
-foreach(scenario split_learners mixed_methods frozen_and_overlapping unequal_models)
+foreach(scenario split_learners mixed_methods frozen_and_overlapping unequal_models
+        failed_save stop_vote)
     add_scenario(${scenario} 2 vader)
 endforeach()
 # Other processes restore what these save.

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #include "methods.h"
 #include "rig.h"
@@ -147,6 +148,29 @@ static summaries train_undisturbed(rig *r, size_t method) {
     return train_to_the_end(r, 0);
 }
 
+static path model_of(size_t method) {
+    return checkpoint_of(method, TT_COUNT(save_points));
+}
+
+/* The model that the method would agree on, if the epoch ended at the last checkpoint. */
+static void save_merged_model(size_t m) {
+    rig r;
+    open_mixed(&r, adam, methods[m], 0.2);
+    OK(tt_trainer_restore(r.trainer, checkpoint_of(m, 1).text));
+    OK(tt_trainer_finish_epoch(r.trainer));
+    if (rank == 0) OK(tt_model_save(r.model, NULL, model_of(m).text));
+    rig_close(&r);
+}
+
+static void check_merged_model(const rig *r, size_t m) {
+    rig expected;
+    open_alone(&expected);
+    OK(tt_model_restore(expected.model, model_of(m).text));
+    bool depends_on_order = methods[m].method == TUTTI_SYNC_ASYNC_ELASTIC;
+    CHECK(rig_distance(r, &expected) < (depends_on_order ? 0.03 : 1e-6));
+    rig_close(&expected);
+}
+
 static void saving_changes_nothing(void) {
     for (size_t m = 0; m < TT_COUNT(methods); m++) {
         rig undisturbed, r;
@@ -163,6 +187,7 @@ static void saving_changes_nothing(void) {
                   rig_distance(&r, &undisturbed) == 0);
         rig_close(&undisturbed);
         rig_close(&r);
+        if (methods[m].method != TUTTI_SYNC_GRADIENTS) save_merged_model(m);
     }
     OK(tt_comm_close(comm, TUTTI_OK));
 }
@@ -174,9 +199,12 @@ static void restore_all(bool on_the_same_workers) {
         for (size_t i = 0; i < TT_COUNT(save_points); i++) {
             open_mixed(&r, adam, methods[m], 0.2);
             OK(tt_trainer_restore(r.trainer, checkpoint_of(m, i).text));
+            if (!on_the_same_workers && i == 1 && methods[m].method != TUTTI_SYNC_GRADIENTS)
+                check_merged_model(&r, m);
             summary found = train_to_the_end(&r, save_points[i]).items[2];
             CHECK(r.model->history.steps == 101 && found.loss < 1.3 * expected.loss);
-            if (on_the_same_workers) CHECK(!strstr(tt_text_string(&r.notes), "afresh"));
+            CHECK(!strstr(tt_text_string(&r.notes), "afresh"));
+            if (on_the_same_workers) CHECK(!strstr(tt_text_string(&r.notes), "merged"));
             if (on_the_same_workers && m < SYNCHRONOUS)
                 CHECK(found.loss == expected.loss && rig_distance(&r, &undisturbed) == 0);
             rig_close(&r);
@@ -192,6 +220,58 @@ static void restoring_gives_the_same_bits(void) {
 
 static void restoring_on_fewer_workers_trains_on(void) {
     restore_all(false);
+}
+
+static void fail_to_save(rig *r, tutti_status expected, const char *message) {
+    CHECK(tt_trainer_save(r->trainer, "replaced/ckp") == expected);
+    CHECK(strstr(tt_error_message(), message));
+}
+
+/* Each fault is met after worker 0 has written its shard. */
+static void a_failed_save_leaves_the_checkpoint_that_it_would_replace(void) {
+    rig r;
+    open_with(&r, momentum, methods[SYNCHRONOUS - 1]);
+    for (size_t step = 0; step < 3; step++) {
+        rig_step_shared(&r, step, NULL);
+        OK(tt_trainer_save(r.trainer, "replaced/ckp"));
+    }
+    uint64_t saved = tt_model_hash(r.model);
+    rig_step_shared(&r, 3, NULL);
+
+    struct rlimit limit;
+    CHECK(getrlimit(RLIMIT_FSIZE, &limit) == 0);
+    if (rank == 1) CHECK(setrlimit(RLIMIT_FSIZE, &(struct rlimit){100, limit.rlim_max}) == 0);
+    fail_to_save(&r, TUTTI_ERR_SYSTEM, "File too large");
+    CHECK(setrlimit(RLIMIT_FSIZE, &limit) == 0);
+    if (rank == 1) *(float *)r.model->values = NAN;
+    fail_to_save(&r, TUTTI_ERR_DIVERGED, "is not finite after step 4, so nothing is saved");
+
+    OK(tt_trainer_restore(r.trainer, "replaced/ckp"));
+    CHECK(r.model->history.steps == 3 && tt_model_hash(r.model) == saved);
+    rig_close(&r);
+    OK(tt_comm_close(comm, TUTTI_OK));
+}
+
+/* Under each method, and then in a warm start. */
+static void one_workers_request_stops_all_at_one_step(void) {
+    for (size_t m = 0; m <= TT_COUNT(methods); m++) {
+        rig r;
+        if (m < TT_COUNT(methods))
+            open_with(&r, plain, methods[m]);
+        else
+            open_alone(&r);
+        size_t n_steps = 0;
+        for (; !r.job.is_stopping && n_steps < 1000; n_steps++) {
+            if (rank == workers - 1 && n_steps == 5) tutti_job_request_stop(&r.job);
+            rig_step_shared(&r, n_steps, NULL);
+        }
+        CHECK(n_steps == 6 + r.trainer->lag);
+        OK(tt_trainer_finish_epoch(r.trainer));
+        CHECK(tutti_job_barrier(&r.job) == TUTTI_STOPPED);
+        OK(tutti_job_barrier(&r.job));
+        rig_close(&r);
+    }
+    OK(tt_comm_close(comm, TUTTI_OK));
 }
 
 static void parameters_have_one_learner_or_are_frozen(void) {
@@ -236,6 +316,8 @@ int main(int argc, char **argv) {
         {"save_midway", saving_changes_nothing},
         {"restore_midway", restoring_gives_the_same_bits},
         {"restore_on_fewer", restoring_on_fewer_workers_trains_on},
+        {"failed_save", a_failed_save_leaves_the_checkpoint_that_it_would_replace},
+        {"stop_vote", one_workers_request_stops_all_at_one_step},
         {"frozen_and_overlapping", parameters_have_one_learner_or_are_frozen},
         {"unequal_models", models_that_differ_end_the_run},
     };
