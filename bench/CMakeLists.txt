@@ -10,3 +10,7 @@ target_link_libraries(bench_peak PRIVATE libtutti)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     target_compile_options(bench_peak PRIVATE -march=native)
 endif()
+
+add_executable(bench_reader EXCLUDE_FROM_ALL reader.c)
+target_link_libraries(bench_reader PRIVATE libtutti)
+add_library(bench_slow_reads MODULE EXCLUDE_FROM_ALL slow_reads.c)

@@ -4,6 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
+import data
 import lengths
 import methods
 import network
@@ -18,6 +19,7 @@ SUMMARIES = {
     "reproducible": "what reproducible mode costs",
     "runs": "whole runs on files: speed, memory and the wait for the first step",
     "lengths": "time and memory per frame, for sequences of 100 to 10,000 frames",
+    "data": "the reader: a slow disk, its speed, its index and its memory; needs 12 GB of disk",
     "methods": "error and bytes of each method of exchange",
     "network": "two hosts on a slow link, beside DDP",
     "ranks": "bytes and memory on many workers",
@@ -36,6 +38,7 @@ def parse_arguments() -> argparse.Namespace:
     add["steps"]("--compile", action="store_true", help="also try torch.compile, which takes long")
     add["steps"]("--chart", type=Path, help="an SVG file to draw the ratios in")
     add["runs"]("arguments", nargs="*", metavar="CONFIG [key=value]", help="to time the start of")
+    add["data"]("--parts", nargs="+", choices=list(data.PARTS), default=list(data.PARTS))
     add["methods"]("arguments", nargs="+", metavar="CONFIG [key=value]")
     links, all_methods = list(network.LINKS), list(synthetic.METHODS)
     add["network"]("--links", nargs="+", choices=links, default=links)
@@ -58,6 +61,8 @@ def main() -> None:
             runs.compare(args.cores, args.rounds, args.arguments)
         case "lengths":
             lengths.compare()
+        case "data":
+            data.measure(args.parts)
         case "methods":
             methods.compare(args.arguments)
         case "network":
