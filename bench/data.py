@@ -46,7 +46,7 @@ def stalls(scratch: Path) -> None:
 
 
 def speed(scratch: Path) -> None:
-    shape = Shape(archives=8, frames=500_000, dim=120, classes=6057)
+    shape = Shape(archives=4, frames=500_000, dim=120, classes=6057)
     folder = scratch / "speed"
     write_corpus(folder, shape)
     lists = [folder / name for name in ("train.scp", "train.mlf", "state.list")]
@@ -54,7 +54,7 @@ def speed(scratch: Path) -> None:
     print_header("window", "stacked frames a second", "memcpy", "share")
     for window in (shape.total_frames // 10, shape.total_frames):
         reader = [BUILD / "bench" / "bench_reader", *lists, 1320, shape.classes, window, 256]
-        rounds = [json_lines(*one_core, *reader)[0] for _ in range(3)]
+        rounds = json_lines(*one_core, *reader)
         ours = statistics.median(r["frames_per_s"] for r in rounds)
         copied = statistics.median(r["copied_per_s"] for r in rounds)
         share = f"{window / shape.total_frames:.0%} of the corpus"

@@ -1,4 +1,4 @@
-/* Times a reader alone, and memcpy beside it, and prints one JSON line:
+/* Times a reader alone, and memcpy beside it, and prints a JSON line for each round:
  *     bench_reader SCRIPT MLF STATE_LIST DIM CLASSES WINDOW MINIBATCH
  * The corpus is one of corpora.py, where a frame's first value is its class. */
 #include <stdio.h>
@@ -9,7 +9,7 @@
 #include "base/clock.h"
 #include "data/reader.h"
 
-enum { CONTEXT = 11, COPIED_BYTES = 256 << 20 };
+enum { CONTEXT = 11, ROUNDS = 3, COPIED_BYTES = 256 << 20 };
 
 static void must(tutti_status status) {
     if (status == TUTTI_OK) return;
@@ -69,9 +69,9 @@ int main(int argc, char **argv) {
     tutti_reader *reader = NULL;
     must(tt_reader_open(&options, (tt_notifier){0}, &reader));
     frames_per_second(reader, 0, dim, minibatch);
-    double rate = frames_per_second(reader, 1, dim, minibatch);
+    for (uint64_t pass = 1; pass <= ROUNDS; pass++)
+        printf("{\"frames_per_s\": %.0f, \"copied_per_s\": %.0f}\n",
+               frames_per_second(reader, pass, dim, minibatch), copied_per_second(dim, minibatch));
     tt_reader_close(reader);
-    printf("{\"frames_per_s\": %.0f, \"copied_per_s\": %.0f}\n", rate,
-           copied_per_second(dim, minibatch));
     return 0;
 }

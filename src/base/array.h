@@ -2,6 +2,8 @@
 #ifndef TUTTI_BASE_ARRAY_H
 #define TUTTI_BASE_ARRAY_H
 
+#include <stdlib.h>
+
 #include "base/error.h"
 
 #define TT_COUNT(array) (sizeof(array) / sizeof((array)[0]))
@@ -12,6 +14,13 @@
         type *items;                                                                               \
         size_t count, capacity;                                                                    \
     }
+
+/* A capacity with this bit is that of lent memory. The array leaves it when it outgrows it. */
+#define TT_LENT (SIZE_MAX / 2 + 1)
+/* Empties an array whose memory may be lent. */
+#define TT_RELEASE_ARRAY(array)                                                                    \
+    (free((array)->capacity & TT_LENT ? NULL : (array)->items),                                    \
+     *(array) = (__typeof__(*(array))){0})
 
 /* Both give a status, and take a pointer to the array. */
 #define TT_RESERVE(array, needed)                                                                  \

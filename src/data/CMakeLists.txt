@@ -1,5 +1,5 @@
 target_sources(libtutti PRIVATE
-    assembler.c balance.c cache.c cache_folder.c chunks.c corpus.c files.c fingerprint.c
+    assembler.c balance.c berths.c cache.c cache_folder.c chunks.c corpus.c files.c fingerprint.c
     footprint.c sampler.c
     htk_writer.c index.c inputs.c inspect.c join.c keys.c lengths.c
     order.c pack.c prefetch.c reader.c screen.c sequence_order.c shuffle.c source.c text_writer.c

@@ -56,13 +56,11 @@ void tt_shelve_value(tt_shelf *shelf, void *value, size_t size) {
 
 void tt_shelve_array(tt_shelf *shelf, void *address, size_t *count, size_t *capacity,
                      size_t item_size) {
-    if (shelf->mapped && *capacity) {
-        void *own = NULL;
-        memcpy(&own, address, sizeof own);
-        free(own);
-        *capacity = 0;
-    }
+    void *items = NULL;
+    memcpy(&items, address, sizeof items);
+    if (shelf->mapped && !(*capacity & TT_LENT)) free(items);
     tt_shelve_value(shelf, count, sizeof *count);
+    if (shelf->mapped) *capacity = *count | TT_LENT;
     tt_shelve(shelf, address, *count * item_size);
 }
 

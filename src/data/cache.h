@@ -28,15 +28,12 @@ typedef void tt_lister(tt_shelf *shelf, void *user);
 void tt_shelve(tt_shelf *shelf, void *address, size_t size);
 /* Loading copies it. */
 void tt_shelve_value(tt_shelf *shelf, void *value, size_t size);
-/* For a TT_ARRAY. Loading frees its own items, and leaves it with a capacity of 0. */
+/* For a TT_ARRAY. Loading frees its own items, and lends it the mapped ones. */
 #define TT_SHELVE_ARRAY(shelf, array)                                                              \
     tt_shelve_array(shelf, &(array)->items, &(array)->count, &(array)->capacity,                   \
                     sizeof(*(array)->items))
 void tt_shelve_array(tt_shelf *shelf, void *address, size_t *count, size_t *capacity,
                      size_t item_size);
-/* Frees such an array, unless it is mapped. */
-#define TT_RELEASE_ARRAY(array)                                                                    \
-    (free((array)->capacity ? (array)->items : NULL), *(array) = (__typeof__(*(array))){0})
 
 typedef struct tt_mapping {
     char *bytes;

@@ -61,12 +61,24 @@ static tutti_status start_chunk(tt_chunks *chunks, const tt_corpus *corpus, size
     return TT_PUSH(&chunks->first_utterances, (uint32_t)utterance);
 }
 
+size_t tt_chunk_all_cells(const tt_chunks *chunks, size_t chunk, const tt_corpus *corpus) {
+    size_t n_cells = 0;
+    for (size_t i = 0; i < corpus->n_columns; i++)
+        n_cells += tt_chunk_cells(chunks, chunk, &corpus->columns[i]);
+    return n_cells;
+}
+
 static tutti_status cut(tt_chunks *chunks, const tt_corpus *corpus, uint64_t largest) {
     TT_TRY(start_chunk(chunks, corpus, 0));
     for (size_t i = 1; i < corpus->n_utterances; i++)
         if (corpus->starts[i + 1] - chunks->starts.items[chunks->count] > largest)
             TT_TRY(start_chunk(chunks, corpus, i));
-    return start_chunk(chunks, corpus, corpus->n_utterances);
+    TT_TRY(start_chunk(chunks, corpus, corpus->n_utterances));
+    for (size_t i = 0; i < chunks->count; i++)
+        if (tt_chunk_frames(chunks, i) <= largest)
+            chunks->berth_cells =
+                tt_max(chunks->berth_cells, tt_chunk_all_cells(chunks, i, corpus));
+    return TUTTI_OK;
 }
 
 tutti_status tt_chunks_cut(tt_chunks *chunks, const tt_corpus *corpus,

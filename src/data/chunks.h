@@ -15,6 +15,7 @@ typedef struct tt_chunks {
     size_t n_lanes;         /* for whatever does not fit the window */
     uint64_t segment;       /* frames; only a single long utterance makes a chunk larger */
     uint64_t frame_bytes;   /* what a sample takes in the window */
+    size_t berth_cells;     /* the most that a chunk needs, but for those that are too large */
     bool is_one_text_chunk; /* CNTK would read the corpus as one chunk, so its order applies */
 
     size_t count;
@@ -26,6 +27,15 @@ typedef struct tt_chunks {
 TT_MUST_USE tutti_status tt_chunks_cut(tt_chunks *chunks, const tt_corpus *corpus,
                                        const tutti_reader_options *options);
 void tt_chunks_free(tt_chunks *chunks);
+
+/* What a chunk holds of one column. */
+static inline size_t tt_chunk_cells(const tt_chunks *chunks, size_t chunk,
+                                    const tt_column *column) {
+    const uint32_t *first = &chunks->first_utterances.items[chunk];
+    return tt_frames_between(column, first[0], first[1]) * tt_field_cells(column->field);
+}
+
+size_t tt_chunk_all_cells(const tt_chunks *chunks, size_t chunk, const tt_corpus *corpus);
 
 static inline uint64_t tt_chunk_frames(const tt_chunks *chunks, size_t chunk) {
     return chunks->starts.items[chunk + 1] - chunks->starts.items[chunk];

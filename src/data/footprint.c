@@ -17,6 +17,15 @@ static double frames_held(const tt_corpus *corpus, const tt_chunks *chunks,
     return fmin(n_samples, (double)n_lanes * (segments * (double)chunks->segment + chunk) + ahead);
 }
 
+/* A chunk takes a whole berth, however little of it it fills. */
+static double bytes_per_frame(const tt_corpus *corpus, const tt_chunks *chunks) {
+    double idle_cells = 0;
+    for (size_t i = 0; i < chunks->count; i++)
+        idle_cells +=
+            fmax(0, (double)chunks->berth_cells - (double)tt_chunk_all_cells(chunks, i, corpus));
+    return (double)chunks->frame_bytes + idle_cells * sizeof(tt_cell) / (double)corpus->n_samples;
+}
+
 static uint64_t batch_bytes(const tt_corpus *corpus, const tt_read_plan *plan) {
     double share =
         (double)tt_min(tt_divide_up(plan->minibatch_size, plan->n_shares), corpus->n_samples);
@@ -32,10 +41,10 @@ tt_footprint tt_estimate_footprint(const tt_corpus *corpus, const tt_chunks *chu
                                    const tt_read_plan *plan, bool shuffles, bool gives_sequences) {
     enum { FOR_EACH_CHUNK = 76, FOR_EACH_SEQUENCE = 26 };
     shuffles = shuffles && plan->order == TT_TRAINING_ORDER;
-    return (tt_footprint){tt_index_bytes(corpus),
-                          (uint64_t)frames_held(corpus, chunks, plan, shuffles) *
-                                  chunks->frame_bytes +
-                              chunks->count * FOR_EACH_CHUNK +
-                              (gives_sequences ? corpus->n_utterances * FOR_EACH_SEQUENCE : 0),
-                          batch_bytes(corpus, plan)};
+    return (tt_footprint){
+        tt_index_bytes(corpus),
+        (uint64_t)(frames_held(corpus, chunks, plan, shuffles) * bytes_per_frame(corpus, chunks)) +
+            chunks->count * FOR_EACH_CHUNK +
+            (gives_sequences ? corpus->n_utterances * FOR_EACH_SEQUENCE : 0),
+        batch_bytes(corpus, plan)};
 }

@@ -102,27 +102,34 @@ static uint64_t find_slot(const lane *l, uint64_t segment) {
     return slot;
 }
 
-/* The place of the lane's sample among the pass's shuffled chunks, laid end to end. */
-static uint64_t roll(const tt_order *order, uint64_t pass, const lane *l) {
+static void enter_slot(const tt_order *order, uint64_t pass, const lane *l, tt_lane_slot *found) {
     uint64_t segment = order->chunks->segment, slot = find_slot(l, segment);
-    uint64_t start = slot_start(l, segment, slot), end = slot_start(l, segment, slot + 1);
-    uint64_t key = tt_random(tt_pass_key(order->seed, pass, TT_FOR_SLOTS), l->start + start);
-    uint64_t i = tt_permute(key, l->index - start, end - start);
-    for (uint64_t s = oldest_segment(slot);; s++) {
+    *found = (tt_lane_slot){pass, slot_start(l, segment, slot), slot_start(l, segment, slot + 1)};
+    found->key = tt_random(tt_pass_key(order->seed, pass, TT_FOR_SLOTS), l->start + found->start);
+    for (uint64_t s = oldest_segment(slot); s <= slot; s++) {
         uint64_t first = l->start + s * segment, size = segment_size(l, segment, s);
         tt_range piece = tt_share(size, slot - s, K);
-        if (i < piece.end - piece.begin)
-            return first +
-                   tt_permute(tt_random(tt_pass_key(order->seed, pass, TT_FOR_SEGMENTS), first),
-                              piece.begin + i, size);
-        i -= piece.end - piece.begin;
+        found->pieces[s - oldest_segment(slot)] = (struct tt_slot_piece){
+            piece.begin, piece.end - piece.begin, first, size,
+            tt_random(tt_pass_key(order->seed, pass, TT_FOR_SEGMENTS), first)};
     }
+}
+
+/* The place of the lane's sample among the pass's shuffled chunks, laid end to end. */
+static uint64_t roll(const tt_order *order, uint64_t pass, const lane *l, tt_lane_slot *slot) {
+    if (slot->pass != pass || l->index < slot->start || l->index >= slot->end)
+        enter_slot(order, pass, l, slot);
+    uint64_t i = tt_permute(slot->key, l->index - slot->start, slot->end - slot->start);
+    const struct tt_slot_piece *piece = slot->pieces;
+    for (; i >= piece->count; piece++)
+        i -= piece->count;
+    return piece->first + tt_permute(piece->key, piece->begin + i, piece->size);
 }
 
 static tt_sample rolling_sample(tt_order *order, uint64_t pass, uint64_t offset) {
     const tt_pass_layout *layout = layout_of(order, pass);
     lane l = lane_at(offset, order->n_samples, order->n_lanes);
-    uint64_t place = roll(order, pass, &l);
+    uint64_t place = roll(order, pass, &l, &order->slots[offset % order->n_lanes]);
     size_t i = tt_find_start(layout->starts, order->chunks->count, place);
     uint32_t chunk = layout->items[i];
     return (tt_sample){pass, order->chunks->starts.items[chunk] + place - layout->starts[i], chunk};

@@ -29,11 +29,22 @@ typedef struct tt_pass_layout {
     uint64_t *starts; /* of those chunks, laid end to end */
 } tt_pass_layout;
 
+/* The slot of the rolling shuffle that a lane was last in. Its next positions mostly are too. */
+typedef struct tt_lane_slot {
+    uint64_t pass, start, end; /* the last two count the lane's positions */
+    uint64_t key;
+    struct tt_slot_piece {
+        uint64_t begin, count;     /* among its segment's shuffled samples */
+        uint64_t first, size, key; /* of that segment */
+    } pieces[TT_LANE_SEGMENTS];
+} tt_lane_slot;
+
 typedef struct tt_order {
     const tt_chunks *chunks;
     uint64_t n_samples, seed;
     tt_order_kind training_kind;
     tt_pass_layout layouts[2]; /* of an even and an odd pass */
+    tt_lane_slot slots[TT_MOST_LANES];
 
     tt_order_kind kind; /* this and the rest follow the current plan */
     size_t n_lanes;

@@ -90,12 +90,25 @@ static size_t count_rows(const tt_corpus *corpus, size_t column, const tt_piece 
                : piece->n_frames;
 }
 
+/* Shuffled rows lie anywhere in the window, so the next is fetched while this one is copied. */
+static void fetch_ahead(const tt_chunks *chunks, const tt_column *column, const tt_piece *piece) {
+    if (column->field->kind != TT_FIELD_DENSE || column->member->repeats) return;
+    const tt_frames *frames = &piece->fields[column->field_index];
+    size_t dim = column->field->dim, first = chunks->first_utterances.items[piece->chunk];
+    size_t frame = tt_frames_between(column, first, piece->utterance) + piece->first_frame;
+    size_t end = tt_min((frame + 1 + column->right) * dim, frames->cells.count);
+    for (size_t i = (frame - tt_min(frame, column->left)) * dim; i < end;
+         i += CACHE_LINE / sizeof(tt_cell))
+        __builtin_prefetch(frames->cells.items + i, 0, 2);
+}
+
 static void pack_column(const tt_chunks *chunks, const tt_corpus *corpus, size_t index,
                         const tt_selection *selection, char *out) {
     const tt_column *column = &corpus->columns[index];
     size_t row_bytes = tt_column_row_bytes(&corpus->infos[index]);
     for (size_t i = 0; i < selection->pieces.count; i++) {
         const tt_piece *piece = &selection->pieces.items[i];
+        if (i + 1 < selection->pieces.count) fetch_ahead(chunks, column, piece + 1);
         size_t first = chunks->first_utterances.items[piece->chunk];
         row_source row = {&piece->fields[column->field_index],
                           .extent = {tt_frames_between(column, first, piece->utterance),

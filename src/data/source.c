@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "data/cache.h"
 #include "data/formats/ctf.h"
 #include "data/formats/foreign.h"
 #include "data/formats/mlf.h"
@@ -152,8 +151,16 @@ tutti_status tt_error_at_line(const char *path, uint64_t line, tutti_status stat
     return status;
 }
 
+/* Adding 1 to an exponent of all ones carries into the sign. */
+bool tt_cells_are_finite(const tt_cell *cells, size_t n) {
+    uint32_t carries = 0;
+#pragma omp simd reduction(| : carries)
+    for (size_t i = 0; i < n; i++)
+        carries |= (cells[i].index & 0x7F800000) + 0x00800000;
+    return carries >> 31 == 0;
+}
+
 void tt_frames_free(tt_frames *frames) {
-    free(frames->cells.items);
-    free(frames->nonzeros.items);
-    *frames = (tt_frames){0};
+    TT_RELEASE_ARRAY(&frames->cells);
+    TT_RELEASE_ARRAY(&frames->nonzeros);
 }

@@ -192,6 +192,7 @@ static inline int32_t tt_frame_class(const tt_field *field, const tt_frames *fra
                                                     : frames->cells.items[frame].index);
 }
 
+bool tt_cells_are_finite(const tt_cell *cells, size_t n);
 void tt_frames_free(tt_frames *frames);
 
 /* How many skipped things of one kind are named before they are only counted. */

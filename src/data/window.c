@@ -3,11 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "data/berths.h"
 #include "data/thread.h"
 
 /* What came of loading a chunk. A failure is raised only if the chunk is really needed. */
 typedef struct loaded {
     tt_failure *failure;
+    tt_cell *berth; /* NULL if the chunk is too large for one */
     tt_frames fields[];
 } loaded;
 
@@ -31,6 +33,7 @@ struct tt_window {
 
     tt_thread loader; /* its lock guards what follows, and every change to a slot's data */
     pthread_cond_t has_loaded;
+    tt_berths berths;
     list wanted;
     size_t n_visited; /* of the wanted chunks, by the loaders */
     bool is_out_of_memory;
@@ -58,25 +61,36 @@ static void keep_warning(const tutti_event *event, void *user) {
     tt_thread_unlock(&window->loader);
 }
 
-static tutti_status read_chunk(tt_window *window, uint32_t chunk, tt_frames *all_fields) {
+static tutti_status make_room(const tt_window *window, uint32_t chunk, loaded *data) {
+    const tt_corpus *corpus = window->corpus;
+    for (size_t i = 0, start = 0; i < corpus->n_columns; i++) {
+        tt_frames *frames = &data->fields[corpus->columns[i].field_index];
+        size_t n_cells = tt_chunk_cells(window->chunks, chunk, &corpus->columns[i]);
+        if (data->berth) frames->cells.items = data->berth + start;
+        if (data->berth) frames->cells.capacity = n_cells | TT_LENT;
+        TT_TRY(TT_RESERVE(&frames->cells, n_cells));
+        start += n_cells;
+    }
+    return TUTTI_OK;
+}
+
+static tutti_status read_chunk(tt_window *window, uint32_t chunk, loaded *data) {
     const tt_corpus *corpus = window->corpus;
     size_t first = window->chunks->first_utterances.items[chunk];
     size_t end = window->chunks->first_utterances.items[chunk + 1];
-    for (size_t i = 0; i < corpus->n_columns; i++) {
-        const tt_column *column = &corpus->columns[i];
-        TT_TRY(TT_RESERVE(&all_fields[column->field_index].cells,
-                          tt_frames_between(column, first, end) * tt_field_cells(column->field)));
-    }
+    TT_TRY(make_room(window, chunk, data));
     for (tt_member *m = corpus->members; m < corpus->members + corpus->n_members; m++)
-        TT_TRY(tt_member_read(corpus, m, (tt_range){first, end}, all_fields + m->first_field,
+        TT_TRY(tt_member_read(corpus, m, (tt_range){first, end}, data->fields + m->first_field,
                               (tt_notifier){keep_warning, window}));
     return TUTTI_OK;
 }
 
 /* NULL if there is no memory even to record a failure. */
-static loaded *load(tt_window *window, uint32_t chunk) {
+static loaded *load(tt_window *window, uint32_t chunk, tt_cell *berth) {
     loaded *data = calloc(1, sizeof *data + window->corpus->n_columns * sizeof(tt_frames));
-    tutti_status status = data ? read_chunk(window, chunk, data->fields) : TUTTI_OK;
+    if (!data) return NULL;
+    data->berth = berth;
+    tutti_status status = read_chunk(window, chunk, data);
     if (status == TUTTI_OK) return data;
     data->failure = malloc(sizeof *data->failure);
     if (!data->failure) {
@@ -95,6 +109,7 @@ static void drop(tt_window *window, uint32_t chunk) {
     loaded *data = atomic_exchange(&window->slots[chunk].data, NULL);
     if (!data) return;
     window->frames_held -= tt_chunk_frames(window->chunks, chunk);
+    tt_berth_give(&window->berths, data->berth);
     discard(window, data);
 }
 
@@ -130,8 +145,11 @@ static void *run_loader(void *argument) {
         uint32_t chunk = window->wanted.chunks[window->n_visited];
         window->slots[chunk].is_loading = true;
         offer_work(window);
+        bool fits = tt_chunk_all_cells(window->chunks, chunk, window->corpus) <=
+                    window->chunks->berth_cells;
+        tt_cell *berth = fits ? tt_berth_take(&window->berths) : NULL;
         tt_thread_unlock(loader);
-        loaded *data = load(window, chunk);
+        loaded *data = load(window, chunk, berth);
         tt_thread_lock(loader);
         window->slots[chunk].is_loading = false;
         store(window, chunk, data);
@@ -158,6 +176,7 @@ tutti_status tt_window_open(tt_corpus *corpus, const tt_chunks *chunks, tt_windo
                           .draft = {calloc(chunks->count, sizeof(uint32_t)), .number = 2},
                           .wanted = {calloc(chunks->count, sizeof(uint32_t)), .number = 1},
                           .loader = TT_THREAD_INIT,
+                          .berths = {chunks->berth_cells * sizeof(tt_cell), chunks->count},
                           .has_loaded = PTHREAD_COND_INITIALIZER};
     bool has_memory = window->slots && window->draft.chunks && window->wanted.chunks;
     tutti_status status = has_memory ? start_loaders(window) : TT_NO_MEMORY();
@@ -174,6 +193,7 @@ void tt_window_close(tt_window *window) {
         drop(window, chunk);
     for (size_t i = 0; i < window->n_warnings; i++)
         free(window->warnings[i]);
+    tt_berths_free(&window->berths);
     free(window->slots);
     free(window->draft.chunks);
     free(window->wanted.chunks);

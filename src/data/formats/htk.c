@@ -193,8 +193,18 @@ static tutti_status read_stored(const tt_htk_file *file, uint64_t first, size_t 
     return status;
 }
 
+/* In vectors of halves, since the baseline of x86-64 has no instruction that shuffles bytes. */
 static void to_host_order(tt_cell *cells, size_t n, bool is_big_endian) {
-    for (size_t i = 0; i < n; i++)
+    typedef uint32_t words __attribute__((vector_size(16), aligned(4), may_alias));
+    typedef uint16_t halves __attribute__((vector_size(16)));
+    if (is_big_endian == (BYTE_ORDER == BIG_ENDIAN)) return;
+    size_t i = 0;
+    for (; i + 4 <= n; i += 4) {
+        words *four = (words *)&cells[i];
+        halves swapped = (halves)(*four << 16 | *four >> 16);
+        *four = (words)(swapped << 8 | swapped >> 8);
+    }
+    for (; i < n; i++)
         cells[i].index = get32(&cells[i], is_big_endian);
 }
 
@@ -239,6 +249,7 @@ tutti_status tt_htk_read(const tt_htk_file *file, uint64_t first, size_t n_frame
 
 tutti_status tt_htk_check_finite(const tt_htk_file *file, const char *key, uint64_t first,
                                  size_t n_frames, const tt_cell *cells) {
+    if (tt_cells_are_finite(cells, n_frames * file->dim)) return TUTTI_OK;
     for (size_t i = 0; i < n_frames * file->dim; i++)
         if (!isfinite(cells[i].value))
             return TT_FAIL(TUTTI_ERR_DATA,
