@@ -32,6 +32,9 @@ set_target_properties(tutti_shared PROPERTIES
     VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 target_link_libraries(tutti_shared PRIVATE $<TARGET_PROPERTY:libtutti,LINK_LIBRARIES>)
 
+# So that any build which has the command can be installed.
+add_dependencies(tutti tutti_shared tutti_static)
+
 install(TARGETS tutti RUNTIME COMPONENT runtime)
 install(TARGETS tutti_shared LIBRARY COMPONENT runtime NAMELINK_COMPONENT development)
 install(TARGETS tutti_static ARCHIVE COMPONENT development)

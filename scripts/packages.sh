@@ -4,7 +4,7 @@
 
 BUILD_PACKAGES=(gcc libc6-dev cmake ninja-build pkg-config libjansson-dev libxxhash-dev
     zlib1g-dev libopenmpi-dev openmpi-bin)
-TEST_PACKAGES=(libcmocka-dev python3-pytest python3-numpy python3-torch)
+TEST_PACKAGES=(g++ libcmocka-dev python3-pytest python3-numpy python3-torch)
 LINT_PACKAGES=(libcmocka-dev clang-format clang-tidy libomp-dev shellcheck python3-mypy
     python3-numpy ruff)
 FUZZ_PACKAGES=(clang libclang-rt-dev libomp-dev llvm ccache python3)
@@ -59,6 +59,7 @@ clang_has_openmp() {
 is_present() {
     case $1 in
     gcc) has_command "${CC:-cc}" ;;
+    g++) has_command c++ ;;
     libc6-dev) has_header "${CC:-cc}" stdio.h ;;
     ninja-build) has_command ninja || has_command make ;;
     libjansson-dev) pkg-config --exists jansson ;;

@@ -76,6 +76,7 @@ typedef struct tutti_fit_options {
 TUTTI_API TUTTI_MUST_USE tutti_status tutti_trainer_create(tutti_job *job, tutti_model *model,
                                                            const tutti_trainer_options *options,
                                                            tutti_trainer **trainer);
+/* Not collective, unless an epoch of such steps is open: then it closes the trainer. */
 TUTTI_API void tutti_trainer_destroy(tutti_trainer *trainer);
 
 /* Collective. Measures the model's statistics if it has none yet, then trains epoch by epoch. */

@@ -5,6 +5,11 @@
 #include "api/check.h"
 #include "train/job.h"
 
+/* A reader may outlive its job. */
+static void tell_job(const tutti_event *event, void *job) {
+    tutti_job_emit(job, event);
+}
+
 tutti_status tutti_reader_open(tutti_job *job, const tutti_reader_options *options,
                                tutti_reader **reader) {
     TT_REQUIRE(reader);
@@ -18,7 +23,7 @@ tutti_status tutti_reader_open(tutti_job *job, const tutti_reader_options *optio
             TT_REQUIRE(stream->files[file].path);
     }
     TT_ACTIVITY(job, "indexing the data");
-    return tt_reader_open(options, tt_job_notifier(job), reader);
+    return tt_reader_open(options, (tt_notifier){tell_job, job}, reader);
 }
 
 void tutti_reader_close(tutti_reader *reader) {

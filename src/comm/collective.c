@@ -66,8 +66,9 @@ static const char *const purposes[TT_PURPOSES] = {
     [TT_FOR_STEP] = "a training step",       [TT_FOR_GRADIENTS] = "gradients",
     [TT_FOR_MODELS] = "exchanging models",   [TT_FOR_EVALUATION] = "evaluation",
     [TT_FOR_CHECKPOINT] = "a checkpoint",    [TT_FOR_BARRIER] = "a barrier",
-    [TT_FOR_SUMMARY] = "a summary",          [TT_FOR_FUNCTION] = "a function",
-    [TT_FOR_ARRAYS] = "the caller's arrays", [TT_FOR_CLOSING] = "the end of the job",
+    [TT_FOR_SUMMARY] = "a summary",          [TT_FOR_LEAVING] = "closing a trainer",
+    [TT_FOR_FUNCTION] = "a function",        [TT_FOR_ARRAYS] = "the caller's arrays",
+    [TT_FOR_CLOSING] = "the end of the job",
 };
 
 static const char *const routes[] = {

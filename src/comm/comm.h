@@ -23,6 +23,7 @@ typedef enum tt_purpose {
     TT_FOR_CHECKPOINT,
     TT_FOR_BARRIER,
     TT_FOR_SUMMARY,
+    TT_FOR_LEAVING,
     TT_FOR_FUNCTION,
     TT_FOR_ARRAYS,
     TT_FOR_CLOSING

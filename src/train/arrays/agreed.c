@@ -86,7 +86,7 @@ tutti_status tt_saved_renew(tt_saved *saved, tutti_trainer *t) {
 
 tutti_status tt_saved_check(const tt_saved *saved, const tutti_trainer *t) {
     double asked[] = {saved->was_asked, saved->was_asked && tt_job_leads(t->job)};
-    TT_TRY(tt_comm_sum(t->job->comm, TT_FOR_CLOSING, asked, TT_COUNT(asked)));
+    TT_TRY(tt_comm_sum(t->job->comm, TT_FOR_LEAVING, asked, TT_COUNT(asked)));
     if (asked[0] == 0 || asked[1] > 0) return TUTTI_OK;
     return TT_FAIL(TUTTI_ERR_USAGE, "the model was not saved, because only worker 0 writes it and "
                                     "that worker was never asked to; save on all, or on worker 0");

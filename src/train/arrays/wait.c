@@ -32,8 +32,10 @@ tutti_status tt_loop_begin(tt_loop *loop) {
 
 tutti_status tt_loop_judge(tt_loop *loop, tutti_status status) {
     const tutti_trainer *t = loop->trainer;
-    bool is_of_the_figures = status == TUTTI_ERR_DIVERGED ||
-                             !tt_witnesses_agree(&t->totals.votes.witness, tt_job_workers(t->job));
+    bool is_of_the_figures =
+        status == TUTTI_ERR_DIVERGED ||
+        (status == TUTTI_ERR_WORKERS &&
+         !tt_witnesses_agree(&t->totals.votes.witness, tt_job_workers(t->job)));
     bool is_between_steps = t->lag == 0 && t->n_begun == t->n_retired;
     if (!tt_is_failure(status) || (is_of_the_figures && is_between_steps)) return status;
     tt_failure_capture(&loop->failure, status);
