@@ -44,7 +44,9 @@ def parse_arguments() -> argparse.Namespace:
     add["network"]("--links", nargs="+", choices=links, default=links)
     add["network"]("--methods", nargs="+", choices=all_methods, help="instead of each link's own")
     add["network"]("--hooks", nargs="*", choices=["none", "fp16", "powersgd"], help="of DDP")
+    add["network"]("--rounds", type=int, default=9, help="steps that each side takes, in turns")
     add["ranks"]("--workers", type=int, choices=[2**k for k in range(1, 11)], default=32)
+    add["ranks"]("--methods", nargs="+", choices=all_methods, default=all_methods)
     return parser.parse_args(sys.argv[1:] or ["steps"])
 
 
@@ -66,9 +68,9 @@ def main() -> None:
         case "methods":
             methods.compare(args.arguments)
         case "network":
-            network.compare(args.links, args.methods, args.hooks)
+            network.compare(args.links, args.methods, args.hooks, args.rounds)
         case "ranks":
-            ranks.compare(args.workers)
+            ranks.compare(args.workers, args.methods)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,9 @@
 """Two workers of one thread train `dnn` across a link, beside PyTorch's DDP on the same link.
 
-Efficiency is the speed of the two over twice that of one worker with half their minibatch. The
-link's limit is what would be left if it were busy from the first moment of a step to the last. The
-prediction is that of `tutti bench` on the same link.
+Efficiency is the speed of the two over twice that of one worker with half their minibatch. Two
+busy cores lose something even without an exchange, so each method is also compared with two
+separate runs. That share is what `tutti bench` predicts. The link's limit is the efficiency that
+would be left if it were busy from the first moment of a step to the last.
 """
 
 from __future__ import annotations
@@ -12,7 +13,6 @@ import math
 import os
 import statistics
 import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -21,16 +21,15 @@ from pathlib import Path
 from typing import Any
 
 import synthetic
+import turns
 from common import BUILD, ROOT, cpu_name, json_lines, print_header, print_row
 from steps import peer_python
 
 TUTTI, NETLAB = BUILD / "tutti", ROOT / "bench" / "netlab"
-MINIBATCH, WARMUP_STEPS, TIMED_STEPS = 2048, 2, 8
+MINIBATCH = 2048
+ALONE, SEPARATE = "one worker", "two separate runs"
 BLOCK = 120_000  # samples of each worker: block momentum's default on a large corpus
 PAYLOAD = 1448 / 1514  # of an Ethernet frame, under TCP
-
-# A threshold takes some steps to settle. Block momentum is timed over one whole block.
-STEPS = {"threshold": 30, "block momentum": math.ceil(2 * BLOCK / MINIBATCH)}
 
 
 @dataclass(frozen=True)
@@ -76,25 +75,33 @@ def joined_by(link: str) -> Iterator[Hosts]:
         subprocess.run([*netlab, "down"], check=True)
 
 
-def time_tutti(launcher: list[object], config: Path, method: str) -> tuple[float, float]:
-    """Return the seconds and the bytes of a step. Where steps differ by design, the mean counts."""
-    steps = STEPS.get(method, WARMUP_STEPS + TIMED_STEPS)
-    override = synthetic.override(MINIBATCH if launcher else MINIBATCH // 2, steps, method, BLOCK)
-    events = json_lines(*launcher, TUTTI, "run", config, override, "--json")
-    seconds = [event["seconds"] for event in events if event["event"] == "progress"]
-    epoch = next(event for event in events if event["event"] == "epoch")
-    typical = statistics.mean if method in STEPS else statistics.median
-    return typical(seconds[WARMUP_STEPS:]), epoch["bytes_sent"] / steps
+def time_methods(
+    hosts: Hosts, config: Path, methods: list[str], rounds: int
+) -> tuple[dict[str, list[float]], dict[str, float]]:
+    """Return the seconds of each side's steps, and each method's bytes in a step.
 
+    Block momentum exchanges in one further step, whose cost is spread over a default block."""
+    steps, share = rounds + 2, MINIBATCH // 2
+    with contextlib.ExitStack() as stack:
 
-def time_side_by_side(folder: Path) -> float:
-    """Return the seconds of a step while two separate runs share the machine."""
-    configs = []
-    for name in ("left", "right"):
-        (folder / name).mkdir()
-        configs.append(synthetic.write_config(folder / name, "dnn"))
-    with ThreadPoolExecutor() as pool:
-        return max(pool.map(lambda config: time_tutti([], config, "32-bit")[0], configs))
+        def start(launcher: list[object], size: int, method: str = "32-bit") -> turns.Run:
+            override = synthetic.override(size, steps, method, steps * share)
+            command = [TUTTI, "run", config, override, "--json"]
+            return stack.enter_context(turns.started(launcher, command))
+
+        sides = {ALONE: [start([], share)], SEPARATE: [start([], share), start([], share)]}
+        sides |= {method: [start(hosts.on_both, MINIBATCH, method)] for method in methods}
+        seconds, sent = turns.take_turns(sides, rounds), {}
+        for method in methods:
+            (run,) = sides[method]
+            last, total = run.time_step(), run.run_until("epoch")["bytes_sent"]
+            sent[method] = total / steps
+            if method == "block momentum":
+                block = math.ceil(BLOCK / share)
+                exchange = last - statistics.median(seconds[method])
+                seconds[method] = [step + exchange / block for step in seconds[method]]
+                sent[method] = total / block
+    return seconds, sent
 
 
 def predict(hosts: Hosts, config: Path) -> dict[str, float]:
@@ -124,58 +131,41 @@ def time_ddp(hosts: Hosts, backend: str, hook: str, steps: int) -> float:
     return float(outputs[0][-1]["samples_per_s"])
 
 
-@dataclass
-class Findings:
-    """On one link: DDP's samples per second by hook, and what each method takes in a step."""
-
-    ddp: dict[str, float]
-    seconds_and_bytes: dict[str, tuple[float, float]]
-    predicted: dict[str, float]
+def median_ratio(numerators: list[float], denominators: list[float]) -> float:
+    return statistics.median(a / b for a, b in zip(numerators, denominators, strict=True))
 
 
-def measure(name: str, methods: list[str], hooks: list[str], config: Path, peer: Any) -> Findings:
-    print(f"Timing {name}", file=sys.stderr)
-    with joined_by(name) as hosts:
-        return Findings(
-            {h: time_ddp(hosts, peer["backend"], h, LINKS[name].peer_steps) for h in hooks},
-            {method: time_tutti(hosts.on_both, config, method) for method in methods},
-            predict(hosts, config),
-        )
+def compare_on(
+    link: str, methods: list[str], hooks: list[str], config: Path, backend: str, rounds: int
+) -> None:
+    with joined_by(link) as hosts:
+        ddp = {hook: time_ddp(hosts, backend, hook, LINKS[link].peer_steps) for hook in hooks}
+        seconds, sent = time_methods(hosts, config, methods, rounds)
+        predicted = predict(hosts, config)
+    for hook, speed in ddp.items():
+        print_row(link, f"DDP, hook {hook}", f"{speed:,.0f}", *[""] * 8)
+    rivals = [ddp.get("none"), max(ddp.values(), default=None)]
+    alone = seconds[ALONE]
+    for name, steps in seconds.items():
+        speed = MINIBATCH / (2 if name == ALONE else 1) / statistics.median(steps)
+        shares, rest = [median_ratio(alone, steps), min(alone) / min(steps)], [""] * 6
+        if name in methods:
+            limit = statistics.median(alone) * PAYLOAD * LINKS[link].bits_per_s / (8 * sent[name])
+            shares += [min(1, limit), median_ratio(seconds[SEPARATE], steps), predicted[name]]
+            rest = [f"{sent[name] / 1e6:.2f}", *[f"{speed / r:.2f}" if r else "" for r in rivals]]
+        print_row(link, name, f"{speed:,.0f}", *[f"{share:.0%}" for share in shares], *rest)
 
 
-def print_findings(name: str, found: Findings, alone: float) -> None:
-    for hook, speed in found.ddp.items():
-        print_row(name, f"DDP, hook {hook}", f"{speed:,.0f}", *[""] * 6)
-    rivals = [found.ddp.get("none"), max(found.ddp.values(), default=None)]
-    for method, (seconds, sent) in found.seconds_and_bytes.items():
-        speed, limit = MINIBATCH / seconds, alone * PAYLOAD * LINKS[name].bits_per_s / (8 * sent)
-        shares = alone / seconds, min(1, limit), found.predicted[method]
-        ratios = [f"{speed / rival:.2f}" if rival else "" for rival in rivals]
-        cells = [f"{speed:,.0f}", *[f"{share:.0%}" for share in shares], f"{sent / 1e6:.2f}"]
-        print_row(name, method, *cells, *ratios)
-
-
-def compare(links: list[str], methods: list[str] | None, hooks: list[str] | None) -> None:
-    """Without `methods` or `hooks`, each link has its own. A neighbour may slow any one run, so
-    the single worker is timed before each link, and the median counts."""
-    peer = json_lines(*peer_command("--steps", 3))[-1] if hooks != [] else None
-    alone, findings = [], {}
+def compare(
+    links: list[str], methods: list[str] | None, hooks: list[str] | None, rounds: int
+) -> None:
+    """Without `methods` or `hooks`, each link has its own."""
+    backend = json_lines(*peer_command("--steps", 3))[-1]["backend"] if hooks != [] else ""
+    print(f"{cpu_name()}; tutti on {os.environ.get('TUTTI_ISA', 'the best')} kernels.\n")
+    shares = ["efficiency", "of the best steps", "link's limit", "to separate runs", "predicted"]
+    print_header("link", "method", "samples/s", *shares, "MB a step", "to plain DDP", "to best DDP")
     with tempfile.TemporaryDirectory() as folder:
         config = synthetic.write_config(Path(folder), "dnn")
-        side_by_side = time_side_by_side(Path(folder))
         for name in links:
-            alone.append(time_tutti([], config, "32-bit")[0])
             own_hooks = LINKS[name].hooks if hooks is None else hooks
-            findings[name] = measure(name, methods or LINKS[name].methods, own_hooks, config, peer)
-    kernels = os.environ.get("TUTTI_ISA", "the best")
-    speeds = ", ".join(f"{MINIBATCH / 2 / seconds:,.0f}" for seconds in alone)
-    print(f"{cpu_name()}; tutti on {kernels} kernels. One worker's samples/s: {speeds}.\n")
-    figures = ["samples/s", "efficiency", "link's limit", "predicted", "MB a step"]
-    print_header("link", "method", *figures, "to plain DDP", "to best DDP")
-    unlinked = [
-        f"{MINIBATCH / side_by_side:,.0f}",
-        f"{statistics.median(alone) / side_by_side:.0%}",
-    ]
-    print_row("none", "two separate runs", *unlinked, *[""] * 5)
-    for name, found in findings.items():
-        print_findings(name, found, statistics.median(alone))
+            compare_on(name, methods or LINKS[name].methods, own_hooks, config, backend, rounds)

@@ -28,13 +28,17 @@ def run_command(config: Path, model: str, threads: int) -> list[object]:
 
 
 def compare_with_steps(config: Path, model: str, threads: int, rounds: int) -> None:
+    """An epoch's speed is a mean, which every stall of the machine lowers; the median step's is
+    not. So a run is compared with both."""
     in_memory, on_files = [], []
     for _ in range(rounds):
         in_memory.append(steps.time_tutti(steps.MODELS[model], threads))
         events = json_lines(*run_command(config, model, threads))
         on_files.append([event for event in events if event["event"] == "epoch"][-1])
-    bare, whole = steps.median_speed(in_memory), steps.median_speed(on_files)
-    print_row(f"`{model}`", threads, f"{bare:,.0f}", f"{whole:,.0f}", f"{whole / bare:.1%}")
+    mean = statistics.median(run["mean_samples_per_s"] for run in in_memory)
+    speeds = steps.median_speed(in_memory), mean, steps.median_speed(on_files)
+    shares = [f"{speeds[-1] / bare:.0%}" for bare in speeds[:-1]]
+    print_row(f"`{model}`", threads, *[f"{speed:,.0f}" for speed in speeds], *shares)
 
 
 def compare_memory(config: Path) -> None:
@@ -63,7 +67,7 @@ def seconds_to_first_step(config: list[str], folder: Path) -> float:
 
 def compare(thread_counts: list[int], rounds: int, config: list[str]) -> None:
     print(f"{cpu_name()}. Samples per second.\n")
-    print_header("model", "threads", "steps alone", "`tutti run`", "share")
+    print_header("model", "threads", "median step", "mean step", "`tutti run`", "to median", "to mean")
     with tempfile.TemporaryDirectory() as scratch:
         for model in MINIBATCHES:
             generated = synthetic.write_config(Path(scratch), model)
