@@ -7,13 +7,13 @@
 
 /* A packet fits in a core's cache, and shrinks in a large job to keep all lanes within 32 MiB up to
  * 256 workers. Those on the same host get as much again. */
-enum { LARGEST_PACKET = 256 * 1024, SMALLEST_PACKET = 4096, BOX_BUDGET = 1024 * 1024 };
+enum { SMALLEST_PACKET = 4096, BOX_BUDGET = 1024 * 1024 };
 
 /* The last packet on a lane. No collective has this intent. */
 static const tt_intent last_word = {.pattern = TT_PATTERNS};
 
 size_t tt_packet_capacity(size_t n_peers) {
-    return tt_min(LARGEST_PACKET, tt_round_up(BOX_BUDGET / n_peers, SMALLEST_PACKET));
+    return tt_min(TT_LARGEST_PACKET, tt_round_up(BOX_BUDGET / n_peers, SMALLEST_PACKET));
 }
 
 static size_t n_workers(const tt_lanes *lanes) {

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 enum { TT_TRANSPORT_VERSION = 2, TT_ANY_WORKER = -1 };
+enum { TT_LARGEST_PACKET = 256 * 1024 }; /* bytes of a collective in one message */
 
 /* One message on its way. It and its bytes must stay in place for as long as it is pending. */
 typedef struct tt_transfer {

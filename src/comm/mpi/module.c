@@ -1,5 +1,6 @@
 /* The transport table over MPI 3, and the only file that knows MPI. */
 #include <mpi.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "comm/transport.h"
@@ -40,6 +41,19 @@ static bool make_room(void) {
     return true;
 }
 
+/* Over TCP, Open MPI holds a message beyond 64 KiB back until the receiver has answered. That
+ * answer queues behind the receiver's own data, and meanwhile the link runs dry. The lanes bound
+ * what is on its way, so all their packets can go unasked. The environment's own setting stands. */
+static void send_packets_unasked(void) {
+#if defined(OPEN_MPI)
+    enum { HEADERS = 1024 };
+    char limit[16];
+    snprintf(limit, sizeof limit, "%d", TT_LARGEST_PACKET + HEADERS);
+    setenv("OMPI_MCA_btl_tcp_eager_limit", limit, 0);
+    setenv("OMPI_MCA_btl_tcp_max_send_size", limit, 0);
+#endif
+}
+
 static const char *start_mpi(bool must_be_started) {
     int started = 0, ended = 0, level = 0;
     MPI_Finalized(&ended);
@@ -51,6 +65,7 @@ static const char *start_mpi(bool must_be_started) {
     }
     if (must_be_started) return "a communicator was given, but MPI has not been started";
     started_mpi = true;
+    send_packets_unasked();
     const char *problem = explain(MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &level));
     if (problem) return problem;
     return level >= MPI_THREAD_FUNNELED ? NULL : "this MPI does not allow threads";
