@@ -23,6 +23,6 @@ if(TUTTI_FUZZ)
 endif()
 if(TUTTI_SANITIZE OR TUTTI_FUZZ)
     add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
-                        -fno-omit-frame-pointer -g)
+                        -fno-omit-frame-pointer)
     add_link_options(-fsanitize=address,undefined)
 endif()

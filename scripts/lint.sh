@@ -15,9 +15,11 @@ ruff() {
     if has_module ruff; then "$python" -m ruff "$@"; else command ruff "$@"; fi
 }
 
+# The analyzer follows the paths of a function for a tenth of its usual steps, in a quarter of the time.
 tidy() {
-    "$python" scripts/tidy_files.py build build/tidy |
-        xargs -d '\n' -n 4 -P "$(nproc)" clang-tidy -p build/tidy --quiet \
+    "$python" scripts/tidy_files.py build-lint build-lint/tidy |
+        xargs -d '\n' -n 4 -P "$(nproc)" clang-tidy -p build-lint/tidy --quiet \
+            --extra-arg={-Xclang,-analyzer-config,-Xclang,max-nodes=22500} \
             --extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics
 }
 

@@ -132,5 +132,8 @@ require() {
         echo "Please have root run: apt-get install ${missing[*]}" >&2
         exit 1
     fi
-    install_packages "${missing[@]}"
+    (
+        flock 9 # apt refuses to run twice at once
+        install_packages "${missing[@]}"
+    ) 9<"${BASH_SOURCE[0]}"
 }

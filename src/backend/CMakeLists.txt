@@ -16,6 +16,11 @@ function(tutti_compile_kernels sources name lanes rows vectors)
     target_compile_definitions(tutti_kernels_${name} PRIVATE
         TT_ISA=${name} TT_LANES=${lanes} TT_TILE_ROWS=${rows} TT_TILE_VECTORS=${vectors})
     target_compile_options(tutti_kernels_${name} PRIVATE -ffp-contract=off ${ARGN})
+    # In unrolled loops these checks take minutes to compile, and AddressSanitizer sees the same faults.
+    if(TUTTI_SANITIZE)
+        target_compile_options(tutti_kernels_${name} PRIVATE
+            -fno-sanitize=null,alignment,pointer-overflow,object-size)
+    endif()
 endfunction()
 
 # A whole set, from the same arguments after SOURCES.

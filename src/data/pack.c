@@ -90,7 +90,7 @@ static size_t count_rows(const tt_corpus *corpus, size_t column, const tt_piece 
                : piece->n_frames;
 }
 
-/* Shuffled rows lie anywhere in the window, so the next is fetched while this one is copied. */
+/* Shuffled rows lie anywhere in the window, so each is fetched while earlier ones are copied. */
 static void fetch_ahead(const tt_chunks *chunks, const tt_column *column, const tt_piece *piece) {
     if (column->field->kind != TT_FIELD_DENSE || column->member->repeats) return;
     const tt_frames *frames = &piece->fields[column->field_index];
@@ -108,7 +108,7 @@ static void pack_column(const tt_chunks *chunks, const tt_corpus *corpus, size_t
     size_t row_bytes = tt_column_row_bytes(&corpus->infos[index]);
     for (size_t i = 0; i < selection->pieces.count; i++) {
         const tt_piece *piece = &selection->pieces.items[i];
-        if (i + 1 < selection->pieces.count) fetch_ahead(chunks, column, piece + 1);
+        if (i + 2 < selection->pieces.count) fetch_ahead(chunks, column, piece + 2);
         size_t first = chunks->first_utterances.items[piece->chunk];
         row_source row = {&piece->fields[column->field_index],
                           .extent = {tt_frames_between(column, first, piece->utterance),

@@ -4,7 +4,8 @@ target_link_libraries(backend_harness PUBLIC libtutti)
 
 # The shapes of the AVX-512 kernels on whatever vectors this CPU has, so that their blocking and
 # their tails are tested everywhere. An emulator would only repeat that slowly.
-if(NOT CMAKE_CROSSCOMPILING)
+file(STRINGS /proc/cpuinfo has_avx512 REGEX " avx512f " LIMIT_COUNT 1)
+if(NOT CMAKE_CROSSCOMPILING AND NOT has_avx512)
     tutti_add_kernels(wide 16 8 3 -Wno-psabi -DTT_KEEP_LOOPS)
     target_sources(backend_harness PRIVATE $<TARGET_OBJECTS:tutti_kernels_wide>)
     target_compile_definitions(backend_harness PRIVATE WITH_WIDE_SET)

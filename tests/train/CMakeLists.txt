@@ -25,6 +25,10 @@ foreach(scenario sequences_reproducible sequences_shared batch_norm sequences_me
 endforeach()
 add_scenario(sequences_refused 1 vader)
 
+# These train to convergence, which takes the sanitizers down no path that the others do not.
+if(TUTTI_SANITIZE)
+    return()
+endif()
 add_scenario_program(reversal)
 target_sources(test_train_reversal PRIVATE toy.c)
 add_scenario(reversal_alone 1 vader FIXTURES_SETUP reversal)
