@@ -235,7 +235,7 @@ void arguments_parse(arguments *parsed, int argc, char **argv) {
         return;
     }
     for (char **at = parsed->given; *at; at++) {
-        if (**at == '-')
+        if (**at == '-' && (*at)[1])
             take_flag(parsed, &at);
         else if (is(*at, ":")) /* mpiexec would start another program there */
             refuse(parsed, "stray ':'; write a list without spaces, as in command=train:test");

@@ -42,6 +42,31 @@ static void print_json_string(const char *text) {
     json_decref(as_utf8);
 }
 
+static double sparse_value(const tt_record *record, size_t frame, size_t index) {
+    size_t first = 0;
+    for (size_t end = record->n_weights; first < end;) {
+        const tt_record_weight *middle = &record->weights[first + (end - first) / 2];
+        if (middle->frame < frame || (middle->frame == frame && middle->index < index))
+            first = (size_t)(middle - record->weights) + 1;
+        else
+            end = (size_t)(middle - record->weights);
+    }
+    float sum = 0;
+    for (; first < record->n_weights && record->weights[first].frame == frame &&
+           record->weights[first].index == index;
+         first++)
+        sum += record->weights[first].value;
+    return sum;
+}
+
+static void print_number(const tt_record *record, size_t frame, size_t index) {
+    size_t at = record->dim ? frame * record->dim + index : frame;
+    if (record->is_sparse)
+        print_value(sparse_value(record, frame, index), true);
+    else
+        print_value(record->floats ? record->floats[at] : record->doubles[at], record->floats);
+}
+
 static void print_frame(const tt_record *record, size_t frame, bool json) {
     if (record->ids) {
         printf("%" PRIu32, record->ids[frame]);
@@ -49,12 +74,13 @@ static void print_frame(const tt_record *record, size_t frame, bool json) {
         print_json_string(record->names[frame]);
     } else if (record->names) {
         fputs(record->names[frame], stdout);
+    } else if (record->dim == 0) {
+        print_number(record, frame, 0);
     } else {
         if (json) putchar('[');
         for (size_t i = 0; i < record->dim; i++) {
             if (i) fputs(json ? ", " : " ", stdout);
-            size_t at = frame * record->dim + i;
-            print_value(record->floats ? record->floats[at] : record->doubles[at], record->floats);
+            print_number(record, frame, i);
         }
         if (json) putchar(']');
     }

@@ -21,8 +21,27 @@ typedef enum tutti_stream_format {
     TUTTI_STREAM_CTF_SPARSE,
     /* These two give each utterance a sequence of classes that has its own length, perhaps 0. */
     TUTTI_STREAM_MLF_TOKENS, /* `files` are master label files, with or without times */
-    TUTTI_STREAM_TRANSCRIPT  /* `files` have lines "key token token ...", as Kaldi's `text` */
+    TUTTI_STREAM_TRANSCRIPT, /* `files` have lines "key token token ...", as Kaldi's `text` */
+    /* `files[0]` is a Kaldi table: an rspecifier, an archive, a script or a data directory. Or it
+     * is a NumPy array, or a list of them. See docs/kaldi.md. */
+    TUTTI_STREAM_TABLE,        /* of matrices or vectors, with a context as for HTK */
+    TUTTI_STREAM_TABLE_LABELS, /* of alignments or posteriors */
+    TUTTI_STREAM_TABLE_TOKENS  /* of classes in sequences that have their own lengths */
 } tutti_stream_format;
+
+typedef enum tutti_cmvn_kind {
+    TUTTI_CMVN_NONE,
+    TUTTI_CMVN_MEAN,
+    TUTTI_CMVN_MEAN_AND_VARIANCE
+} tutti_cmvn_kind;
+
+/* Normalisation as by Kaldi's apply-cmvn. Without `stats`, a data directory's cmvn.scp and utt2spk
+ * are used, and elsewhere each utterance's own frames. */
+typedef struct tutti_cmvn {
+    tutti_cmvn_kind kind;
+    tutti_path stats;    /* a table by utterance or by speaker, or one matrix for all */
+    tutti_path speakers; /* utt2spk */
+} tutti_cmvn;
 
 typedef struct tutti_stream_options {
     const char *name;
@@ -45,6 +64,10 @@ typedef struct tutti_stream_options {
 
     const char *alias;  /* CTF: the stream's name in the file */
     size_t token_level; /* MLF tokens: which name on a line, from 1; by default the last */
+
+    tutti_cmvn cmvn;     /* table of features */
+    tutti_path key_list; /* likewise: lines "key [frames]", which choose and order its entries */
+    size_t label_delay;  /* table of labels: frame t takes those of frame t - delay, or of 0 */
 
     /* Where streams differ in length, this one's rows are the samples that sizes and losses count.
      * By default the leading stream's are, or in a CTF file the longest in each sequence. */

@@ -43,6 +43,19 @@ TUTTI_API TUTTI_MUST_USE tutti_status tutti_writer_open_text(tutti_path file, co
 TUTTI_API TUTTI_MUST_USE tutti_status tutti_writer_open_htk(tutti_path script,
                                                             tutti_writer **writer);
 
+typedef struct tutti_kaldi_output {
+    /* ark:FILE, ark,t:FILE or ark,scp:FILE,FILE, where a FILE may be "-" or "| command". */
+    tutti_path wspecifier;
+    /* Without a wspecifier, line n starts with the path of an archive for utterance n alone. With
+     * one it is optional, and line n gives the key of utterance n unless some line has its own. */
+    tutti_path list;
+    bool allow_commands;
+} tutti_kaldi_output;
+
+/* Each utterance as a float matrix in a Kaldi archive. */
+TUTTI_API TUTTI_MUST_USE tutti_status tutti_writer_open_kaldi(const tutti_kaldi_output *output,
+                                                              tutti_writer **writer);
+
 /* What a writer is about to be given. */
 typedef struct tutti_writer_load {
     size_t dim;

@@ -15,6 +15,11 @@ tutti_status tutti_writer_open_htk(tutti_path script, tutti_writer **writer) {
     return tt_htk_writer_open(script, writer);
 }
 
+tutti_status tutti_writer_open_kaldi(const tutti_kaldi_output *output, tutti_writer **writer) {
+    TT_REQUIRE(output && (output->wspecifier.path || output->list.path) && writer);
+    return tt_kaldi_writer_open(output, writer);
+}
+
 tutti_status tutti_writer_check(tutti_writer *writer, const tutti_writer_load *load) {
     TT_REQUIRE(writer && load && load->dim > 0);
     return tt_writer_check(writer, load);

@@ -12,7 +12,7 @@ bool tt_file_exists(const char *path) {
     return access(path, F_OK) == 0;
 }
 
-static bool is_folder(const char *path) {
+bool tt_is_folder(const char *path) {
     struct stat info;
     return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
 }
@@ -27,7 +27,7 @@ tutti_status tt_write_failure(int error) {
 static tutti_status make_folder(const char *folder, const char *path) {
     if (mkdir(folder, 0777) == 0) return TUTTI_OK;
     int error = errno;
-    if (is_folder(folder)) return TUTTI_OK;
+    if (tt_is_folder(folder)) return TUTTI_OK;
     return TT_FAIL(tt_write_failure(error), "cannot write %s: cannot create the folder %s: %s",
                    path, folder,
                    error == EEXIST ? "a file of that name is in the way" : strerror(error));
@@ -60,7 +60,7 @@ static void release(tt_output *output) {
 tutti_status tt_output_open(tt_output *output, const char *path) {
     *output = (tt_output){0};
     TT_TRY(tt_make_parent_folders(path));
-    if (is_folder(path)) return cannot_write(path, EISDIR);
+    if (tt_is_folder(path)) return cannot_write(path, EISDIR);
     if (asprintf(&output->temporary, "%s.tmp%ld", path, (long)getpid()) < 0) return TT_NO_MEMORY();
     output->path = strdup(path);
     if (output->path) output->stream = fopen(output->temporary, "wbe");

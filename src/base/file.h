@@ -25,5 +25,6 @@ TT_MUST_USE tutti_status tt_make_parent_folders(const char *path);
  * will mend; anything else is a failure of the run. */
 tutti_status tt_write_failure(int error);
 bool tt_file_exists(const char *path);
+bool tt_is_folder(const char *path);
 
 #endif

@@ -6,17 +6,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/text.h"
+#include "base/unicode.h"
 
 enum { BUFFER_BYTES = 64 * 1024, LONGEST_LINE = 256 * 1024 * 1024 };
-
-typedef enum encoding { UTF8, UTF16_LITTLE, UTF16_BIG } encoding;
 
 struct tt_lines {
     FILE *stream;
     bool owns_stream;
     char *path;
-    encoding encoding;
+    tt_encoding encoding;
     tt_text line;
     uint64_t number;        /* of the line last returned */
     uint64_t buffer_offset; /* of buffer[0] in the file */
@@ -35,16 +33,6 @@ static bool fill(tt_lines *lines, size_t wanted) {
     return lines->filled >= wanted;
 }
 
-/* Without a mark, UTF-16 shows in the zero half of its first character. */
-static void detect_encoding(tt_lines *lines) {
-    if (!fill(lines, 2)) return;
-    const unsigned char *start = lines->buffer;
-    if ((start[0] == 0xFF && start[1] == 0xFE) || (start[0] && !start[1]))
-        lines->encoding = UTF16_LITTLE;
-    else if ((start[0] == 0xFE && start[1] == 0xFF) || (!start[0] && start[1]))
-        lines->encoding = UTF16_BIG;
-}
-
 static tutti_status cannot_open(const char *path) {
     return TT_FAIL(TUTTI_ERR_DATA, "cannot open %s: %s", path, strerror(errno));
 }
@@ -55,7 +43,7 @@ tutti_status tt_lines_borrow(FILE *stream, const char *name, tt_lines **lines) {
     if (!opened) return TT_NO_MEMORY();
     opened->stream = stream;
     opened->path = strdup(name);
-    detect_encoding(opened);
+    if (fill(opened, 2)) opened->encoding = tt_encoding_of(opened->buffer);
     if (!opened->path || ferror(stream)) {
         tutti_status status = cannot_open(name);
         tt_lines_close(opened);
@@ -86,36 +74,19 @@ void tt_lines_close(tt_lines *lines) {
 }
 
 static size_t unit_bytes(const tt_lines *lines) {
-    return lines->encoding == UTF8 ? 1 : 2;
+    return lines->encoding == TT_UTF8 ? 1 : 2;
 }
 
 /* The next code unit, or -1 at the end of the file. */
 static int32_t peek(tt_lines *lines) {
     if (!fill(lines, unit_bytes(lines))) return -1;
-    const unsigned char *at = lines->buffer + lines->next;
-    if (lines->encoding == UTF8) return at[0];
-    return lines->encoding == UTF16_BIG ? at[0] << 8 | at[1] : at[1] << 8 | at[0];
-}
-
-static void append_utf8(tt_text *text, uint32_t point) {
-    static const unsigned char lead[] = {0, 0x00, 0xC0, 0xE0, 0xF0};
-    size_t length = 1 + (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
-    char bytes[4];
-    for (size_t i = length - 1; i > 0; i--, point >>= 6)
-        bytes[i] = (char)(0x80 | (point & 0x3F));
-    bytes[0] = (char)(lead[length] | point);
-    tt_text_append(text, bytes, length);
+    return tt_code_unit(lines->encoding, lines->buffer + lines->next);
 }
 
 static void take_utf16_character(tt_lines *lines) {
-    int32_t point = peek(lines);
+    int32_t unit = peek(lines);
     lines->next += 2;
-    int32_t low = peek(lines);
-    if ((point & 0xFC00) == 0xD800 && (low & 0xFC00) == 0xDC00) {
-        point = 0x10000 + ((point & 0x3FF) << 10) + (low & 0x3FF);
-        lines->next += 2;
-    }
-    append_utf8(&lines->line, (uint32_t)point);
+    if (tt_append_utf16(&lines->line, unit, peek(lines))) lines->next += 2;
 }
 
 static void take_utf8_run(tt_lines *lines) {
@@ -142,7 +113,7 @@ static tutti_status take_line(tt_lines *lines) {
          unit = peek(lines)) {
         if (unit == 0) return refuse(lines, "this is binary data, where text was expected");
         if (lines->line.length > LONGEST_LINE) return refuse(lines, "the line is over 256 MiB");
-        if (lines->encoding == UTF8)
+        if (lines->encoding == TT_UTF8)
             take_utf8_run(lines);
         else
             take_utf16_character(lines);

@@ -5,7 +5,7 @@ target_sources(libtutti PRIVATE
     plan/adjust.c
     plan/builder.c plan/key_table.c plan/keys.c plan/plan.c plan/reader.c plan/sampler.c plan/sgd.c plan/stream.c
     plan/gradient_exchange.c
-    plan/learner.c
+    plan/kaldi.c plan/learner.c
     plan/model_exchange.c plan/packing.c plan/parallel.c
     plan/recurrence.c plan/unused.c plan/writer.c
     run/descent.c run/evaluate.c run/network.c run/recurrent.c run/run.c run/task.c

@@ -16,6 +16,12 @@ static const char *misplaced_option(const tutti_stream_options *stream, const tt
     if (stream->target_dim && !stream->target_list.path)
         return "a target dimension without targets";
     if (!format->shares_files && stream->alias) return "an alias";
+    bool is_table = stream->format == TUTTI_STREAM_TABLE;
+    if (!is_table && (stream->cmvn.kind || stream->key_list.path)) return "CMVN or a list of keys";
+    if (!stream->cmvn.kind && (stream->cmvn.stats.path || stream->cmvn.speakers.path))
+        return "statistics without a kind of CMVN";
+    if (stream->format != TUTTI_STREAM_TABLE_LABELS && stream->label_delay) return "a delay";
+    if (is_table && stream->path_prefix) return "a path prefix";
     if (format->has_context) return NULL;
     if (stream->context_left || stream->context_right) return "a context window";
     if (stream->repeat_over_utterance) return "a frame that repeats over the utterance";

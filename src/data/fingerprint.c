@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "data/hash.h"
+#include "data/tables/format.h"
 
 static uint64_t add_stream(uint64_t hash, const tutti_stream_options *stream) {
     const uint64_t numbers[] = {
@@ -16,7 +17,7 @@ static uint64_t add_stream(uint64_t hash, const tutti_stream_options *stream) {
         hash = tt_hash_text(hash, texts[i]);
     for (size_t i = 0; i < stream->n_files; i++)
         hash = tt_hash_text(hash, stream->files[i].path);
-    return tt_hash_bytes(hash, numbers, sizeof numbers);
+    return tt_table_fingerprint(tt_hash_bytes(hash, numbers, sizeof numbers), stream);
 }
 
 uint64_t tt_fingerprint(const tutti_reader_options *options) {
@@ -25,7 +26,8 @@ uint64_t tt_fingerprint(const tutti_reader_options *options) {
     for (size_t i = 0; i < options->n_streams; i++)
         hash = add_stream(hash, &options->streams[i]);
     const uint64_t numbers[] = {options->frame_mode, options->skip_sequence_ids,
-                                options->max_errors, options->max_sequence_size};
+                                options->allow_commands, options->max_errors,
+                                options->max_sequence_size};
     return tt_hash_bytes(hash, numbers, sizeof numbers);
 }
 

@@ -3,27 +3,27 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-typedef struct tt_input {
+typedef struct tt_known_file {
     dev_t device;
     ino_t inode;
     const char *path;
-} tt_input;
+} tt_known_file;
 
-static bool identify(const char *path, tt_input *file) {
+static bool identify(const char *path, tt_known_file *file) {
     struct stat info;
     if (!path || stat(path, &info) != 0) return false;
-    *file = (tt_input){info.st_dev, info.st_ino, path};
+    *file = (tt_known_file){info.st_dev, info.st_ino, path};
     return true;
 }
 
 static int by_identity(const void *left, const void *right) {
-    const tt_input *a = left, *b = right;
+    const tt_known_file *a = left, *b = right;
     if (a->device != b->device) return a->device < b->device ? -1 : 1;
     return (a->inode > b->inode) - (a->inode < b->inode);
 }
 
 tutti_status tt_inputs_add(tt_inputs *inputs, const char *path) {
-    tt_input file;
+    tt_known_file file;
     if (!identify(path, &file)) return TUTTI_OK;
     inputs->is_sorted = false;
     return TT_PUSH(&inputs->files, file);
@@ -42,12 +42,12 @@ tutti_status tt_inputs_add_corpus(tt_inputs *inputs, const tt_corpus *corpus) {
 }
 
 tutti_status tt_inputs_protect(tt_inputs *inputs, const char *output) {
-    tt_input file;
+    tt_known_file file;
     if (inputs->files.count == 0 || !identify(output, &file)) return TUTTI_OK;
     if (!inputs->is_sorted)
         qsort(inputs->files.items, inputs->files.count, sizeof file, by_identity);
     inputs->is_sorted = true;
-    const tt_input *same =
+    const tt_known_file *same =
         bsearch(&file, inputs->files.items, inputs->files.count, sizeof file, by_identity);
     if (!same) return TUTTI_OK;
     return TT_FAIL(TUTTI_ERR_USAGE, "writing %s would replace the input %s; choose another output",

@@ -6,7 +6,7 @@
 
 /* A zeroed set is empty. It borrows its paths. */
 typedef struct tt_inputs {
-    TT_ARRAY(struct tt_input) files;
+    TT_ARRAY(struct tt_known_file) files;
     bool is_sorted;
 } tt_inputs;
 

@@ -9,6 +9,7 @@
 #include "data/formats/scp.h"
 #include "data/formats/text.h"
 #include "data/formats/tokens.h"
+#include "data/tables/format.h"
 
 typedef tutti_status walk_function(const char *path, const tt_visitor *visitor);
 
@@ -28,6 +29,9 @@ static walk_function *walk_for_text(const char *first_line, tt_lines *rest) {
 static tutti_status choose_walk(const char *path, walk_function **walk) {
     *walk = tt_htk_walk;
     if (tt_htk_recognise(path)) return TUTTI_OK;
+    *walk = tt_table_show;
+    if (tt_table_recognise(path)) return TUTTI_OK;
+    *walk = tt_htk_walk;
     tt_lines *lines = NULL;
     TT_TRY(tt_lines_open(path, &lines));
     tt_line line;
@@ -42,5 +46,5 @@ tutti_status tt_inspect(const char *path, const tt_visitor *visitor) {
     walk_function *walk = NULL;
     tutti_status status = choose_walk(path, &walk);
     if (status == TUTTI_OK) status = walk(path, visitor);
-    return tt_explain_foreign(path, NULL, status);
+    return tt_explain_foreign((tutti_path){path}, NULL, status);
 }

@@ -4,17 +4,25 @@
 
 #include "base/notice.h"
 
-/* One utterance or sequence. One of the four arrays is set, unless it is empty. Pointers are valid
+typedef struct tt_record_weight {
+    size_t frame, index;
+    float value;
+} tt_record_weight;
+
+/* One utterance or sequence. One of the arrays is set, unless it is empty. Pointers are valid
  * during the visit. */
 typedef struct tt_record {
     const char *key;
     const char *stream; /* NULL unless the file holds named streams */
     size_t n_frames;
-    size_t dim;               /* 0 for labels */
+    size_t dim;               /* 0 for labels, or for a vector of `n_frames` numbers */
     const float *floats;      /* frame after frame */
     const double *doubles;    /* likewise, from a file that holds more than floats can */
     const char *const *names; /* a label for each frame, or the tokens of a transcript */
     const uint32_t *ids;      /* a class for each frame */
+    bool is_sparse;           /* then the values are the sums of these, which ascend, or else 0 */
+    const tt_record_weight *weights;
+    size_t n_weights;
 } tt_record;
 
 typedef struct tt_visitor {

@@ -53,7 +53,7 @@ const char *tt_locate(tt_arena *arena, const char *list, const char *written) {
 tutti_status tt_location_each_file(const char *location, tt_path_taker *take, void *user) {
     tt_location_kind kind = tt_location_kind_of(location);
     if (kind == TT_LOCATION_COMMAND) return tt_command_each_file(location, take, user);
-    return kind == TT_LOCATION_PATH ? take(location, user) : TUTTI_OK;
+    return take(kind == TT_LOCATION_PATH ? location : "/dev/stdin", user);
 }
 
 struct tt_input {

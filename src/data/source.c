@@ -8,6 +8,7 @@
 #include "data/formats/mlf.h"
 #include "data/formats/scp.h"
 #include "data/formats/tokens.h"
+#include "data/tables/format.h"
 
 const tt_format *tt_format_of(tutti_stream_format format) {
     static const tt_format *const formats[] = {
@@ -17,6 +18,9 @@ const tt_format *tt_format_of(tutti_stream_format format) {
         [TUTTI_STREAM_CTF_SPARSE] = &tt_ctf_format,
         [TUTTI_STREAM_MLF_TOKENS] = &tt_mlf_token_format,
         [TUTTI_STREAM_TRANSCRIPT] = &tt_transcript_format,
+        [TUTTI_STREAM_TABLE] = &tt_table_format,
+        [TUTTI_STREAM_TABLE_LABELS] = &tt_table_label_format,
+        [TUTTI_STREAM_TABLE_TOKENS] = &tt_table_token_format,
     };
     return (size_t)format < TT_COUNT(formats) ? formats[format] : NULL;
 }
@@ -62,7 +66,8 @@ tutti_status tt_source_open(tt_source *source, const tt_source_request *request)
 
 tutti_status tt_source_index(tt_source *source, const tt_source_request *request) {
     const tutti_path *list = source->lists;
-    TT_TRY(tt_explain_foreign(list->path, list->origin, source->format->index(source, request)));
+    tutti_status status = source->format->index(source, request);
+    TT_TRY(tt_explain_foreign(*list, request->streams[0], status));
     if (source->entries.count == 0)
         return tt_error_at(source->lists[0].origin,
                            TT_FAIL(TUTTI_ERR_DATA, "%s holds no data", source->lists[0].path));

@@ -35,6 +35,8 @@ static tutti_status describe_file(const char *path, void *identity) {
     struct stat info;
     if (stat(path, &info) != 0 || access(path, R_OK) != 0)
         return TT_FAIL(TUTTI_ERR_DATA, "cannot open %s: %s", path, strerror(errno));
+    if (S_ISDIR(info.st_mode))
+        return TT_FAIL(TUTTI_ERR_DATA, "cannot open %s: %s", path, strerror(EISDIR));
     if (S_ISREG(info.st_mode))
         tt_text_format(identity, "%s %lld %lld.%ld\n", path, (long long)info.st_size,
                        (long long)info.st_mtim.tv_sec, info.st_mtim.tv_nsec);
@@ -48,8 +50,10 @@ static tutti_status name_copy(const char *folder, const char *location, tt_arena
     char here[PATH_MAX];
     tt_text identity = {0};
     tt_text_format(&identity, "%s\n%s\n", location, getcwd(here, sizeof here) ? here : "");
-    if (tt_location_kind_of(location) == TT_LOCATION_STANDARD_INPUT) describe_stream(&identity);
-    tutti_status status = tt_location_each_file(location, describe_file, &identity);
+    bool is_input = tt_location_kind_of(location) == TT_LOCATION_STANDARD_INPUT;
+    if (is_input) describe_stream(&identity);
+    tutti_status status =
+        is_input ? TUTTI_OK : tt_location_each_file(location, describe_file, &identity);
     if (status == TUTTI_OK) status = tt_text_status(&identity);
     XXH128_hash_t hash = XXH3_128bits(identity.bytes, identity.length);
     tt_text_free(&identity);
@@ -144,7 +148,12 @@ tutti_status tt_spool(tt_spooler *spooler, const char *location, tt_arena *arena
     if (tt_location_is_plain(location)) return TUTTI_OK;
     if (tt_location_kind_of(location) == TT_LOCATION_COMMAND)
         TT_TRY(tt_command_permit(location, spooler->allow_commands));
-    TT_TRY(name_copy(spooler->folder, location, arena, path));
+    TT_TRY(name_copy(spooler->folder ? spooler->folder : "", location, arena, path));
+    if (!spooler->folder)
+        return TT_FAIL(TUTTI_ERR_USAGE,
+                       "%s has to be copied into the cache, so that it can be read "
+                       "in any order; set cacheDir or TUTTI_CACHE to a folder",
+                       location);
     return tt_file_exists(*path) ? TUTTI_OK : make_copy(spooler, location, *path);
 }
 

@@ -10,7 +10,7 @@
 
 /* Threads may share one. */
 typedef struct tt_spooler {
-    const char *folder;
+    const char *folder; /* with NULL, only plain files are accepted */
     bool allow_commands;
     _Atomic uint64_t n_files, n_bytes; /* written, and not yet reported */
 } tt_spooler;

@@ -20,5 +20,11 @@ TT_MUST_USE tutti_status tt_text_writer_open(tutti_path file, const char *node_n
                                              const tutti_text_format *format,
                                              tutti_writer **writer);
 TT_MUST_USE tutti_status tt_htk_writer_open(tutti_path script, tutti_writer **writer);
+TT_MUST_USE tutti_status tt_kaldi_writer_open(const tutti_kaldi_output *output,
+                                              tutti_writer **writer);
+
+/* An archive for each utterance, and the writing of one. */
+TT_MUST_USE tutti_status tt_kaldi_files_writer_open(tutti_path list, tutti_writer **writer);
+TT_MUST_USE tutti_status tt_kaldi_write_file(const char *path, const tutti_utterance *utterance);
 
 #endif

@@ -136,7 +136,7 @@ static void missing_features_are_refused_by_name(void **state) {
         {"rnnType=CLASSLM", "rnnType = CLASSLM"},
         {"tensorBoardLogDir=tb", "tensorBoardLogDir = tb"},
         {"checkpointEverySteps=5", "checkpointEverySteps = 5"},
-        {"train=[reader=[readerType=Kaldi2Reader]]", "readerType = Kaldi2Reader"},
+        {"train=[reader=[readerType=UCIFastReader]]", "readerType = UCIFastReader"},
         {"train=[SimpleNetworkBuilder=default; NDLNetworkBuilder=[a=b]]",
          "NDLNetworkBuilder = [a=b]"},
     };

@@ -111,29 +111,6 @@ def test_a_dot_need_not_start_an_extension(tmp_path):
     assert [record["key"] for record in dump(script)] == ["sp0.9-u0", "sp0.9-u1", "take.2", "u"]
 
 
-@pytest.mark.parametrize(
-    "content",
-    [
-        "u0 dev.ark:12\r\n",
-        "u0 dev.ark:12[0:9]\n",
-        "u0 sox u0.wav -t wav - |\n",
-        "u0  [\n 1 2\n 3 4 ]\n",
-        "u0 4 4 7\n",
-        b"u0 \0BFM \4\1\0\0\0\4\1\0\0\0\0\0\0\0",
-        b"\0B<TransitionModel> <Topology> ",
-    ],
-)
-def test_kaldi_is_refused_by_name(tmp_path, content):
-    error = tutti("dump", saved(tmp_path, content), status=2).error
-    assert "Kaldi's formats, which are not supported" in error
-
-
-@pytest.mark.parametrize("name", ["dev.scp", "dev.ark", "dev.ali.ark", "final.mdl"])
-def test_real_kaldi_is_refused_by_name(shared, name):
-    path = shared / "data" / "digits" / "kaldi" / name
-    assert "Kaldi's formats" in tutti("dump", path, status=2).error
-
-
 def test_a_model_is_left_to_info(corpus):
     tutti("run", corpus.config, "command=train")
     assert f"`tutti info {corpus.model}`" in tutti("dump", corpus.model, status=2).error

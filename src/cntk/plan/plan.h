@@ -56,10 +56,11 @@ typedef struct tt_cntk_reader {
     const char *mode_origin; /* of frameMode, or of the block that leaves it to the default */
 } tt_cntk_reader;
 
-/* The files of one node in an HTK writer. */
+/* The files of one node in an HTK or Kaldi writer. */
 typedef struct tt_cntk_output {
     const char *node;
-    tutti_path script;
+    tutti_path script, wspecifier;
+    bool is_kaldis;
     size_t dim;
     const char *dim_origin;
 } tt_cntk_output;
@@ -85,9 +86,9 @@ typedef struct tt_cntk_evaluation {
 
 typedef struct tt_cntk_writing {
     tutti_write_options options;
-    tutti_path text_path; /* with a NULL path for HTK files */
+    tutti_path text_path; /* with a NULL path for a writer block */
     tutti_text_format format;
-    const tt_cntk_output *outputs;
+    tt_cntk_output *outputs;
     size_t n_outputs;
     const char *writer_origin;
 } tt_cntk_writing;

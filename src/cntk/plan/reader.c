@@ -7,6 +7,7 @@
 #include "cntk/language/block.h"
 #include "cntk/language/setting.h"
 #include "cntk/language/syntax.h"
+#include "cntk/plan/kaldi.h"
 #include "cntk/plan/keys.h"
 #include "cntk/plan/plan.h"
 #include "cntk/plan/sampler.h"
@@ -15,6 +16,9 @@
 #define WHOLE_CORPUS UINT64_MAX
 
 enum { LEGACY_LONGEST_UTTERANCE = 10000 };
+
+/* An HTKMLFReader in all but the meaning of its streams' keys. */
+enum { KALDI_READER = TT_READER_COMPOSITE + 1 };
 
 static const tt_choice reader_types[] = {
     {"HTKMLFReader", TT_READER_LEGACY_HTK},
@@ -25,8 +29,8 @@ static const tt_choice reader_types[] = {
     {"Cntk.Deserializers.TextFormat", TT_READER_TEXT},
     {"CompositeDataReader", TT_READER_COMPOSITE},
     {"Cntk.Composite", TT_READER_COMPOSITE},
-    {"Kaldi2Reader", TT_NOT_YET},
-    {"Cntk.Reader.Kaldi2", TT_NOT_YET},
+    {"Kaldi2Reader", KALDI_READER},
+    {"Cntk.Reader.Kaldi2", KALDI_READER},
     {"UCIFastReader", TT_NOT_YET},
     {"CNTKBinaryReader", TT_NOT_YET},
     {"ImageReader", TT_NOT_YET},
@@ -57,7 +61,7 @@ typedef struct reader_draft {
     bool for_training;
     tutti_reader_options options;
     TT_ARRAY(tutti_stream_options) streams;
-    bool has_text;
+    bool has_text, is_kaldis;
 } reader_draft;
 
 static bool is_word(const tt_setting *setting, const char *word) {
@@ -65,7 +69,10 @@ static bool is_word(const tt_setting *setting, const char *word) {
 }
 
 static void add_stream(reader_draft *draft, tt_block *block, int kind, const tt_setting *file) {
-    if (kind == CLASSIC_STREAMS) {
+    bool is_table = kind != TEXT_STREAMS && tt_cntk_names_table(block, draft->is_kaldis);
+    if (is_table) {
+        kind = tt_cntk_names_labels(block) ? LABEL_STREAMS : FEATURE_STREAMS;
+    } else if (kind == CLASSIC_STREAMS) {
         if (tt_block_find(block, "scpFile"))
             kind = FEATURE_STREAMS;
         else if (tt_block_find(block, "mlfFile") || tt_block_find(block, "mlfFileList") ||
@@ -77,9 +84,10 @@ static void add_stream(reader_draft *draft, tt_block *block, int kind, const tt_
     for (size_t i = 0; i < draft->streams.count; i++)
         if (strcasecmp(draft->streams.items[i].name, block->setting->key) == 0)
             tt_setting_reject(block->setting, "another deserializer has a stream of this name");
-    tutti_stream_options stream = kind == FEATURE_STREAMS ? tt_cntk_feature_stream(block)
-                                  : kind == LABEL_STREAMS ? tt_cntk_label_stream(block)
-                                                          : tt_cntk_text_stream(block, file);
+    tutti_stream_options stream = is_table                  ? tt_cntk_table_stream(block)
+                                  : kind == FEATURE_STREAMS ? tt_cntk_feature_stream(block)
+                                  : kind == LABEL_STREAMS   ? tt_cntk_label_stream(block)
+                                                            : tt_cntk_text_stream(block, file);
     stream.is_counted = tt_setting_bool(tt_block_get_own(block, "definesMBSize"), false);
     tt_document_check(block->document, NULL, TT_PUSH(&draft->streams, stream));
     draft->has_text |= kind == TEXT_STREAMS;
@@ -194,6 +202,8 @@ static tt_cntk_reader_type plan_by_type(reader_draft *draft) {
     int type = tt_setting_choice(tt_block_get(block, "readerType"), reader_types,
                                  tt_block_get(block, "deserializers") ? TT_READER_COMPOSITE
                                                                       : TT_READER_TEXT);
+    draft->is_kaldis = type == KALDI_READER;
+    if (draft->is_kaldis) type = TT_READER_LEGACY_HTK;
     bool is_classic = type == TT_READER_LEGACY_HTK || type == TT_READER_HTK;
     tt_keys_refuse(block);
     draft->options.frame_mode = tt_setting_bool(tt_block_get(block, "frameMode"), is_classic);

@@ -28,8 +28,8 @@ static tutti_stream_options start_stream(tt_block *block, tutti_stream_format fo
                                   .dim_origin = dim ? dim->origin : NULL};
 }
 
-static void set_files(tt_document *document, tutti_stream_options *stream, const tutti_path *files,
-                      size_t n_files) {
+void tt_cntk_set_files(tt_document *document, tutti_stream_options *stream, const tutti_path *files,
+                       size_t n_files) {
     tutti_path *copy = TT_DOCUMENT_NEW(document, tutti_path, n_files);
     if (!copy || n_files == 0) return;
     stream->files = memcpy(copy, files, n_files * sizeof *files);
@@ -38,7 +38,7 @@ static void set_files(tt_document *document, tutti_stream_options *stream, const
 
 static void set_file(tutti_stream_options *stream, const tt_setting *setting) {
     tutti_path file = tt_setting_path(setting);
-    if (setting) set_files(setting->document, stream, &file, 1);
+    if (setting) tt_cntk_set_files(setting->document, stream, &file, 1);
 }
 
 static void read_context(tt_setting *setting, tutti_stream_options *stream) {
@@ -51,19 +51,24 @@ static void read_context(tt_setting *setting, tutti_stream_options *stream) {
     stream->context_right = sides.count == 1 ? right / 2 : right;
 }
 
-tutti_stream_options tt_cntk_feature_stream(tt_block *block) {
-    tutti_stream_options stream =
-        start_stream(block, TUTTI_STREAM_HTK, tt_block_require(block, "dim"));
-    set_file(&stream, tt_block_require_own(block, "scpFile"));
+tutti_stream_options tt_cntk_frames_of(tt_block *block, tutti_stream_format format,
+                                       tutti_path file) {
+    tutti_stream_options stream = start_stream(block, format, tt_block_require(block, "dim"));
+    tt_cntk_set_files(block->document, &stream, &file, 1);
     tt_setting_choice(tt_block_get_own(block, "type"), feature_types, 0);
     read_context(tt_block_get(block, "contextWindow"), &stream);
-    stream.path_prefix = tt_setting_path(tt_block_get(block, "prefixPathInSCP")).path;
     stream.repeat_over_utterance = tt_setting_bool(tt_block_get(block, "expandToUtterance"), false);
     return stream;
 }
 
-/* A relative path is sought from the working directory, then from the list's own folder. */
-static const char *listed_path(tt_document *document, const char *list, const char *path) {
+tutti_stream_options tt_cntk_feature_stream(tt_block *block) {
+    tutti_stream_options stream = tt_cntk_frames_of(
+        block, TUTTI_STREAM_HTK, tt_setting_path(tt_block_require_own(block, "scpFile")));
+    stream.path_prefix = tt_setting_path(tt_block_get(block, "prefixPathInSCP")).path;
+    return stream;
+}
+
+const char *tt_cntk_listed_path(tt_document *document, const char *list, const char *path) {
     const char *slash = strrchr(list, '/');
     if (slash && *path != '/' && !tt_file_exists(path)) {
         const char *beside =
@@ -84,13 +89,13 @@ static void read_file_list(const tt_setting *setting, tutti_stream_options *stre
         const char *path = tt_trim(line.text);
         if (!*path) continue;
         tutti_path file = {
-            listed_path(document, setting->text, path),
+            tt_cntk_listed_path(document, setting->text, path),
             tt_document_format(document, "%s:%zu", setting->text, (size_t)line.number)};
         tt_document_check(document, NULL, TT_PUSH(&files, file));
     }
     tt_lines_close(lines);
     if (files.count == 0) tt_setting_reject(setting, "the list names no file");
-    set_files(document, stream, files.items, files.count);
+    tt_cntk_set_files(document, stream, files.items, files.count);
     free(files.items);
 }
 
@@ -107,22 +112,27 @@ static void read_mlf_keys(tt_block *block, tutti_stream_options *stream) {
         tt_setting_reject(level, "needs labelType = tokens");
 }
 
-tutti_stream_options tt_cntk_label_stream(tt_block *block) {
+tutti_stream_options tt_cntk_classes_of(tt_block *block, const tt_choice *types) {
     const tt_setting *dim = tt_block_get(block, "labelDim");
     if (!dim) dim = tt_block_get(block, "dim");
     if (!dim) tt_block_fail_missing(block, "labelDim", "labelDim");
     const tt_setting *type = tt_block_get(block, "labelType");
-    int format = tt_setting_choice(type ? type : tt_block_get_own(block, "type"), label_types,
-                                   TUTTI_STREAM_MLF);
-    const tt_setting *text = tt_block_get_own(block, "textFile");
-    bool is_transcript = tt_setting_path(text).path;
-    tutti_stream_options stream =
-        start_stream(block, is_transcript ? TUTTI_STREAM_TRANSCRIPT : format, dim);
-    if (is_transcript)
-        set_file(&stream, text);
-    else
-        read_mlf_keys(block, &stream);
+    int format =
+        tt_setting_choice(type ? type : tt_block_get_own(block, "type"), types, types[0].value);
+    tutti_stream_options stream = start_stream(block, format, dim);
     stream.state_list = tt_setting_path(tt_block_get(block, "labelMappingFile"));
+    return stream;
+}
+
+tutti_stream_options tt_cntk_label_stream(tt_block *block) {
+    tutti_stream_options stream = tt_cntk_classes_of(block, label_types);
+    const tt_setting *text = tt_block_get_own(block, "textFile");
+    if (tt_setting_path(text).path) {
+        stream.format = TUTTI_STREAM_TRANSCRIPT;
+        set_file(&stream, text);
+    } else {
+        read_mlf_keys(block, &stream);
+    }
     stream.target_list = tt_setting_path(tt_block_get(block, "labelToTargetMappingFile"));
     if (stream.target_list.path) stream.target_dim = read_dim(tt_block_require(block, "targetDim"));
     return stream;

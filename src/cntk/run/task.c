@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/spelling.h"
+#include "cntk/plan/kaldi.h"
 
 tutti_status tt_task_load_model(tt_task *task, tutti_path file, tutti_model **model) {
     task->network_origin = file.path;
@@ -110,11 +111,15 @@ static tutti_status check_inputs(const tt_task *task, const tutti_graph *graph,
     return status;
 }
 
-/* Whether a write command before this task may produce the file: OUTPUTPATH.NODE. */
+/* Whether a write command before this task may produce the file: OUTPUTPATH.NODE, or a table. */
 static bool is_written_earlier(const tt_task *task, const char *path) {
     for (const tt_cntk_command *other = task->plan->commands; other < task->command; other++) {
         const char *stem = other->action == TT_ACTION_WRITE ? other->write.text_path.path : NULL;
         if (stem && strstr(path, basename(stem))) return true;
+        for (size_t i = 0; other->action == TT_ACTION_WRITE && i < other->write.n_outputs; i++) {
+            const char *table = other->write.outputs[i].wspecifier.path;
+            if (table && strstr(table, basename(tt_cntk_table_location(path)))) return true;
+        }
     }
     return false;
 }
@@ -130,7 +135,8 @@ static tutti_status check_files(const tt_task *task, const tutti_reader_options 
     for (size_t i = 0; i < options->n_streams; i++) {
         const tutti_stream_options *stream = &options->streams[i];
         for (size_t j = 0; j < stream->n_files; j++)
-            TT_TRY(check_readable(task, stream->files[j]));
+            TT_TRY(check_readable(task, (tutti_path){tt_cntk_file_of(stream, stream->files[j].path),
+                                                     stream->files[j].origin}));
         TT_TRY(check_readable(task, stream->state_list));
         TT_TRY(check_readable(task, stream->target_list));
     }

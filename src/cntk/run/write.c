@@ -25,12 +25,21 @@ static tutti_status choose_nodes(tt_task *task, const tutti_graph *graph) {
     return TUTTI_OK;
 }
 
-static tutti_status open_htk(const tt_task *task, tutti_node_info node, tutti_writer **writer) {
+static tutti_status open_output(const tt_task *task, const tt_cntk_output *output,
+                                tutti_writer **writer) {
+    if (!output->is_kaldis) return tutti_writer_open_htk(output->script, writer);
+    return tutti_writer_open_kaldi(
+        &(tutti_kaldi_output){output->wspecifier, output->script, task->document->allow_commands},
+        writer);
+}
+
+static tutti_status open_by_block(const tt_task *task, tutti_node_info node,
+                                  tutti_writer **writer) {
     const tt_cntk_writing *write = &task->command->write;
     for (size_t i = 0; i < write->n_outputs; i++) {
         const tt_cntk_output *output = &write->outputs[i];
         if (strcasecmp(output->node, node.name) != 0) continue;
-        if (output->dim == node.dim) return tutti_writer_open_htk(output->script, writer);
+        if (output->dim == node.dim) return open_output(task, output, writer);
         return TT_FAIL(TUTTI_ERR_USAGE, "%s: dim = %zu, but node '%s' has dimension %zu (%s)",
                        output->dim_origin, output->dim, node.name, node.dim, task->network_origin);
     }
@@ -42,7 +51,7 @@ static tutti_status open_unchecked(const tt_task *task, tutti_node_info node,
                                    tutti_writer **writer) {
     const tt_cntk_writing *write = &task->command->write;
     tutti_path file = write->text_path;
-    if (!file.path) return open_htk(task, node, writer);
+    if (!file.path) return open_by_block(task, node, writer);
     if (strcmp(file.path, "-") != 0)
         file.path = tt_document_format(task->document, "%s.%s", file.path, node.name);
     TT_TRY(tt_document_status(task->document));

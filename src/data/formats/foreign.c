@@ -4,7 +4,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { HEAD_SIZE = 1024 };
+#include "data/tables/layout.h"
+
+enum { HEAD_SIZE = 16 };
 
 /* Leaves zeros after what it read. A pipe is left alone, since its start is gone. */
 static void read_head(const char *path, char head[HEAD_SIZE]) {
@@ -20,38 +22,29 @@ static bool is_model(const char *head) {
     return memcmp(head + 4, "\0\0\0\0{\"", 6) == 0;
 }
 
-/* An object starts with "\0B". In an archive, a key and a space come first. */
-static bool is_kaldi_binary(const char *head) {
-    size_t length = strlen(head);
-    return head[length + 1] == 'B' && (length ? head[length - 1] == ' ' : head[2] == '<');
+/* Kaldi's own lists of words and of audio may well look like tables. */
+static const char *key_for_table(const tutti_stream_options *stream) {
+    if (stream->format == TUTTI_STREAM_HTK) return "featureTable";
+    if (stream->format == TUTTI_STREAM_MLF || stream->format == TUTTI_STREAM_MLF_TOKENS)
+        return "labelTable";
+    return NULL;
 }
 
-/* A key, and then a matrix, whole numbers, a place in an archive, or a command. */
-static bool is_kaldi_text(char *head) {
-    char *line = head + strspn(head, " \t\r\n"), *end = line + strcspn(line, "\r\n");
-    while (end > line && strchr(" \t", end[-1]))
-        end--;
-    *end = '\0';
-    size_t key_length = strcspn(line, " \t=|");
-    const char *rest = line + key_length + strspn(line + key_length, " \t");
-    if (!*rest || strchr("=|", *rest)) return false;
-    if (strchr(rest, '|')) return strchr(rest, '|') == end - 1;
-    if (*rest == '[') return !strchr(rest, ',');
-    const char *colon = strrchr(rest, ':');
-    return !rest[strspn(rest, "0123456789 ")] || (colon && strspn(colon + 1, "0123456789") > 0);
-}
-
-tutti_status tt_explain_foreign(const char *path, const char *origin, tutti_status status) {
+tutti_status tt_explain_foreign(tutti_path file, const tutti_stream_options *stream,
+                                tutti_status status) {
     if (status != TUTTI_ERR_DATA) return status;
     char head[HEAD_SIZE] = {0};
-    read_head(path, head);
+    read_head(file.path, head);
     if (is_model(head))
-        return tt_error_at(
-            origin, TT_FAIL(status, "%s is a model or checkpoint, not data; use `tutti info %s`",
-                            path, path));
-    if (!is_kaldi_binary(head) && !is_kaldi_text(head)) return status;
-    return tt_error_at(origin, TT_FAIL(TUTTI_ERR_UNSUPPORTED,
-                                       "%s is in one of Kaldi's formats, which are not supported "
-                                       "yet; tutti reads HTK files and their scripts, MLFs and CTF",
-                                       path));
+        return tt_error_at(file.origin,
+                           TT_FAIL(status,
+                                   "%s is a model or checkpoint, not data; use `tutti info %s`",
+                                   file.path, file.path));
+    const char *key = stream ? key_for_table(stream) : NULL;
+    tt_failure failure;
+    tt_failure_capture(&failure, status);
+    if (!key || tt_layout_of(file.path) == TT_LAYOUT_UNKNOWN) return tt_failure_raise(&failure);
+    return tt_error_at(file.origin,
+                       TT_FAIL(status, "%s is a Kaldi table or holds NumPy arrays; name it with %s",
+                               file.path, key));
 }

@@ -3,10 +3,12 @@
 #define TUTTI_DATA_FORMATS_FOREIGN_H
 
 #include "base/error.h"
+#include "tutti/reader.h"
 
-/* Takes the outcome of reading `path`. If that is a data error and the file is one of Kaldi's or a
- * model, says so instead. A file that could be read is thus never refused on a guess. */
-TT_MUST_USE tutti_status tt_explain_foreign(const char *path, const char *origin,
+/* Takes the outcome of reading a file for a stream, which may be NULL. If that is a data error and
+ * the file is a model, or a table in the wrong kind of stream, says so instead. A file that could
+ * be read is thus never refused on a guess. */
+TT_MUST_USE tutti_status tt_explain_foreign(tutti_path file, const tutti_stream_options *stream,
                                             tutti_status status);
 
 #endif

@@ -42,6 +42,17 @@ tutti_status tt_keyed_list_read(tt_keyed_list *list, tutti_path location, bool a
     return tt_location_each_line(location, allow_commands, take_line, &(walk){list});
 }
 
+static tutti_status record_file(const char *path, void *source) {
+    return tt_source_add_file(source, path, NULL, NULL);
+}
+
+tutti_status tt_keyed_list_index(tt_keyed_list *list, tutti_path location, tt_source *source,
+                                 bool allow_commands) {
+    *list = (tt_keyed_list){0};
+    TT_TRY(tt_location_each_file(location.path, record_file, source));
+    return tt_keyed_list_read(list, location, allow_commands);
+}
+
 const tt_keyed_line *tt_keyed_list_find(const tt_keyed_list *list, const char *key) {
     uint32_t index = tt_table_find(&list->by_key, key);
     return index == TT_ABSENT ? NULL : &list->lines.items[index];

@@ -1,3 +1,4 @@
+/* A file for each utterance, at the path that the same line of a list gives. */
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -17,26 +18,28 @@ typedef struct destination {
     uint64_t line;
 } destination;
 
-typedef struct htk_writer {
+typedef struct file_writer {
     tutti_writer base;
+    bool is_kaldis; /* and otherwise HTK's */
     tt_arena arena;
     const char *script, *origin;
     TT_ARRAY(destination) destinations;
     tt_table by_path;
     tt_scp_line line;
-} htk_writer;
+} file_writer;
 
 static tutti_status put(tutti_writer *base, const tutti_utterance *utterance) {
-    const htk_writer *w = (htk_writer *)base;
+    const file_writer *w = (file_writer *)base;
     if (utterance->number >= w->destinations.count)
         return TT_FAIL(TUTTI_ERR_DATA,
                        "%s names %zu output files, but '%s' is utterance %" PRIu64
                        " of the input; the two lists are paired line by line",
                        w->script, w->destinations.count, utterance->key, utterance->number + 1);
     const destination *to = &w->destinations.items[utterance->number];
-    return tt_error_at_line(
-        w->script, to->line,
-        tt_htk_write(to->path, utterance->values, utterance->n_frames, utterance->dim));
+    return tt_error_at_line(w->script, to->line,
+                            w->is_kaldis ? tt_kaldi_write_file(to->path, utterance)
+                                         : tt_htk_write(to->path, utterance->values,
+                                                        utterance->n_frames, utterance->dim));
 }
 
 /* The utterances that a pass reaches, of which the last is finished even beyond the limit. */
@@ -47,7 +50,7 @@ static size_t count_written(const tt_corpus *corpus, uint64_t max_samples) {
 
 /* A skipped utterance keeps its line. A pass that ends early needs only the lines that it reaches.
  */
-static tutti_status check_count(const htk_writer *w, const tt_corpus *corpus, size_t n_written) {
+static tutti_status check_count(const file_writer *w, const tt_corpus *corpus, size_t n_written) {
     const tt_member *leader = corpus->members;
     bool ends_early = n_written < corpus->n_utterances;
     size_t found = w->destinations.count;
@@ -74,7 +77,7 @@ static bool needs_trial(const char *path, const char *proven) {
 }
 
 /* Without a corpus, these are the first `n` lines. */
-static tutti_status check_destinations(const htk_writer *w, const tt_corpus *corpus, size_t n,
+static tutti_status check_destinations(const file_writer *w, const tt_corpus *corpus, size_t n,
                                        tt_inputs *inputs) {
     const char *proven = NULL;
     for (size_t i = 0; i < n; i++) {
@@ -89,9 +92,11 @@ static tutti_status check_destinations(const htk_writer *w, const tt_corpus *cor
 }
 
 static tutti_status check(tutti_writer *base, const tutti_writer_load *load, tt_inputs *inputs) {
-    const htk_writer *w = (htk_writer *)base;
+    const file_writer *w = (file_writer *)base;
     TT_TRY(tt_inputs_add(inputs, w->script));
-    TT_TRY(tt_error_at(w->origin, tt_htk_check_size(w->destinations.items[0].path, 1, load->dim)));
+    if (!w->is_kaldis)
+        TT_TRY(
+            tt_error_at(w->origin, tt_htk_check_size(w->destinations.items[0].path, 1, load->dim)));
     if (!load->reader)
         return check_destinations(w, NULL, load->max_samples ? 1 : w->destinations.count, inputs);
     const tt_corpus *corpus = tt_reader_corpus(load->reader);
@@ -101,7 +106,7 @@ static tutti_status check(tutti_writer *base, const tutti_writer_load *load, tt_
 }
 
 static tutti_status close_writer(tutti_writer *base, tutti_status status) {
-    htk_writer *w = (htk_writer *)base;
+    file_writer *w = (file_writer *)base;
     tt_scp_line_free(&w->line);
     tt_table_free(&w->by_path);
     free(w->destinations.items);
@@ -111,8 +116,9 @@ static tutti_status close_writer(tutti_writer *base, tutti_status status) {
 }
 
 static tutti_status take_destination(tt_line *line, void *user) {
-    htk_writer *w = user;
-    TT_TRY(tt_scp_parse(line->text, w->script, NULL, &w->line));
+    file_writer *w = user;
+    TT_TRY(tt_scp_parse(w->is_kaldis ? tt_next_word(&line->text) : line->text, w->script, NULL,
+                        &w->line));
     if (w->line.has_range)
         return TT_FAIL(TUTTI_ERR_DATA, "an output is a whole file, so it cannot have a range");
     const char *path = tt_arena_string(&w->arena, tt_text_string(&w->line.path));
@@ -125,7 +131,7 @@ static tutti_status take_destination(tt_line *line, void *user) {
     return TT_PUSH(&w->destinations, (destination){path, line->number});
 }
 
-static tutti_status read_script(htk_writer *w, tutti_path script) {
+static tutti_status read_script(file_writer *w, tutti_path script) {
     w->script = tt_arena_string(&w->arena, script.path);
     if (script.origin) w->origin = tt_arena_string(&w->arena, script.origin);
     if (!w->script || (script.origin && !w->origin)) return TT_NO_MEMORY();
@@ -136,13 +142,22 @@ static tutti_status read_script(htk_writer *w, tutti_path script) {
     return tt_error_at_line(w->script, first->line, tt_check_writable(first->path));
 }
 
-tutti_status tt_htk_writer_open(tutti_path script, tutti_writer **writer) {
+static tutti_status open_writer(tutti_path script, bool is_kaldis, tutti_writer **writer) {
     *writer = NULL;
-    htk_writer *w = calloc(1, sizeof *w);
+    file_writer *w = calloc(1, sizeof *w);
     if (!w) return TT_NO_MEMORY();
     w->base = (tutti_writer){put, close_writer, check};
+    w->is_kaldis = is_kaldis;
     tutti_status status = read_script(w, script);
     if (status != TUTTI_OK) return close_writer(&w->base, status);
     *writer = &w->base;
     return TUTTI_OK;
+}
+
+tutti_status tt_htk_writer_open(tutti_path script, tutti_writer **writer) {
+    return open_writer(script, false, writer);
+}
+
+tutti_status tt_kaldi_files_writer_open(tutti_path list, tutti_writer **writer) {
+    return open_writer(list, true, writer);
 }

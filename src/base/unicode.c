@@ -1,0 +1,25 @@
+#include "base/unicode.h"
+
+/* Without a mark, UTF-16 shows in the zero half of its first character. */
+tt_encoding tt_encoding_of(const uint8_t start[2]) {
+    if ((start[0] == 0xFF && start[1] == 0xFE) || (start[0] && !start[1])) return TT_UTF16_LITTLE;
+    if ((start[0] == 0xFE && start[1] == 0xFF) || (!start[0] && start[1])) return TT_UTF16_BIG;
+    return TT_UTF8;
+}
+
+static void append_utf8(tt_text *text, uint32_t point) {
+    static const unsigned char lead[] = {0, 0x00, 0xC0, 0xE0, 0xF0};
+    size_t length = 1 + (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
+    char bytes[4];
+    for (size_t i = length - 1; i > 0; i--, point >>= 6)
+        bytes[i] = (char)(0x80 | (point & 0x3F));
+    bytes[0] = (char)(lead[length] | point);
+    tt_text_append(text, bytes, length);
+}
+
+bool tt_append_utf16(tt_text *text, int32_t unit, int32_t following) {
+    bool is_pair = (unit & 0xFC00) == 0xD800 && (following & 0xFC00) == 0xDC00;
+    if (is_pair) unit = 0x10000 + ((unit & 0x3FF) << 10) + (following & 0x3FF);
+    append_utf8(text, (uint32_t)unit);
+    return is_pair;
+}

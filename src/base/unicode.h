@@ -1,0 +1,20 @@
+/* The encodings in which people save text. */
+#ifndef TUTTI_BASE_UNICODE_H
+#define TUTTI_BASE_UNICODE_H
+
+#include "base/text.h"
+
+typedef enum tt_encoding { TT_UTF8, TT_UTF16_LITTLE, TT_UTF16_BIG } tt_encoding;
+
+/* From a text's first two bytes. */
+tt_encoding tt_encoding_of(const uint8_t start[2]);
+
+static inline int32_t tt_code_unit(tt_encoding encoding, const uint8_t *at) {
+    if (encoding == TT_UTF8) return at[0];
+    return encoding == TT_UTF16_BIG ? at[0] << 8 | at[1] : at[1] << 8 | at[0];
+}
+
+/* Appends a character as UTF-8. True if the unit that follows was a part of it. */
+bool tt_append_utf16(tt_text *text, int32_t unit, int32_t following);
+
+#endif
