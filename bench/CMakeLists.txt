@@ -5,6 +5,9 @@ target_link_libraries(bench_step PRIVATE libtutti)
 add_executable(bench_fused EXCLUDE_FROM_ALL fused.c)
 target_link_libraries(bench_fused PRIVATE libtutti)
 
+add_executable(bench_skip EXCLUDE_FROM_ALL skip.c)
+target_link_libraries(bench_skip PRIVATE libtutti)
+
 add_executable(bench_peak EXCLUDE_FROM_ALL peak.c)
 target_link_libraries(bench_peak PRIVATE libtutti)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-import data
+import checkpoint
 import lengths
 import methods
 import network
@@ -12,6 +12,8 @@ import ranks
 import runs
 import steps
 import synthetic
+
+import data
 
 SUMMARIES = {
     "steps": "whole training steps beside PyTorch (the default)",
@@ -22,6 +24,7 @@ SUMMARIES = {
     "data": "the reader: a slow disk, its speed, its index and its memory; needs 12 GB of disk",
     "methods": "error and bytes of each method of exchange",
     "network": "two hosts on a slow link, beside DDP",
+    "checkpoint": "the pause for a checkpoint, and the time to resume inside an epoch",
     "ranks": "bytes and memory on many workers",
 }
 
@@ -69,6 +72,8 @@ def main() -> None:
             methods.compare(args.arguments)
         case "network":
             network.compare(args.links, args.methods, args.hooks, args.rounds)
+        case "checkpoint":
+            checkpoint.measure()
         case "ranks":
             ranks.compare(args.workers, args.methods)
 

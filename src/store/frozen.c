@@ -4,14 +4,16 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-enum { CACHE_LINE = 64, HUGE_PAGE = 2 * 1024 * 1024 };
+enum { CACHE_LINE = 64, SMALL_PAGE = 4096, HUGE_PAGE = 2 * 1024 * 1024 };
 
 static size_t room_for(const tt_array *array) {
     return tt_round_up(tt_array_bytes(array), CACHE_LINE);
 }
 
-/* With small pages, the first copy would spend most of its time in page faults. */
-static tutti_status make_room(tt_frozen *frozen, size_t bytes) {
+static tutti_status make_room(tt_frozen *frozen, const tt_state *original) {
+    size_t bytes = 0;
+    for (size_t i = 0; i < original->arrays.count; i++)
+        bytes += room_for(&original->arrays.items[i]);
     if (bytes <= frozen->room) return TUTTI_OK;
     size_t alignment = bytes >= HUGE_PAGE ? HUGE_PAGE : CACHE_LINE;
     bytes = tt_round_up(bytes, alignment);
@@ -25,11 +27,15 @@ static tutti_status make_room(tt_frozen *frozen, size_t bytes) {
     return TUTTI_OK;
 }
 
+tutti_status tt_frozen_reserve(tt_frozen *frozen, const tt_state *original) {
+    TT_TRY(make_room(frozen, original));
+    for (size_t at = 0; at < frozen->room; at += SMALL_PAGE)
+        frozen->memory[at] = 0;
+    return TUTTI_OK;
+}
+
 tutti_status tt_frozen_take(tt_frozen *frozen, const tt_state *original) {
-    size_t bytes = 0;
-    for (size_t i = 0; i < original->arrays.count; i++)
-        bytes += room_for(&original->arrays.items[i]);
-    TT_TRY(make_room(frozen, bytes));
+    TT_TRY(make_room(frozen, original));
     frozen->state.arrays.count = frozen->from_device.count = 0;
     for (size_t i = 0, offset = 0; i < original->arrays.count; i++) {
         const tt_array *array = &original->arrays.items[i];

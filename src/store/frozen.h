@@ -13,6 +13,8 @@ typedef struct tt_frozen {
     TT_ARRAY(size_t) from_device; /* the arrays that lay there */
 } tt_frozen;
 
+/* Gets the memory for a copy now, so that the first is as quick as the later ones. */
+TT_MUST_USE tutti_status tt_frozen_reserve(tt_frozen *frozen, const tt_state *original);
 TT_MUST_USE tutti_status tt_frozen_take(tt_frozen *frozen, const tt_state *original);
 /* The name of the first of the device's arrays that holds an infinity or a NaN; or NULL. */
 const char *tt_frozen_find_non_finite(const tt_frozen *frozen);

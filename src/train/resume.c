@@ -109,9 +109,27 @@ static tutti_status try_checkpoints(search *s, bool may_lack_shards) {
     return TUTTI_OK;
 }
 
+/* An untrained model of another seed or other data holds no work, so it is no reason to refuse. */
+static bool is_stale_start(search *s) {
+    const char *name = tt_lineage_name(&s->name, s->path, 0, "");
+    json_t *fixed = tt_settings_fixed(s->files->settings);
+    tt_tensor_file file;
+    bool is_stale = tt_tensor_file_open(&file, name) == TUTTI_OK &&
+                    tt_model_label_of(&file).history.steps == 0 &&
+                    tt_settings_compare(tt_tensor_file_metadata(&file, "settings"), fixed, name,
+                                        (tt_notifier){0}) != TUTTI_OK;
+    if (is_stale)
+        tt_note(tt_job_notifier(s->job), "%s. It is untrained, so this run starts afresh.",
+                tt_error_message());
+    tt_tensor_file_close(&file);
+    json_decref(fixed);
+    return is_stale;
+}
+
 static tutti_status read_newest_model(search *s) {
     tt_mark *mark = &s->files->origin;
     tutti_status status = tt_lineage_newest_model(s->path, s->files->options->epochs, mark);
+    if (status == TUTTI_OK && *mark == 0 && is_stale_start(s)) *mark = TT_NO_MARK;
     if (status == TUTTI_OK && *mark != TT_NO_MARK)
         status = tt_model_restore(s->files->trainer->model,
                                   tt_lineage_name(&s->name, s->path, *mark, ""));
@@ -161,8 +179,9 @@ tutti_status tt_run_files_open(tt_run_files *files) {
     tutti_status status = resume(&s);
     free(s.list.marks.items);
     tt_text_free(&s.name);
+    TT_TRY(tt_error_at(path->origin, status));
     files->saved_at = tt_now();
-    return tt_error_at(path->origin, status);
+    return tt_saver_reserve(&files->saver);
 }
 
 tutti_status tt_run_files_go_back(tt_run_files *files, bool beyond_help, tt_text *name) {

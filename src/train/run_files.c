@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "train/settings.h"
 
 enum { DEFAULT_SECONDS = 600 };
 
@@ -43,6 +44,19 @@ tutti_event tt_run_files_event(const tt_run_files *files, tutti_event_kind kind,
                          .step = t->model->history.steps};
 }
 
+/* Its weights follow from the seed and its statistics from the data, so it records those. */
+static tutti_status save_with_origins(const tt_run_files *files, const char *name) {
+    json_t *fixed = tt_settings_fixed(files->settings);
+    char *settings = json_dumps(fixed, JSON_COMPACT);
+    tt_state nothing = {0};
+    tt_model_extras extras = {&nothing, json_pack("{s:s}", "settings", settings)};
+    tutti_status status = tt_model_save(files->trainer->model, &extras, name);
+    json_decref(extras.metadata);
+    json_decref(fixed);
+    free(settings);
+    return status;
+}
+
 /* An older run stays whole until this one has a checkpoint to show, so the initial model waits
  * beside its place. */
 static tutti_status save_initial_model(tt_run_files *files) {
@@ -51,7 +65,7 @@ static tutti_status save_initial_model(tt_run_files *files) {
         tt_lineage_name(&files->waiting, path_of(files), 0, ".new");
     tt_lineage_name(&name, path_of(files), 0, files->waiting.length ? ".new" : "");
     tutti_status status = tt_text_status(&name);
-    if (status == TUTTI_OK) status = tt_model_save(files->trainer->model, NULL, name.bytes);
+    if (status == TUTTI_OK) status = save_with_origins(files, name.bytes);
     tt_text_free(&name);
     return status;
 }

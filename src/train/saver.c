@@ -108,6 +108,14 @@ static tutti_status freeze_manifest(tt_saver *s) {
     return status;
 }
 
+tutti_status tt_saver_reserve(tt_saver *s) {
+    const tutti_trainer *t = s->trainer;
+    TT_TRY(tt_frozen_reserve(&s->own, &t->states.own));
+    if (!tt_job_leads(t->job)) return TUTTI_OK;
+    TT_TRY(tt_frozen_reserve(&s->tensors, &t->model->tensors));
+    return tt_frozen_reserve(&s->shared, &t->states.shared);
+}
+
 tutti_status tt_saver_start(tt_saver *s, const tt_save_order *order) {
     tutti_trainer *t = s->trainer;
     bool leads = tt_job_leads(t->job);

@@ -47,6 +47,8 @@ typedef struct tt_saver {
     _Atomic uint64_t n_done;
 } tt_saver;
 
+/* Gets the memory for the copies, so that a lack of it shows before there is work to lose. */
+TT_MUST_USE tutti_status tt_saver_reserve(tt_saver *saver);
 /* Collective, once no chore is left. Returns as soon as the state has been copied. */
 TT_MUST_USE tutti_status tt_saver_start(tt_saver *saver, const tt_save_order *order);
 /* Between steps: casts this worker's vote, and tells whether all are known to be done with the

@@ -9,8 +9,8 @@
 
 /* These decide which samples come when, and so what a position in the data means. */
 static const char *const fixed_keys[] = {
-    "the training data",   "seed",      "randomizationSeed", "randomize",    "chunkSizeInBytes",
-    "randomizationWindow", "frameMode", "truncated",         "miniBatchMode"};
+    "the training data",   "seed",      "randomizationSeed", "randomize",     "chunkSizeInBytes",
+    "randomizationWindow", "frameMode", "truncated",         "miniBatchMode", "sampler"};
 
 typedef struct recorder {
     json_t *settings;
@@ -194,6 +194,7 @@ static void add_data(recorder *r, const char *key, const tutti_reader *reader) {
 }
 
 static void add_order(recorder *r, const tutti_reader_options *o) {
+    add_text(r, "sampler", NAME_OF(o->sampling.kind, NULL, "uniform", "balanced", "weighted"));
     add_flag(r, "randomize", o->shuffle);
     add_count(r, "randomizationSeed", o->seed);
     if (o->window_samples || o->window_chunks)
@@ -230,6 +231,17 @@ tutti_status tt_settings_of_fit(json_t *settings, const tutti_fit_options *o) {
     add_order(&r, tt_reader_options(o->data));
     if (o->adjust) add_adjustment(&r, o->adjust);
     return finish(&r);
+}
+
+json_t *tt_settings_fixed(json_t *settings) {
+    json_t *fixed = json_object();
+    for (size_t i = 0; fixed && i < TT_COUNT(fixed_keys); i++) {
+        json_t *value = json_object_get(settings, fixed_keys[i]);
+        if (!value || json_object_set(fixed, fixed_keys[i], value) == 0) continue;
+        json_decref(fixed);
+        return NULL;
+    }
+    return fixed;
 }
 
 typedef struct changes {

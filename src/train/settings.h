@@ -13,6 +13,9 @@ TT_MUST_USE tutti_status tt_settings_of_trainer(json_t *settings,
                                                 const tutti_trainer_options *options);
 TT_MUST_USE tutti_status tt_settings_of_fit(json_t *settings, const tutti_fit_options *options);
 
+/* Those that a run cannot change, as a new object; NULL if memory runs out. */
+json_t *tt_settings_fixed(json_t *settings);
+
 /* Fails, listing them, if settings have changed that a run cannot change; and else notes each
  * change. `saved` is the JSON of the checkpoint at `path`, or "" if it records none. */
 TT_MUST_USE tutti_status tt_settings_compare(const char *saved, json_t *present, const char *path,

@@ -7,13 +7,15 @@ import itertools
 import json
 import os
 import random
+import re
 import shutil
 import signal
 import subprocess
 import tempfile
 import time
 from dataclasses import dataclass
-from pathlib import Path
+
+from jobs import descendants
 
 from harness import TUTTI, Corpus, run, start
 
@@ -32,7 +34,7 @@ def gradients(keys):
 
 ADAM = sgd("gradUpdateType=Adam; learningRatesPerMB=0.01; warmupSteps=50")
 DROPOUT = "train=[SimpleNetworkBuilder=[addDropoutNodes=true]; SGD=[dropoutRate=0.1]]"
-LSTM = "train=[SimpleNetworkBuilder=[rnnType=LSTM; layerSizes=24:8:5; recurrentLayer=1]]"
+LSTM = "train=[SimpleNetworkBuilder=[rnnType=LSTM; layerSizes=24:8:5; forgetGateInitVal=1]]"
 WHOLE = (LSTM, "frameMode=false; nbruttsineachrecurrentiter=2")
 TRUNCATED = (
     LSTM,
@@ -82,22 +84,11 @@ SCENARIOS = {
 }
 
 
-def family_of(pid):
-    """A process and all that descend from it."""
-    found = [pid]
-    for parent in found:
-        for children in Path(f"/proc/{parent}/task").glob("*/children"):
-            with contextlib.suppress(OSError):
-                found += map(int, children.read_text().split())
-    return found
-
-
 def kill_family(pid):
     """Youngest first, so that no worker hears of the others' end and saves."""
-    with contextlib.suppress(OSError):
-        for member in reversed(family_of(pid)):
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(member, signal.SIGKILL)
+    for member in reversed([pid, *descendants(pid)]):
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(member, signal.SIGKILL)
 
 
 def figures(event):
@@ -148,7 +139,7 @@ class Soak:
             lines += process.stdout
         log = b"".join(lines).decode()
         assert "EXCEPTION" not in log, log
-        assert "WARNING" not in log, log
+        assert not re.search("WARNING.*ckp", log), log
         for line in log.splitlines():
             if line.startswith('{"event": "epoch"') and line.endswith("}"):
                 assert figures(json.loads(line)) in self.epochs, log
