@@ -97,6 +97,7 @@ static void wrong_data_is_noticed(void) {
     CHECK((rank == 0 ? tutti_trainer_step(t, &d.batch, NULL) : tutti_trainer_summarize(t, NULL)) ==
           TUTTI_ERR_WORKERS);
     CHECK(last_error_has("only 1 of the 3 workers passed a whole minibatch"));
+    CHECK(tutti_trainer_restore(t, "no such file") == TUTTI_ERR_DATA);
     CHECK(hash_of(model) == before);
 
     OK(tutti_trainer_step(t, as_local(make_rows(&d, (size_t)rank, 10)), NULL));

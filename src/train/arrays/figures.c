@@ -27,7 +27,7 @@ static uint64_t bytes_exchanged(const tt_comm *comm) {
 void tt_loop_set_meter(tt_loop *loop) {
     const tutti_trainer *t = loop->trainer;
     tt_meter *meter = &loop->meter;
-    if (meter->whole.minibatches == 0 || meter->whole.started == 0) {
+    if (meter->whole.minibatches == 0) {
         meter->whole.started = meter->recent.started = tt_now();
         loop->bytes_before = bytes_exchanged(t->job->comm);
     }

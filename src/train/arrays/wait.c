@@ -1,7 +1,5 @@
 /* A worker that has no more data goes on with empty steps until no worker has any. Whatever it came
  * for follows as a collective of its own, so workers that came for different things are told. */
-#include <string.h>
-
 #include "train/arrays/loop.h"
 #include "train/checkpoint.h"
 #include "train/step.h"
@@ -107,56 +105,41 @@ tutti_status tt_loop_finish(tt_loop *loop) {
     return has_trained(t) ? move_on(loop, finish_epoch) : TUTTI_OK;
 }
 
-/* A tally of the meter, in a form that a checkpoint can hold. */
-typedef struct kept_tally {
-    double samples, minibatches;
-    tt_score_sum scores[TT_MAX_SCORES];
-} kept_tally;
-
-typedef struct kept_figures {
+/* What the next summary will need, as a checkpoint holds it. */
+typedef struct books {
     double n_summaries;
-    kept_tally tallies[2];
-} kept_figures;
+    tt_readings readings;
+} books;
 
 typedef tutti_status checkpoint_call(tutti_trainer *trainer, const char *path);
 
-/* The figures since the last summary join the trainer's state for this one call. */
-static tutti_status with_figures(tt_loop *loop, checkpoint_call *call, const char *path) {
-    tutti_trainer *t = loop->trainer;
-    tt_tally *tallies[] = {&loop->meter.whole, &loop->meter.recent};
-    kept_figures kept = {(double)loop->n_summaries};
-    for (size_t i = 0; i < TT_COUNT(tallies); i++) {
-        kept.tallies[i] = (kept_tally){tallies[i]->totals.samples, (double)tallies[i]->minibatches};
-        memcpy(kept.tallies[i].scores, tallies[i]->totals.scores, sizeof kept.tallies[i].scores);
-    }
-    TT_TRY(tt_state_add(&t->states.shared, NULL, TT_HOST_ARRAY("loop/figures", &kept, TT_DOUBLE)));
-    tutti_status status = call(t, path);
-    t->states.shared.arrays.count--;
-    loop->n_summaries = (uint64_t)kept.n_summaries;
-    for (size_t i = 0; i < TT_COUNT(tallies); i++) {
-        tallies[i]->totals.samples = kept.tallies[i].samples;
-        tallies[i]->minibatches = (uint64_t)kept.tallies[i].minibatches;
-        memcpy(tallies[i]->totals.scores, kept.tallies[i].scores, sizeof kept.tallies[i].scores);
-    }
-    return status;
-}
-
-static tutti_status use_checkpoint(tt_loop *loop, checkpoint_call *call, const char *path,
-                                   tutti_event_kind kind) {
+/* The books join the trainer's state for this one call. A file's failure reaches all workers, so
+ * the job can go on after it. */
+static tutti_status use_checkpoint(tt_loop *loop, checkpoint_call *call, tutti_event event) {
     tutti_trainer *t = loop->trainer;
     TT_TRY(tt_loop_wait(loop));
-    TT_TRY(tt_job_share_failure(t->job, with_figures(loop, call, path)));
-    loop->has_stepped = t->epoch.is_open;
-    tt_job_emit(t->job,
-                &(tutti_event){kind, .path = path, .epoch = (uint32_t)t->model->history.epochs,
-                               .step = t->model->history.steps});
+    tt_loop_set_meter(loop);
+    books kept = {(double)loop->n_summaries, tt_meter_read(&loop->meter)};
+    TT_TRY(tt_state_add(&t->states.shared, "trainer", TT_HOST_ARRAY("books", &kept, TT_DOUBLE)));
+    tutti_status status = call(t, event.path);
+    t->states.shared.arrays.count--;
+    TT_TRY(status);
+    loop->n_summaries = (uint64_t)kept.n_summaries;
+    tt_meter_resume(&loop->meter, &kept.readings);
+    event.epoch = (uint32_t)(t->model->history.epochs + t->epoch.is_open);
+    event.step = t->model->history.steps;
+    tt_job_emit(t->job, &event);
     return TUTTI_OK;
 }
 
 tutti_status tt_loop_save(tt_loop *loop, const char *path) {
-    return use_checkpoint(loop, tt_trainer_save, path, TUTTI_EVENT_CHECKPOINT);
+    return use_checkpoint(loop, tt_trainer_save,
+                          (tutti_event){TUTTI_EVENT_CHECKPOINT, .path = path});
 }
 
 tutti_status tt_loop_restore(tt_loop *loop, const char *path) {
-    return use_checkpoint(loop, tt_trainer_restore, path, TUTTI_EVENT_RESUME);
+    TT_TRY(
+        use_checkpoint(loop, tt_trainer_restore, (tutti_event){TUTTI_EVENT_RESUME, .path = path}));
+    loop->has_stepped = loop->trainer->epoch.is_open;
+    return TUTTI_OK;
 }
