@@ -34,13 +34,9 @@ typedef struct fitting {
     bool rate_is_too_low;
 } fitting;
 
-static uint64_t bytes_exchanged(const tt_comm *comm) {
-    return tt_comm_bytes_sent(comm, TT_FOR_GRADIENTS) + tt_comm_bytes_sent(comm, TT_FOR_MODELS);
-}
-
 /* Brings the epoch's figures into the state that is saved. */
 static void take_stock(fitting *f) {
-    uint64_t bytes = bytes_exchanged(f->trainer->job->comm);
+    uint64_t bytes = tt_job_bytes_exchanged(f->trainer->job);
     f->progress.bytes_sent += bytes - f->bytes_counted;
     f->bytes_counted = bytes;
     f->readings = tt_meter_read(&f->meter);
@@ -113,7 +109,7 @@ static tutti_status run_epoch(fitting *f) {
     f->meter = tt_epoch_meter(t, f->options, "training");
     f->meter.progress_every = f->options->progress_every;
     f->meter.progress_first = f->options->progress_first;
-    f->bytes_counted = bytes_exchanged(t->job->comm);
+    f->bytes_counted = tt_job_bytes_exchanged(t->job);
     announce(f, epoch.rate * epoch.rate_factor);
     TT_TRY(tt_epoch_run(t, &epoch));
     take_stock(f);

@@ -44,6 +44,12 @@ static inline int tt_job_workers(const tutti_job *job) {
     return tt_comm_info(job->comm)->workers;
 }
 
+/* What this worker has sent so far of gradients and models. */
+static inline uint64_t tt_job_bytes_exchanged(const tutti_job *job) {
+    return tt_comm_bytes_sent(job->comm, TT_FOR_GRADIENTS) +
+           tt_comm_bytes_sent(job->comm, TT_FOR_MODELS);
+}
+
 static inline bool tt_job_leads(const tutti_job *job) {
     return tt_comm_info(job->comm)->rank == 0;
 }

@@ -20,16 +20,12 @@ void tt_loop_describe(tt_loop *loop, const tt_totals *totals, tutti_figures *fig
         event.step,    loop->scores,         t->n_scores};
 }
 
-static uint64_t bytes_exchanged(const tt_comm *comm) {
-    return tt_comm_bytes_sent(comm, TT_FOR_GRADIENTS) + tt_comm_bytes_sent(comm, TT_FOR_MODELS);
-}
-
 void tt_loop_set_meter(tt_loop *loop) {
     const tutti_trainer *t = loop->trainer;
     tt_meter *meter = &loop->meter;
-    if (meter->whole.minibatches == 0) {
+    if (meter->whole.minibatches == 0 && t->n_begun == t->n_retired) {
         meter->whole.started = meter->recent.started = tt_now();
-        loop->bytes_before = bytes_exchanged(t->job->comm);
+        loop->bytes_before = tt_job_bytes_exchanged(t->job);
     }
     meter->progress_every = loop->options.progress_every;
     meter->progress_first = loop->options.progress_first;
@@ -52,7 +48,7 @@ tutti_status tt_loop_summarize(tt_loop *loop, bool ends_epoch, tutti_figures *fi
         tt_loop_set_meter(loop);
         tt_meter_stop(meter, 0);
     }
-    meter->common.bytes_sent = bytes_exchanged(t->job->comm) - loop->bytes_before;
+    meter->common.bytes_sent = tt_job_bytes_exchanged(t->job) - loop->bytes_before;
     meter->common.params_hash = tt_job_leads(t->job) ? tt_model_hash(t->model) : 0;
     tutti_event event = tt_meter_summary(meter, TUTTI_EVENT_EPOCH, loop->scores);
     tt_model_publish(t->model);
