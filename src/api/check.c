@@ -1,28 +1,9 @@
 #include "api/check.h"
 
-#include <stdatomic.h>
-
-#include "base/array.h"
-
-static _Atomic(const tutti_job *) open_jobs[256];
-
-static bool replace(const tutti_job *listed, const tutti_job *by) {
-    for (size_t i = 0; i < TT_COUNT(open_jobs); i++)
-        if (atomic_compare_exchange_strong(&open_jobs[i], &(const tutti_job *){listed}, by))
-            return true;
-    return false;
-}
-
-bool tt_job_enlist(const tutti_job *job) {
-    return replace(NULL, job);
-}
-
-void tt_job_delist(const tutti_job *job) {
-    replace(job, NULL);
-}
+#include "train/job.h"
 
 bool tt_job_is_open(const tutti_job *job) {
-    return job && replace(job, job);
+    return job && job->comm;
 }
 
 tutti_status tt_check_job(const tutti_job *job) {

@@ -13,10 +13,6 @@
                            #condition);                                                            \
     } while (0)
 
-/* The open jobs are listed, so that a closed one is known by its address alone. These three are
- * safe in a signal handler. The first is false if the list is full. */
-bool tt_job_enlist(const tutti_job *job);
-void tt_job_delist(const tutti_job *job);
 bool tt_job_is_open(const tutti_job *job);
 TT_MUST_USE tutti_status tt_check_job(const tutti_job *job);
 

@@ -16,8 +16,6 @@ static tutti_status open_job(const int64_t *communicator, tutti_job **job) {
     if (!made) return TT_NO_MEMORY();
     tutti_status status =
         communicator ? tt_comm_open_on(*communicator, &made->comm) : tt_comm_open(&made->comm);
-    if (status == TUTTI_OK && !tt_job_enlist(made))
-        status = tt_comm_close(made->comm, TT_FAIL(TUTTI_ERR_USAGE, "too many jobs are open"));
     if (status == TUTTI_OK)
         *job = made;
     else
@@ -42,15 +40,21 @@ tutti_status tutti_job_settle(tutti_job *job, tutti_status status) {
     return tt_comm_settle(job->comm, tt_loops_close(job, status));
 }
 
+/* A closed job leaves an empty shell, so that a call on it can be refused. */
+static void bury(tutti_job *job) {
+    static _Atomic(tutti_job *) last_closed;
+    *job = (tutti_job){0};
+    job->closed_before = atomic_exchange(&last_closed, job);
+}
+
 tutti_status tutti_job_close(tutti_job *job, tutti_status status) {
     if (!job) return status;
     TT_TRY(tt_check_job(job));
     TT_TRY(tt_loops_check_idle(job));
     status = tt_comm_close(job->comm, tt_loops_close(job, status));
-    tt_job_delist(job);
     free(job->listeners.items);
     free(job->collected.items);
-    free(job);
+    bury(job);
     return status;
 }
 

@@ -11,7 +11,8 @@
 #include "store/model.h"
 
 struct tutti_job {
-    tt_comm *comm;
+    tt_comm *comm;            /* NULL once it is closed */
+    tutti_job *closed_before; /* which keeps such shells from counting as leaks */
     TT_ARRAY(tt_notifier) listeners;
     bool started;
     atomic_bool stop_is_requested; /* on this worker */

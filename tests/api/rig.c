@@ -3,7 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "api/check.h"
 #include "base/random.h"
 #include "train/job.h"
 
@@ -107,7 +106,6 @@ tutti_trainer *make_trainer(tutti_job *job, tutti_model *model, tutti_trainer_op
 tutti_job *open_around(tt_comm *existing) {
     tutti_job *job = allocate(sizeof *job);
     job->comm = existing;
-    CHECK(tt_job_enlist(job));
     return job;
 }
 
