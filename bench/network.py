@@ -18,7 +18,6 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import synthetic
 import turns
@@ -27,7 +26,7 @@ from steps import peer_python
 
 TUTTI, NETLAB = BUILD / "tutti", ROOT / "bench" / "netlab"
 MINIBATCH = 2048
-ALONE, SEPARATE = "one worker", "two separate runs"
+ALONE, SEPARATE, BLOCKS = "one worker", "two separate runs", "block momentum"
 BLOCK = 120_000  # samples of each worker: block momentum's default on a large corpus
 PAYLOAD = 1448 / 1514  # of an Ethernet frame, under TCP
 
@@ -81,10 +80,11 @@ def time_methods(
     """Return the seconds of each side's steps, and each method's bytes in a step.
 
     Block momentum exchanges in one further step, whose cost is spread over a default block."""
-    steps, share = rounds + 2, MINIBATCH // 2
+    share = MINIBATCH // 2
     with contextlib.ExitStack() as stack:
 
         def start(launcher: list[object], size: int, method: str = "32-bit") -> turns.Run:
+            steps = rounds + (2 if method == BLOCKS else 1)
             override = synthetic.override(size, steps, method, steps * share)
             command = [TUTTI, "run", config, override, "--json"]
             return stack.enter_context(turns.started(launcher, command))
@@ -94,13 +94,12 @@ def time_methods(
         seconds, sent = turns.take_turns(sides, rounds), {}
         for method in methods:
             (run,) = sides[method]
-            last, total = run.time_step(), run.run_until("epoch")["bytes_sent"]
-            sent[method] = total / steps
-            if method == "block momentum":
-                block = math.ceil(BLOCK / share)
-                exchange = last - statistics.median(seconds[method])
-                seconds[method] = [step + exchange / block for step in seconds[method]]
-                sent[method] = total / block
+            covered = rounds + 1
+            if method == BLOCKS:
+                covered = math.ceil(BLOCK / share)
+                exchange = run.time_step() - statistics.median(seconds[method])
+                seconds[method] = [step + exchange / covered for step in seconds[method]]
+            sent[method] = run.run_until("epoch")["bytes_sent"] / covered
     return seconds, sent
 
 

@@ -37,7 +37,11 @@ def compare(workers: int, methods: list[str]) -> None:
         override = synthetic.override(2 * SHARE, epoch // (2 * SHARE))
         events = json_lines(*OVER_TCP, "bench", config, override, "-n", 2, "--json")
         for row in events:
-            if row["event"] != "prediction" or row["workers"] != workers or row["method"] not in methods:
+            if (
+                row["event"] != "prediction"
+                or row["workers"] != workers
+                or row["method"] not in methods
+            ):
                 continue
             with ProcessPoolExecutor(1) as fresh:  # whose children's peak is this run's alone
                 sent, peak = fresh.submit(train, config, workers, row["method"]).result()

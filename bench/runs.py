@@ -67,7 +67,9 @@ def seconds_to_first_step(config: list[str], folder: Path) -> float:
 
 def compare(thread_counts: list[int], rounds: int, config: list[str]) -> None:
     print(f"{cpu_name()}. Samples per second.\n")
-    print_header("model", "threads", "median step", "mean step", "`tutti run`", "to median", "to mean")
+    print_header(
+        "model", "threads", "median step", "mean step", "`tutti run`", "to median", "to mean"
+    )
     with tempfile.TemporaryDirectory() as scratch:
         for model in MINIBATCHES:
             generated = synthetic.write_config(Path(scratch), model)

@@ -14,8 +14,8 @@ typedef struct tt_cost_inputs {
     size_t n_tensors, value_size;
     tt_step_times step;
     double epoch_samples;
-    double memory_bytes; /* of a worker that exchanges nothing */
-    double pass_s;       /* to read and write a model's worth of memory */
+    double memory_bytes;    /* of a worker that exchanges nothing */
+    double pass_s;          /* to read and write a model's worth of memory */
     const double *energies; /* each tensor's share of the gradient's sum of squares */
     tt_codec_times codecs[TT_BENCH_METHODS];
     tt_bench_link link;

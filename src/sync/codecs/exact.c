@@ -12,7 +12,8 @@ typedef struct exact_codec {
 /* All that is unsent, up to the first `n_values` of this tensor. */
 static tt_view bucket_of(const tt_codec *codec, size_t tensor, size_t n_values) {
     const tt_sync_scope *scope = &codec->scope;
-    size_t begin = scope->tensors[((const exact_codec *)codec)->first_unsent].offset + codec->n_early;
+    size_t begin =
+        scope->tensors[((const exact_codec *)codec)->first_unsent].offset + codec->n_early;
     size_t end = scope->tensors[tensor].offset + n_values;
     return tt_device_span(codec->device, scope->gradients, begin, end - begin);
 }
