@@ -15,6 +15,7 @@ const char help_text[] =
     "usage:\n"
     "  tutti run CONFIG [key=value ...] [-n WORKERS] [--threads T] [--json]\n"
     "  tutti configFile=CONFIG [key=value ...]    the same, as CNTK spells it\n"
+    "  tutti check CONFIG [key=value ...]         lists all problems of config and data\n"
     "  tutti bench [CONFIG [key=value ...]]       times a step, and predicts it on many workers\n"
     "  tutti info MODEL [--json]                  a model's nodes and history\n"
     "  tutti dump FILE [--json]                   the contents of a feature or label file\n"
@@ -28,6 +29,9 @@ const char help_text[] =
     "  --max-time T  saves and stops after so long, such as 90s, 30m, 4h, 2d or 3:50:00\n"
     "  --restarts N  starts the workers again if one dies, at most so many times\n"
     "  --rollback    after a divergence, goes back to the last checkpoint with half the rate\n"
+    "\n"
+    "check takes -n and --threads as what to predict the memory for, and:\n"
+    "  --plan          prints the instructions of a training step\n"
     "\n"
     "bench takes the same, and:\n"
     "  --profile       shows the time of each op\n"
@@ -138,6 +142,8 @@ static void take_flag(arguments *parsed, char ***at) {
         parsed->allow_commands = true;
     else if (is(flag, "--rollback"))
         parsed->rollback = true;
+    else if (is(flag, "--plan"))
+        parsed->plan = true;
     else if (is(flag, "--profile"))
         parsed->profile = true;
     else if (is(flag, "--help") || is(flag, "-h"))
@@ -189,6 +195,11 @@ static void choose_bench(arguments *parsed) {
     if (parsed->model) refuse(parsed, "give either a config or --model, not both");
 }
 
+static void choose_check(arguments *parsed) {
+    parsed->command = COMMAND_CHECK;
+    find_config(parsed, "check");
+}
+
 static void choose_tool(arguments *parsed, command tool, const char *name, const char *operand) {
     parsed->command = tool;
     if (parsed->n_words != 1 || parsed->workers || parsed->threads)
@@ -196,18 +207,20 @@ static void choose_tool(arguments *parsed, command tool, const char *name, const
 }
 
 static void refuse_command(arguments *parsed, const char *name) {
-    static const char *const planned[] = {"check", "init", "decode", "export", "report", "doctor"};
+    static const char *const planned[] = {"init", "decode", "export", "report", "doctor"};
     for (size_t i = 0; i < sizeof planned / sizeof *planned; i++)
         if (is(name, planned[i])) refuse(parsed, "`tutti %s` is not in this version", name);
     if (strchr(name, '.') && access(name, F_OK) == 0)
         refuse(parsed, "unknown command '%s'; did you mean `tutti run %s`?", name, name);
-    refuse(parsed, "unknown command '%s'; the commands are run, bench, info and dump", name);
+    refuse(parsed, "unknown command '%s'; the commands are run, check, bench, info and dump", name);
 }
 
 static void choose_command(arguments *parsed) {
     const char *name = strchr(parsed->words[0], '=') ? "run" : take_first_word(parsed);
     if (is(name, "run"))
         find_config(parsed, name);
+    else if (is(name, "check"))
+        choose_check(parsed);
     else if (is(name, "bench"))
         choose_bench(parsed);
     else if (is(name, "info"))
@@ -218,6 +231,8 @@ static void choose_command(arguments *parsed) {
         parsed->command = COMMAND_HELP;
     else
         refuse_command(parsed, name);
+    if (parsed->plan && parsed->command != COMMAND_CHECK)
+        refuse(parsed, "--plan belongs to `tutti check`");
     bool has_bench_flag =
         parsed->profile || parsed->model || parsed->bits_per_s > 0 || parsed->latency_s > 0;
     if (has_bench_flag && parsed->command != COMMAND_BENCH)

@@ -7,6 +7,7 @@
 typedef enum command {
     COMMAND_RUN,
     COMMAND_BENCH,
+    COMMAND_CHECK,
     COMMAND_INFO,
     COMMAND_DUMP,
     COMMAND_HELP,
@@ -26,6 +27,8 @@ typedef struct arguments {
     int restarts;
     bool rollback;
     double max_time_s;
+
+    bool plan; /* of `check` */
 
     /* Of `bench`; zeros where not given. */
     bool profile;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "arguments.h"
+#include "check.h"
 #include "dump.h"
 #include "exit.h"
 #include "info.h"
@@ -28,6 +29,7 @@ static int perform(const arguments *parsed) {
     switch (parsed->command) {
     case COMMAND_RUN:
     case COMMAND_BENCH: return must_launch(parsed) ? launch_workers(parsed) : run_worker(parsed);
+    case COMMAND_CHECK: return finish_tool(check_config(parsed));
     case COMMAND_INFO: return finish_tool(show_model(parsed->words[0], parsed->json));
     case COMMAND_DUMP:
         return finish_tool(dump_file(parsed->words[0], parsed->json, parsed->allow_commands));

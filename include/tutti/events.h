@@ -55,6 +55,10 @@ typedef struct tutti_event {
     double momentum;      /* per minibatch of `minibatch_size` */
     uint64_t minibatch_size;
     uint64_t params_hash;
+
+    /* Of the data behind the figures: the utterances of its list that are left out, for any reason,
+     * and the malformed samples or utterances that `max_errors` let pass. */
+    uint64_t skipped_utterances, tolerated_errors;
 } tutti_event;
 
 typedef void (*tutti_listener)(const tutti_event *event, void *user);

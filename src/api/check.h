@@ -15,6 +15,8 @@
 
 bool tt_job_is_open(const tutti_job *job);
 TT_MUST_USE tutti_status tt_check_job(const tutti_job *job);
+/* As tutti_job_open, but joins no launcher's job. */
+TT_MUST_USE tutti_status tt_job_open_alone(tutti_job **job);
 
 /* Whether its pointers, types and sizes can be followed at all. */
 TT_MUST_USE tutti_status tt_check_batch(const tutti_batch *batch);

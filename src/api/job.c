@@ -10,12 +10,13 @@ int tutti_job_launched_workers(void) {
     return tt_launcher_find().workers;
 }
 
-static tutti_status open_job(const int64_t *communicator, tutti_job **job) {
+static tutti_status open_job(const int64_t *communicator, bool is_alone, tutti_job **job) {
     tutti_job *made = calloc(1, sizeof *made);
     *job = NULL;
     if (!made) return TT_NO_MEMORY();
-    tutti_status status =
-        communicator ? tt_comm_open_on(*communicator, &made->comm) : tt_comm_open(&made->comm);
+    tutti_status status = is_alone       ? tt_comm_open_alone(&made->comm)
+                          : communicator ? tt_comm_open_on(*communicator, &made->comm)
+                                         : tt_comm_open(&made->comm);
     if (status == TUTTI_OK)
         *job = made;
     else
@@ -25,12 +26,16 @@ static tutti_status open_job(const int64_t *communicator, tutti_job **job) {
 
 tutti_status tutti_job_open(tutti_job **job) {
     TT_REQUIRE(job);
-    return open_job(NULL, job);
+    return open_job(NULL, false, job);
+}
+
+tutti_status tt_job_open_alone(tutti_job **job) {
+    return open_job(NULL, true, job);
 }
 
 tutti_status tutti_job_open_on(int64_t communicator, tutti_job **job) {
     TT_REQUIRE(job);
-    return open_job(&communicator, job);
+    return open_job(&communicator, false, job);
 }
 
 tutti_status tutti_job_settle(tutti_job *job, tutti_status status) {

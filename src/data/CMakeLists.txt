@@ -1,6 +1,6 @@
 target_sources(libtutti PRIVATE
     assembler.c balance.c berths.c cache.c cache_folder.c chunks.c corpus.c files.c fingerprint.c
-    footprint.c sampler.c
+    footprint.c rehearsal.c sampler.c survey.c
     file_writer.c index.c inputs.c inspect.c join.c keys.c lengths.c
     order.c pack.c prefetch.c reader.c screen.c sequence_order.c shuffle.c source.c text_writer.c
     thread.c utterances.c window.c writer.c

@@ -99,8 +99,8 @@ static verdict skip(joiner *j, const tt_entry *entry, verdict why) {
     tt_error_at_line(tt_source_list(j->leader, entry), entry->line, TUTTI_ERR_DATA);
     if ((why == UNMATCHED || why == UNEQUAL) && !*j->first_mismatch)
         snprintf(j->first_mismatch, sizeof j->first_mismatch, "%s", tt_error_message());
-    if (j->corpus->tolerance.lists_all)
-        tt_warn(j->notifier, "%s", tt_error_message());
+    if (j->corpus->tolerance.lists_all) /* a limit on length is the user's wish, and no fault */
+        (why == TOO_LONG ? tt_note : tt_warn)(j->notifier, "%s", tt_error_message());
     else if (j->counts[why] < TT_MOST_NAMED)
         tt_warn(j->notifier, "%s; skipped", tt_error_message());
     return why;
@@ -136,7 +136,12 @@ static verdict compare(joiner *j, const tt_entry *entry, const tt_member *member
 }
 
 static verdict judge_length(joiner *j, const tt_entry *entry) {
-    if (entry->n_frames == 0 || entry->is_rejected) return EMPTY;
+    if (entry->is_rejected) return EMPTY;
+    if (entry->n_frames == 0) {
+        if (!j->leader->format->has_context) return EMPTY; /* its malformed lines have been named */
+        tt_error_set("utterance '%s' has no frames", entry->key);
+        return skip(j, entry, EMPTY);
+    }
     uint64_t longest = j->options->max_sequence_size;
     if (!longest || entry->n_frames <= longest) return KEPT;
     tt_error_set("utterance '%s' has %" PRIu32 " frames, more than the limit of %" PRIu64,
@@ -220,7 +225,9 @@ static tutti_status report(const joiner *j) {
     tt_text text = {0};
     describe_skipped(j, &text);
     tutti_status status = TUTTI_OK;
-    if (j->counts[UNMATCHED] + j->counts[UNEQUAL] > n / 2)
+    if (j->corpus->tolerance.lists_all && j->counts[KEPT] > 0)
+        tt_note(j->notifier, "%s", tt_text_string(&text));
+    else if (j->counts[UNMATCHED] + j->counts[UNEQUAL] > n / 2)
         status = TT_FAIL(TUTTI_ERR_DATA, "%s; that is more than half. The first is %s",
                          tt_text_string(&text), j->first_mismatch);
     else if (j->counts[KEPT] == 0)

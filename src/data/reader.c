@@ -6,7 +6,9 @@
 #include "data/footprint.h"
 #include "data/hash.h"
 #include "data/prefetch.h"
+#include "data/rehearsal.h"
 #include "data/screen.h"
+#include "data/survey.h"
 
 /* Far beyond any training, and low enough that no sum of positions overflows. */
 #define LAST_POSITION (UINT64_C(1) << 62)
@@ -24,6 +26,7 @@ struct tutti_reader {
     uint64_t order_fingerprint;
     tt_notifier notifier;
     tt_corpus corpus;
+    tt_survey survey;
     tt_sampler sampler;
     pipeline pipeline;
 };
@@ -63,13 +66,14 @@ static void close_pipeline(pipeline *p) {
     *p = (pipeline){0};
 }
 
-tutti_status tt_reader_open(const tutti_reader_options *options, tt_notifier notifier,
-                            tutti_reader **opened) {
+static tutti_status open_reader(const tutti_reader_options *options, tt_notifier notifier,
+                                bool surveys, tutti_reader **opened) {
     tutti_reader *reader = *opened = malloc(sizeof *reader);
     if (!reader) return TT_NO_MEMORY();
     *reader = (tutti_reader){*options, tt_order_fingerprint(options), notifier};
     reader->options.streams = NULL;
-    tutti_status status = tt_corpus_open(&reader->corpus, options, notifier, false);
+    tutti_status status = tt_corpus_open(&reader->corpus, options, notifier, surveys);
+    if (status == TUTTI_OK && surveys) status = tt_survey_corpus(&reader->corpus, &reader->survey);
     if (status == TUTTI_OK) status = tt_sampler_open(&reader->sampler, &reader->corpus, options);
     if (status == TUTTI_OK) status = open_pipeline(reader);
     if (status == TUTTI_OK) return TUTTI_OK;
@@ -78,10 +82,25 @@ tutti_status tt_reader_open(const tutti_reader_options *options, tt_notifier not
     return status;
 }
 
+tutti_status tt_reader_open(const tutti_reader_options *options, tt_notifier notifier,
+                            tutti_reader **reader) {
+    return open_reader(options, notifier, false, reader);
+}
+
+tutti_status tt_reader_survey(const tutti_reader_options *options, tt_notifier notifier,
+                              tutti_reader **reader) {
+    return open_reader(options, notifier, true, reader);
+}
+
+const tt_survey *tt_reader_surveyed(const tutti_reader *reader) {
+    return &reader->survey;
+}
+
 void tt_reader_close(tutti_reader *reader) {
     if (!reader) return;
     close_pipeline(&reader->pipeline);
     tt_sampler_close(&reader->sampler);
+    tt_survey_free(&reader->survey);
     tt_corpus_close(&reader->corpus);
     free(reader);
 }
@@ -96,6 +115,10 @@ const tutti_reader_options *tt_reader_options(const tutti_reader *reader) {
 
 uint64_t tt_reader_samples(const tutti_reader *reader) {
     return reader->corpus.n_samples;
+}
+
+uint64_t tt_reader_rows(const tutti_reader *reader, size_t column) {
+    return reader->corpus.columns[column].starts[reader->corpus.n_utterances];
 }
 
 uint64_t tt_reader_digest(const tutti_reader *reader) {
@@ -128,6 +151,11 @@ bool tt_reader_recall(const tutti_reader *reader, uint64_t key, void *bytes, siz
 
 void tt_reader_remember(const tutti_reader *reader, uint64_t key, const void *bytes, size_t size) {
     if (reader->corpus.identity) tt_cache_remember(name_of_result(reader, key), bytes, size);
+}
+
+tt_skip_counts tt_reader_skipped(const tutti_reader *reader) {
+    const tt_corpus *corpus = &reader->corpus;
+    return (tt_skip_counts){corpus->n_listed - corpus->n_utterances, corpus->tolerance.used};
 }
 
 tt_read_counts tt_reader_counts(const tutti_reader *reader) {
@@ -175,11 +203,20 @@ static tutti_status check_plan(const tutti_reader *reader, const tt_read_plan *p
     return TUTTI_OK;
 }
 
+static const tt_chooser *chooser_for(const tutti_reader *reader, const tt_read_plan *plan) {
+    if (!gives_sequences(reader, plan)) return &tt_frame_chooser;
+    return plan->packing.truncation ? &tt_slot_chooser : &tt_whole_chooser;
+}
+
+tutti_status tt_reader_rehearse(tutti_reader *reader, const tt_read_plan *plan,
+                                tt_rehearsal *rehearsal) {
+    TT_TRY(check_plan(reader, plan));
+    return tt_rehearse(chooser_for(reader, plan), &reader->pipeline.orders, plan, rehearsal);
+}
+
 tutti_status tt_reader_start(tutti_reader *reader, const tt_read_plan *plan, uint64_t *n_samples) {
     TT_TRY(check_plan(reader, plan));
-    const tt_chooser *chooser = !gives_sequences(reader, plan) ? &tt_frame_chooser
-                                : plan->packing.truncation     ? &tt_slot_chooser
-                                                               : &tt_whole_chooser;
+    const tt_chooser *chooser = chooser_for(reader, plan);
     return tt_prefetcher_start(&reader->pipeline.prefetcher, chooser, plan, n_samples);
 }
 

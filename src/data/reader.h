@@ -37,12 +37,19 @@ typedef struct tt_read_plan {
 
 TT_MUST_USE tutti_status tt_reader_open(const tutti_reader_options *options, tt_notifier notifier,
                                         tutti_reader **reader);
+/* For a check: reads every utterance, warns of every fault, and keeps what is sound. Screening such
+ * a reader does the same. */
+TT_MUST_USE tutti_status tt_reader_survey(const tutti_reader_options *options, tt_notifier notifier,
+                                          tutti_reader **reader);
+const struct tt_survey *tt_reader_surveyed(const tutti_reader *reader);
 void tt_reader_close(tutti_reader *reader);
 
 const struct tt_corpus *tt_reader_corpus(const tutti_reader *reader);
 /* Without the streams. */
 const tutti_reader_options *tt_reader_options(const tutti_reader *reader);
 uint64_t tt_reader_samples(const tutti_reader *reader);
+/* In one pass. Only a column with its own length has other rows than there are samples. */
+uint64_t tt_reader_rows(const tutti_reader *reader, size_t column);
 /* Of the utterances' base names, lengths and labels, and of a CTF file's values. It does not depend
  * on where the files lie, nor on the options that order the samples. */
 uint64_t tt_reader_digest(const tutti_reader *reader);
@@ -89,6 +96,23 @@ typedef struct tt_footprint {
 } tt_footprint;
 
 tt_footprint tt_reader_footprint(const tutti_reader *reader, const tt_read_plan *plan);
+
+/* What a plan would deliver, found on the index alone. */
+typedef struct tt_rehearsal {
+    uint64_t n_samples, n_minibatches;
+    size_t most_rows, most_sequences; /* in this share of any minibatch; frames have no sequences */
+} tt_rehearsal;
+
+/* Only for a reader that has not been started. */
+TT_MUST_USE tutti_status tt_reader_rehearse(tutti_reader *reader, const tt_read_plan *plan,
+                                            tt_rehearsal *rehearsal);
+
+/* Utterances of the leading list that are left out, and the faults that `max_errors` excused. */
+typedef struct tt_skip_counts {
+    uint64_t utterances, errors;
+} tt_skip_counts;
+
+tt_skip_counts tt_reader_skipped(const tutti_reader *reader);
 
 /* What reading has cost since the reader opened. */
 typedef struct tt_read_counts {

@@ -43,6 +43,7 @@ static tutti_status check_one(screening *s, size_t utterance, size_t first_frame
     tutti_status status = s->check(&(tt_screened){name, s->lengths, s->classes.items}, s->user);
     if (status != TUTTI_ERR_DATA) return status;
     tt_error_at_utterance(member, utterance, status);
+    if (corpus->tolerance.lists_all) tt_warn(corpus->tolerance.notifier, "%s", tt_error_message());
     if (s->failed.count < TT_MOST_NAMED)
         tt_failure_capture(&s->first_failures[s->failed.count], status);
     return TT_PUSH(&s->failed, (uint32_t)utterance);
@@ -85,6 +86,10 @@ static tutti_status leave_out(const screening *s) {
     tt_corpus *corpus = s->corpus;
     tt_tolerance *tolerance = &corpus->tolerance;
     size_t n = s->failed.count;
+    if (tolerance->lists_all)
+        return n < corpus->n_utterances ? tt_corpus_remove(corpus, s->failed.items, n)
+                                        : TT_FAIL(TUTTI_ERR_DATA, "%s: no utterance is left",
+                                                  corpus->members->source.lists->path);
     if (n > tolerance->allowed - tolerance->used || n == corpus->n_utterances) return refuse(s);
     tolerance->used += n;
     for (size_t i = 0; i < tt_min(n, TT_MOST_NAMED); i++)

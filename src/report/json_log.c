@@ -75,6 +75,16 @@ static void put_scores(tutti_json_log *log, const tutti_event *event) {
         put(log, "scores", means_by_name(event));
 }
 
+static void put_skipped(tutti_json_log *log, const tutti_event *event) {
+    put_count(log, "skipped_utterances", event->skipped_utterances);
+    put_count(log, "tolerated_errors", event->tolerated_errors);
+}
+
+static void put_eval(tutti_json_log *log, const tutti_event *event) {
+    put_scores(log, event);
+    put_skipped(log, event);
+}
+
 static void put_start(tutti_json_log *log, const tutti_event *event) {
     put_count(log, "workers", (uint64_t)log->job->workers);
     put_count(log, "threads", (uint64_t)event->threads);
@@ -100,11 +110,12 @@ static void put_epoch(tutti_json_log *log, const tutti_event *event) {
     put_real(log, "learning_rate", event->learning_rate);
     put_count(log, "minibatch_size", event->minibatch_size);
     put(log, "params_hash", json_string(hash));
+    put_skipped(log, event);
 }
 
 static void put_validation(tutti_json_log *log, const tutti_event *event) {
     put_count(log, "epoch", event->epoch);
-    put_scores(log, event);
+    put_eval(log, event);
 }
 
 static void put_saved_state(tutti_json_log *log, const tutti_event *event) {
@@ -125,7 +136,7 @@ static const struct {
     [TUTTI_EVENT_PROGRESS] = {"progress", put_progress},
     [TUTTI_EVENT_EPOCH] = {"epoch", put_epoch},
     [TUTTI_EVENT_VALIDATION] = {"validation", put_validation},
-    [TUTTI_EVENT_EVAL] = {"eval", put_scores},
+    [TUTTI_EVENT_EVAL] = {"eval", put_eval},
     [TUTTI_EVENT_CHECKPOINT] = {"checkpoint", put_saved_state},
     [TUTTI_EVENT_RESUME] = {"resume", put_saved_state},
     [TUTTI_EVENT_DONE] = {"done", put_done},

@@ -46,6 +46,9 @@ tutti_status tt_meter_next(tt_meter *meter, tutti_reader *reader, const tt_batch
     double waited = tt_now() - before;
     meter->whole.data_wait_s += waited;
     meter->recent.data_wait_s += waited;
+    tt_skip_counts skipped = tt_reader_skipped(reader);
+    meter->common.skipped_utterances = skipped.utterances;
+    meter->common.tolerated_errors = skipped.errors;
     if ((*batch)->n_global_rows == 0) *batch = NULL;
     return TUTTI_OK;
 }

@@ -23,10 +23,11 @@ static void scores_go_by_role(void **state) {
     tutti_event event = {.kind = TUTTI_EVENT_EVAL, .samples = 9, .scores = scores, .n_scores = 4};
     assert_string_equal(line_of(event),
                         "{\"event\": \"eval\", \"samples\": 9, \"loss\": 1.5, \"metric\": 0.25, "
-                        "\"scores\": {\"a\": 0.25, \"b\": 1.5, \"c\": 7.0, \"d\": null}}\n");
+                        "\"scores\": {\"a\": 0.25, \"b\": 1.5, \"c\": 7.0, \"d\": null}, "
+                        "\"skipped_utterances\": 0, \"tolerated_errors\": 0}\n");
     event.scores = scores + 3;
     event.n_scores = 1;
-    assert_contains(line_of(event), "\"loss\": null, \"metric\": null}");
+    assert_contains(line_of(event), "\"loss\": null, \"metric\": null, \"skipped");
 }
 
 static void a_hash_has_sixteen_digits(void **state) {

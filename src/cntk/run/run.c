@@ -95,20 +95,20 @@ static tutti_status check_with_saved_model(tt_task *task) {
     const tt_cntk_command *command = task->command;
     const char *path =
         command->action == TT_ACTION_CV ? tt_task_first_cv_model(task) : command->model_path.path;
-    tutti_model *model = NULL;
-    TT_TRY(tt_task_load_model(task, (tutti_path){path, command->model_path.origin}, &model));
-    tutti_status status = actions[command->action].bind(task, tutti_model_graph(model));
-    tutti_model_destroy(model);
-    return status;
+    TT_TRY(
+        tt_task_load_model(task, (tutti_path){path, command->model_path.origin}, &task->original));
+    task->network = tutti_model_graph(task->original);
+    return actions[command->action].bind(task, task->network);
 }
 
-static tutti_status check_task(const tt_task *first, tt_task *task) {
+tutti_status tt_task_check(const tt_task *first, tt_task *task) {
     if (task->command->action == TT_ACTION_TRAIN) return check_training(first, task);
     const char *path = task->command->model_path.path;
     const tt_task *maker = find_maker(first, task, path, false);
     if (maker && maker->network) {
         task->network_origin = maker->network_origin;
-        return actions[task->command->action].bind(task, maker->network);
+        task->network = maker->network;
+        return actions[task->command->action].bind(task, task->network);
     }
     return find_maker(first, task, path, true) ? TUTTI_OK : check_with_saved_model(task);
 }
@@ -116,6 +116,13 @@ static tutti_status check_task(const tt_task *first, tt_task *task) {
 static tutti_status set_timeout(const tt_task *task) {
     double seconds = task->command->action == TT_ACTION_TRAIN ? task->command->train.timeout_s : 0;
     return seconds > 0 ? tutti_job_set_timeout(task->job, seconds) : TUTTI_OK;
+}
+
+/* Only a training's network is of use to later commands. */
+static void forget_network(tt_task *task) {
+    tutti_model_destroy(task->original);
+    task->original = NULL;
+    task->network = NULL;
 }
 
 /* Finds what would fail hours from now, while no model has been touched. Readers stay open for
@@ -126,8 +133,9 @@ static tutti_status check_tasks(tt_task *tasks, size_t n_tasks) {
         tt_task *task = &tasks[i];
         TT_TRY(set_timeout(task));
         task->data_is_pending = after_write;
-        if (takes_part(task)) TT_TRY(check_task(tasks, task));
+        if (takes_part(task)) TT_TRY(tt_task_check(tasks, task));
         task->data_is_pending = false;
+        if (task->command->action != TT_ACTION_TRAIN) forget_network(task);
         if (i > 0 && task->command->action == TT_ACTION_TRAIN) tt_task_close_readers(task);
         after_write |= task->command->action == TT_ACTION_WRITE;
     }
@@ -178,7 +186,7 @@ static tutti_status run_tasks(tt_task *tasks, const tt_cntk_plan *plan, tutti_jo
     return done.path ? tt_error_at(done.origin, write_done_file(done.path)) : TUTTI_OK;
 }
 
-static void close_task(tt_task *task) {
+void tt_task_close(tt_task *task) {
     tt_task_close_readers(task);
     tutti_graph_destroy(task->graph);
     tutti_model_destroy(task->original);
@@ -192,7 +200,7 @@ tutti_status tt_cntk_run(tt_document *document, const tt_cntk_plan *plan, tutti_
         tasks[i] = (tt_task){&plan->commands[i], plan, document, job, tt_cntk_notifier(job)};
     tutti_status status = run_tasks(tasks, plan, job);
     for (size_t i = 0; i < plan->n_commands; i++)
-        close_task(&tasks[i]);
+        tt_task_close(&tasks[i]);
     return status;
 }
 
@@ -208,6 +216,6 @@ tutti_status tt_cntk_try(tt_document *document, const tt_cntk_plan *plan, tutti_
     tt_task task = {command, plan, document, job, tt_cntk_notifier(job), options};
     tutti_status status = command->train.original.path ? TUTTI_OK : build_network(&task);
     if (status == TUTTI_OK) status = tt_task_train(&task);
-    close_task(&task);
+    tt_task_close(&task);
     return status;
 }

@@ -104,9 +104,13 @@ static tutti_status check_inputs(const tt_task *task, const tutti_graph *graph,
     if (!needed) return TT_NO_MEMORY();
     mark_inputs(task, graph, needed);
     tutti_status status = TUTTI_OK;
-    for (size_t i = 0; i < n_nodes && status == TUTTI_OK; i++)
-        if (needed[i])
-            status = check_input(task, tutti_graph_describe(graph, (tutti_node)i), plan, reader);
+    for (size_t i = 0; i < n_nodes && status == TUTTI_OK; i++) {
+        if (!needed[i]) continue;
+        status = check_input(task, tutti_graph_describe(graph, (tutti_node)i), plan, reader);
+        if (status == TUTTI_OK || !task->problems.listener) continue;
+        tt_warn(task->problems, "%s", tt_error_message());
+        status = TUTTI_OK;
+    }
     free(needed);
     return status;
 }
@@ -147,7 +151,8 @@ tutti_status tt_task_connect(tt_task *task, const tutti_graph *graph, const tt_c
                              tutti_reader **reader) {
     TT_TRY(check_inputs(task, graph, plan, NULL));
     if (task->data_is_pending) return check_files(task, &plan->options);
-    if (!*reader) TT_TRY(tutti_reader_open(task->job, &plan->options, reader));
+    if (!*reader && !task->problems.listener)
+        TT_TRY(tutti_reader_open(task->job, &plan->options, reader));
     return check_inputs(task, graph, plan, *reader);
 }
 

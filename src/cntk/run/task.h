@@ -11,10 +11,12 @@ typedef struct tt_task {
     tutti_job *job;
     tt_notifier notifier;
     const tutti_run_options *trial; /* NULL in a real run */
+    /* Only in a check, which opens the readers itself: hears of each input that does not fit. */
+    tt_notifier problems;
 
     tutti_graph *graph;         /* that a train command builds */
-    tutti_model *original;      /* that it starts from instead, if that was there to be checked */
-    const tutti_graph *network; /* of the model that it will save; NULL if not known yet */
+    tutti_model *original;      /* that it takes from a file, if that was there to be checked */
+    const tutti_graph *network; /* of the model that it will use; NULL if not known yet */
     tutti_reader *reader, *validation;
     bool data_is_pending; /* an earlier command may yet write it, so it cannot be opened */
 
@@ -22,6 +24,10 @@ typedef struct tt_task {
     const char *network_origin;
     TT_ARRAY(tutti_node) nodes;
 } tt_task;
+
+/* Finds the task's network, and binds the task to it. `first` starts the array of all tasks. */
+TT_MUST_USE tutti_status tt_task_check(const tt_task *first, tt_task *task);
+void tt_task_close(tt_task *task);
 
 /* An action's two steps. Binding finds the command's nodes in the graph, opens its readers and
  * checks that all of them fit together, and may be repeated. It changes no file. */

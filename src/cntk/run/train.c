@@ -76,14 +76,20 @@ static tutti_status fit(tt_task *task, tutti_model *model, tutti_model *teacher)
     return status;
 }
 
+/* A trial makes do with the network of an original that an earlier command has yet to train. */
+static tutti_status take_original(tt_task *task, tutti_model **model) {
+    if (task->trial && task->network && !task->original)
+        return tutti_model_create(task->network, &task->plan->model, model);
+    return tt_task_load_model(task, task->command->train.original, model);
+}
+
 static tutti_status make_models(tt_task *task, tutti_model **model, tutti_model **teacher) {
     const tt_cntk_training *train = &task->command->train;
     if (!train->original.path)
         return tt_error_at(task->network_origin,
                            tutti_model_create(task->graph, &task->plan->model, model));
-    TT_TRY(tt_task_load_model(task, train->original, model));
-    return train->trainer.adaptation.weight > 0 ? tt_task_load_model(task, train->original, teacher)
-                                                : TUTTI_OK;
+    TT_TRY(take_original(task, model));
+    return train->trainer.adaptation.weight > 0 ? take_original(task, teacher) : TUTTI_OK;
 }
 
 tutti_status tt_task_train(tt_task *task) {
