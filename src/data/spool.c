@@ -35,8 +35,9 @@ static tutti_status describe_file(const char *path, void *identity) {
     struct stat info;
     if (stat(path, &info) != 0 || access(path, R_OK) != 0)
         return TT_FAIL(TUTTI_ERR_DATA, "cannot open %s: %s", path, strerror(errno));
-    if (S_ISDIR(info.st_mode))
-        return TT_FAIL(TUTTI_ERR_DATA, "cannot open %s: %s", path, strerror(EISDIR));
+    if (S_ISDIR(info.st_mode) || S_ISCHR(info.st_mode) || S_ISBLK(info.st_mode))
+        return TT_FAIL(TUTTI_ERR_DATA, "cannot open %s: it is a %s, not a file or a pipe", path,
+                       S_ISDIR(info.st_mode) ? "folder" : "device");
     if (S_ISREG(info.st_mode))
         tt_text_format(identity, "%s %lld %lld.%ld\n", path, (long long)info.st_size,
                        (long long)info.st_mtim.tv_sec, info.st_mtim.tv_nsec);

@@ -2,3 +2,4 @@ foreach(name cache ctf htk lengths mlf order real sampler scale sequences skip w
     tutti_add_test(${name} fixtures.c)
 endforeach()
 tutti_add_test(location fixtures.c)
+tutti_add_test(tables fixtures.c)

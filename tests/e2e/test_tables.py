@@ -7,6 +7,7 @@ import subprocess
 
 import numpy as np
 import pytest
+
 from harness import TUTTI, Corpus, run, tutti
 from tables import integers, kaldi, matrix, posterior, program, read_matrices, write_table
 

@@ -6,6 +6,7 @@ import subprocess
 
 import numpy as np
 import pytest
+
 from harness import TUTTI, tutti
 from tables import integers, kaldi, matrix, posterior, read_matrices, write_table
 

@@ -21,6 +21,16 @@ def htk(n_frames, dim=2, order=">", kind=9):
     return header + struct.pack(f"{order}{n_frames * dim}f", *range(n_frames * dim))
 
 
+def sized(*numbers):
+    """As Kaldi writes them, each after its size."""
+    return b"".join(struct.pack("<bf" if isinstance(n, float) else "<bi", 4, n) for n in numbers)
+
+
+def kaldi_matrix(rows, columns, code="f"):
+    values = struct.pack(f"<{rows * columns}{code}", *range(rows * columns))
+    return f"\0B{code.upper()}M ".encode() + sized(rows, columns) + values
+
+
 def pack(case):
     contents = {name: c.encode() if isinstance(c, str) else c for name, c in case.items()}
     return b"\n".join(f"==> {name} <==\n".encode() + c for name, c in contents.items())

@@ -18,8 +18,10 @@ static void touch(const void *memory, size_t size) {
 static tutti_status visit(const tt_record *record, void *user) {
     (void)user;
     touch(record->key, strlen(record->key));
-    touch(record->floats, record->n_frames * record->dim * sizeof(float));
-    touch(record->doubles, record->n_frames * record->dim * sizeof(double));
+    size_t n_values = record->n_frames * tt_max(record->dim, 1);
+    touch(record->floats, n_values * sizeof(float));
+    touch(record->doubles, n_values * sizeof(double));
+    touch(record->weights, record->n_weights * sizeof *record->weights);
     touch(record->ids, record->n_frames * sizeof(uint32_t));
     for (size_t i = 0; record->names && i < tt_min(record->n_frames, MOST_FRAMES); i++)
         touch(record->names[i], strlen(record->names[i]));
