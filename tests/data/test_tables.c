@@ -1,4 +1,5 @@
 /* How a table is read. tests/e2e/test_tables*.py judge what is read. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
