@@ -127,7 +127,8 @@ def memory(scratch: Path) -> None:
         ]
         seconds_until(config)
         peaks = resident_peaks(["prlimit", "--nofile=256", TUTTI, "run", *arguments])
-        predicted = 0
+        report = json_lines(TUTTI, "check", *arguments)
+        predicted = f"{max(line.get('memory_bytes', 0) for line in report) / MEGABYTE:.0f} MB"
         print_row(name, ", ".join(f"{peak / MEGABYTE:.0f}" for peak in peaks) + " MB", predicted)
 
 
