@@ -135,7 +135,7 @@ def memory(scratch: Path) -> None:
 def traffic(scratch: Path) -> None:
     shape = Shape(archives=4, frames=500_000, dim=13, classes=100, is_sparse=True)
     config = write_config(scratch / "traffic", shape, "16")
-    epochs, log = 3, scratch / "reads"
+    epochs, log = 2, scratch / "reads"
     sgd = f"minibatchSize=4096;maxEpochs={epochs};numMBsToShowResult=0"
     parallel = "ParallelTrain=[parallelizationMethod=DataParallelSGD]"
     print_header("two workers on", "times that a byte is read in an epoch")

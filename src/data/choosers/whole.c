@@ -117,8 +117,18 @@ static void deal_out(whole *w, tt_range minibatch, uint64_t n_samples) {
     }
 }
 
+/* A sequence that straddles parts goes to the one nearest its lane, if an eighth of it lies there.
+ * Moving it would gain little time, and make a second worker read its whole chunk. */
+static uint32_t choose_part(const whole *w, tt_pick pick, uint64_t start, uint64_t n_samples) {
+    size_t n_parts = w->supply.n_parts, n_lanes = w->supply.order->n_lanes;
+    if (n_lanes == 1) return tt_part_at(start, pick.length, n_samples, n_parts);
+    uint32_t first = tt_part_at(8 * start + pick.length, 0, 8 * n_samples, n_parts);
+    uint32_t last = tt_part_at(8 * start + 7 * (uint64_t)pick.length, 0, 8 * n_samples, n_parts);
+    return (uint32_t)tt_min(tt_max(tt_part_at(pick.lane, 1, n_lanes, n_parts), first), last);
+}
+
 /* The sequences stand in the order of their lanes, and are cut into parts of equal samples. So any
- * run of parts misses its due by at most half a sequence at each end. */
+ * run of parts misses its due by under a sequence at each end, and by half a one without lanes. */
 static void divide(whole *w, tt_range minibatch) {
     pooled *pool = w->pool.items;
     uint64_t n_samples = count_samples(w, minibatch), start = 0;
@@ -128,7 +138,7 @@ static void divide(whole *w, tt_range minibatch) {
         deal_out(w, minibatch, n_samples);
     sort(w, minibatch);
     for (size_t i = minibatch.begin; i < minibatch.end; start += pool[i++].pick.length)
-        pool[i].part = tt_part_at(start, pool[i].pick.length, n_samples, w->supply.n_parts);
+        pool[i].part = choose_part(w, pool[i].pick, start, n_samples);
 }
 
 static tutti_status cut(whole *w) {
