@@ -21,8 +21,7 @@ train = [
   SimpleNetworkBuilder = [ layerSizes = {11 * DIM}:256:{CLASSES}; applyMeanVarNorm = true
     trainingCriterion = CrossEntropyWithSoftmax; evalCriterion = ClassificationError ]
   SGD = [ maxEpochs = 1; minibatchSize = 512; learningRatesPerMB = 0.01 ]
-  reader = [ readerType = HTKDeserializers; randomize = true
-    randomizationWindow = 50000
+  reader = [ readerType = HTKDeserializers; randomize = 50000
     features = [ dim = {11 * DIM}; scpFile = a.scp ]
     labels = [ labelDim = {CLASSES}; mlfFile = a.mlf ] ]
 ]"""

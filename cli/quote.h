@@ -1,7 +1,7 @@
 #ifndef TUTTI_CLI_QUOTE_H
 #define TUTTI_CLI_QUOTE_H
 
-/* Prints UTF-8 text on standard output, as a JSON string. */
+/* Prints text on standard output, as a JSON string. Bytes that are not UTF-8 become U+FFFD. */
 void print_quoted(const char *text);
 
 #endif

@@ -2,11 +2,12 @@
 
 import math
 import re
+import struct
 
 import numpy as np
 import pytest
 
-from harness import run, tutti, write_htk
+from harness import TUTTI, finish, run, start, tutti, write_htk
 
 LSTM = "train=[SimpleNetworkBuilder=[rnnType=LSTM; layerSizes=24:7:6:5; recurrentLayer=1]]"
 
@@ -179,3 +180,33 @@ def test_training_counts_what_it_skips_also_from_the_cache(corpus):
         assert result.column("validation", "skipped_utterances") == [1, 1, 1]
         assert result.column("eval", "skipped_utterances") == [0]
         assert "skipped 2 of 40 utterances" in result.stderr
+
+
+def test_faults_of_kaldi_tables_are_all_listed(corpus):
+    keys = [f"u{number}" for number in range(12)]
+    for number, key in enumerate(keys):
+        rows = np.full((3, 8), np.inf if number in (1, 2) else number, "<f4")
+        content = b"\0BFM " + struct.pack("<bibi", 4, 3, 4, 8) + rows.tobytes()
+        if number not in (3, 4):
+            (corpus.folder / key).write_bytes(content[: -5 if number == 5 else None])
+    (corpus.folder / "feats.scp").write_text("".join(f"{key} {key}\n" for key in [*keys, "u0"]))
+    labels = dict.fromkeys(keys, "0 1 2") | {"u6": "0 1", "u7": "0 9 1", "u8": "5 5 5"}
+    (corpus.folder / "ali").write_text("".join(f"{key} {row}\n" for key, row in labels.items()))
+    reader = (
+        "readerType=Kaldi2Reader; features=[dim=24; featureTable=feats.scp]; "
+        "labels=[labelDim=5; labelTable=ali]"
+    )
+    settings = f"command=train; train=[cvReader=default; reader={{{reader}}}]"
+    assert_problems(
+        check(corpus, settings, cwd=corpus.folder),
+        *(rf"^feats.scp:{line}: " for line in (2, 3, 4, 5, 6, 7, 13)),
+        r"^ali:8: ",
+        r"^ali:9: ",
+    )
+
+
+def test_json_stays_valid_whatever_the_lists_hold(corpus):
+    scp = corpus.folder / "test.scp"
+    scp.write_bytes(scp.read_bytes() + "café=café.fbk\n".encode("latin-1"))
+    process = start([TUTTI, "check", corpus.config, "--json"])
+    assert "caf\\ufffd.fbk" in finish(process, status=2).stdout
