@@ -51,7 +51,7 @@ static double sparse_value(const tt_record *record, size_t frame, size_t index) 
         else
             end = (size_t)(middle - record->weights);
     }
-    float sum = 0;
+    double sum = 0;
     for (; first < record->n_weights && record->weights[first].frame == frame &&
            record->weights[first].index == index;
          first++)
@@ -61,10 +61,12 @@ static double sparse_value(const tt_record *record, size_t frame, size_t index) 
 
 static void print_number(const tt_record *record, size_t frame, size_t index) {
     size_t at = record->dim ? frame * record->dim + index : frame;
-    if (record->is_sparse)
-        print_value(sparse_value(record, frame, index), true);
-    else
+    if (record->is_sparse) {
+        double value = sparse_value(record, frame, index);
+        print_value(value, (float)value == value);
+    } else {
         print_value(record->floats ? record->floats[at] : record->doubles[at], record->floats);
+    }
 }
 
 static void print_frame(const tt_record *record, size_t frame, bool json) {

@@ -6,7 +6,7 @@
 
 typedef struct tt_record_weight {
     size_t frame, index;
-    float value;
+    double value;
 } tt_record_weight;
 
 /* One utterance or sequence. One of the arrays is set, unless it is empty. Pointers are valid

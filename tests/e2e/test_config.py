@@ -150,3 +150,11 @@ def test_the_example_in_the_manual_runs(corpus):
     assert len(result.events("epoch")) == 3
     assert result.column("eval", "samples") == [corpus.n_frames("test")]
     assert "warning" not in result.stderr.lower()
+
+
+def test_no_break_spaces_from_a_web_page_are_blanks(corpus):
+    expected = run(corpus.config, "makeMode=false").column("epoch", "params_hash")
+    text = corpus.config.read_text().replace(" ", "\u00a0").replace("/out", "/a\u00a0b")
+    corpus.config.write_text(text, encoding="utf-8")
+    assert run(corpus.config).column("epoch", "params_hash") == expected
+    assert (corpus.folder / "a\u00a0b" / "model.dnn").exists()

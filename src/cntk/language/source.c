@@ -13,6 +13,8 @@
 
 enum { MAX_TEXT_MIB = 4, MAX_INCLUDE_DEPTH = 32, QUOTED_ARGUMENT_BYTES = 100 };
 
+static const char no_break_space[] = "\u00A0";
+
 typedef struct file_identity {
     dev_t device;
     ino_t inode;
@@ -39,12 +41,15 @@ static const char *plain_value(tt_document *document, const char *value) {
     return tt_syntax_unquote(document, value, value + strlen(value));
 }
 
-/* A '#' starts a comment at the start of a line or after a blank, but not between quotes. */
-static void cut_comment(char *line) {
+/* A '#' starts a comment at the start of a line or after a blank, and a no-break space, as a copy
+ * from a web page leaves it, is a blank. Neither holds between quotes. */
+static void clean_line(char *line) {
     for (char *at = line; *at; at++) {
         char *closing = *at == '"' ? strchr(at + 1, '"') : NULL;
         if (closing) {
             at = closing;
+        } else if (strncmp(at, no_break_space, strlen(no_break_space)) == 0) {
+            memset(at, ' ', strlen(no_break_space));
         } else if (*at == '#' && (at == line || tt_is_blank(at[-1]))) {
             *at = '\0';
             return;
@@ -97,7 +102,7 @@ static void read_file(assembler *self, const char *path, const char *origin) {
     tt_line line;
     while (!tt_document_failed(document) &&
            tt_document_check(document, origin, tt_lines_next(lines, &line)) && line.text) {
-        cut_comment(line.text);
+        clean_line(line.text);
         const char *place = tt_document_format(document, "%s:%zu", path, (size_t)line.number);
         add_line(self, line.text, (tt_source_line){place, false});
     }

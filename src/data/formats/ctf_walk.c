@@ -12,7 +12,11 @@ typedef struct stream {
     const char *name;
     tt_field field;
     bool has_values;
-    TT_ARRAY(double) rows; /* of this sequence */
+
+    /* Of this sequence. */
+    size_t n_frames;
+    TT_ARRAY(double) rows;
+    TT_ARRAY(tt_record_weight) weights; /* instead, if it is sparse */
 } stream;
 
 typedef struct walk {
@@ -53,13 +57,22 @@ static tutti_status survey_sample(walk *w, stream *s, char *values) {
     return TUTTI_OK;
 }
 
+static int by_place(const void *left, const void *right) {
+    const tt_record_weight *a = left, *b = right;
+    return (a->index > b->index) - (a->index < b->index);
+}
+
 static tutti_status take_sample(walk *w, stream *s, char *values) {
     TT_TRY(tt_ctf_parse_sample(s->name, values, &s->field, &w->sample));
-    TT_TRY(TT_RESERVE(&s->rows, s->rows.count + s->field.dim));
-    double *row = memset(s->rows.items + s->rows.count, 0, s->field.dim * sizeof *row);
-    for (size_t i = 0; i < w->sample.count; i++)
-        row[w->sample.items[i].index] = w->sample.items[i].value;
-    s->rows.count += s->field.dim;
+    size_t first = s->weights.count;
+    for (size_t i = 0; i < w->sample.count; i++) {
+        tt_record_weight item = {s->n_frames, w->sample.items[i].index, w->sample.items[i].value};
+        TT_TRY(s->field.kind == TT_FIELD_DENSE ? TT_PUSH(&s->rows, item.value)
+                                               : TT_PUSH(&s->weights, item));
+    }
+    if (s->weights.count > first)
+        qsort(s->weights.items + first, w->sample.count, sizeof *s->weights.items, by_place);
+    s->n_frames++;
     return TUTTI_OK;
 }
 
@@ -82,10 +95,16 @@ static tutti_status survey_line(tt_line *text, void *user) {
 static tutti_status end_sequence(walk *w) {
     for (size_t i = 0; i < w->streams.count; i++) {
         stream *s = &w->streams.items[i];
-        tt_record record = {tt_text_string(&w->sequences.key), s->name,
-                            s->rows.count / s->field.dim, s->field.dim, .doubles = s->rows.items};
+        tt_record record = {tt_text_string(&w->sequences.key),
+                            s->name,
+                            s->n_frames,
+                            s->field.dim,
+                            .doubles = s->rows.items,
+                            .is_sparse = s->field.kind == TT_FIELD_SPARSE,
+                            .weights = s->weights.items,
+                            .n_weights = s->weights.count};
         if (record.n_frames) TT_TRY(w->visitor->visit(&record, w->visitor->user));
-        s->rows.count = 0;
+        s->n_frames = s->rows.count = s->weights.count = 0;
     }
     return TUTTI_OK;
 }
@@ -106,8 +125,10 @@ tutti_status tt_ctf_walk(const char *path, const tt_visitor *visitor) {
     tutti_status status = tt_each_line((tutti_path){path}, survey_line, &w);
     if (status == TUTTI_OK) status = tt_each_line((tutti_path){path}, take_line, &w);
     if (status == TUTTI_OK) status = end_sequence(&w);
-    for (size_t i = 0; i < w.streams.count; i++)
+    for (size_t i = 0; i < w.streams.count; i++) {
         free(w.streams.items[i].rows.items);
+        free(w.streams.items[i].weights.items);
+    }
     free(w.streams.items);
     free(w.sample.items);
     tt_text_free(&w.sequences.key);

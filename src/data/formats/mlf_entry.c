@@ -121,6 +121,9 @@ static bool times_are_frames(const tt_mlf_entry *entry, uint32_t period) {
     return true;
 }
 
+/* In frames: 44 hours. One short line must not ask for gigabytes. */
+enum { LONGEST_ENTRY = 16000000 };
+
 tutti_status tt_mlf_count_frames(tt_mlf_entry *entry, uint32_t period, uint32_t *n_frames) {
     bool in_frames = times_are_frames(entry, period);
     double reached = 0;
@@ -128,9 +131,9 @@ tutti_status tt_mlf_count_frames(tt_mlf_entry *entry, uint32_t period, uint32_t 
         tt_mlf_segment *segment = &entry->segments.items[i];
         double start = floor(in_frames ? segment->start : segment->start / period + 0.5);
         double end = floor(in_frames ? segment->end : segment->end / period + 0.5);
-        if (end > INT32_MAX)
+        if (end > LONGEST_ENTRY)
             return TT_BAD_LINE(entry->path, segment->line, "the labels of '%s' exceed %d frames",
-                               tt_mlf_key(entry), INT32_MAX);
+                               tt_mlf_key(entry), LONGEST_ENTRY);
         if (start != reached)
             return TT_BAD_LINE(entry->path, segment->line,
                                "the labels of '%s' have %s: this segment starts at frame %.0f, "

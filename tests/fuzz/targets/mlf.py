@@ -17,3 +17,4 @@ ACCEPTED = [
     {"a.mlf": NAMED, "states": "a\nb\nc\n", "targets": "a 01\nb 10\nc 11\n", **FEATURES},
     {"a.mlf": NUMBERED, **FEATURES},
 ]
+REFUSED = [("exceed 16000000 frames", {"a.mlf": NUMBERED + "w\n0 2e14 1\n.\n", **FEATURES})]
