@@ -233,6 +233,8 @@ static void choose_command(arguments *parsed) {
         refuse_command(parsed, name);
     if (parsed->plan && parsed->command != COMMAND_CHECK)
         refuse(parsed, "--plan belongs to `tutti check`");
+    if (parsed->allow_commands && parsed->command == COMMAND_INFO)
+        refuse(parsed, "`tutti info` reads no data, so --allow-commands does not belong to it");
     bool has_bench_flag =
         parsed->profile || parsed->model || parsed->bits_per_s > 0 || parsed->latency_s > 0;
     if (has_bench_flag && parsed->command != COMMAND_BENCH)

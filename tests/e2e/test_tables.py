@@ -41,7 +41,7 @@ class Data:
 
     def write_arguments(self, streams, output, node="features", dim=24):
         writer = f"writer=[writerType=Kaldi2Writer;{node}=[dim={dim};{output}]]"
-        reader = f"reader=[readerType=Kaldi2Reader;{streams}]"
+        reader = f"reader=[readerType=Kaldi2Reader;frameMode=false;{streams}]"
         block = f"write=[action=write;outputNodeNames={node};{reader};{writer}]"
         return ["run", self.corpus.config, "command=write", block]
 
@@ -172,6 +172,16 @@ def test_single_arrays(data, tmp_path):
         np.testing.assert_array_equal(found.argmax(axis=1), labels.ravel())
 
 
+def test_tokens_have_their_own_length(data, tmp_path):
+    np.save(tmp_path / "x.npy", np.zeros((3, 6, 8)))
+    np.save(tmp_path / "y.npy", [4, 0, 2])
+    write_table(tmp_path / "y.ark", {"2": integers([3]), "0": integers([1, 1]), "1": b"2 0 4\n"})
+    for table, tokens in [("y.npy", [[4], [0], [2]]), ("y.ark", [[1, 1], [2, 0, 4], [3]])]:
+        labels = f"labelTable={tmp_path}/{table};labelType=tokens"
+        found = data.delivered(tmp_path, f"featureTable={tmp_path}/x.npy", labels)
+        assert [list(rows.argmax(axis=1)) for rows in found.values()] == tokens
+
+
 def speakers_of(data, folder):
     speakers = {key: f"s{i % 3}" for i, key in enumerate(data.frames)}
     (folder / "feats.scp").write_text(data.feats.read_text())
@@ -250,6 +260,8 @@ def test_commands_run_once_and_only_with_leave(data, tmp_path):
 def test_mistakes_are_explained(data, tmp_path):
     labels = f"labelTable={data.ali}"
     write_table(tmp_path / "ids.ark", {"train00": integers([1, 312])})
+    lost = tmp_path / "lost.scp"
+    lost.write_text("u u.mat\n")
     twice = tmp_path / "twice.scp"
     twice.write_text(data.feats.read_text() * 2)
     for streams, message in [
@@ -257,7 +269,10 @@ def test_mistakes_are_explained(data, tmp_path):
         ((f"featureTable={twice}", labels), "twice.scp:41: .*'train00' is already on line 1;"),
         ((f"featureTable={data.ali}", labels), "found integers; read labels as a labelTable"),
         ((data.plain, f"labelTable={data.feats}"), "expected labels, but found a matrix"),
-        ((f"scpFile={data.feats}", labels), "rx"),
+        ((f"scpFile={data.feats}", labels), r"\brx\b"),
+        ((f"featureTable={data.corpus.folder}/train.scp", labels), "name it with scpFile"),
+        ((data.plain, f"labelTable={data.corpus.folder}/train.mlf"), "name it with mlfFile"),
+        ((f"featureTable={lost}", labels), "lost.scp:1: 'u': cannot open u.mat"),
         ((f"rx={data.feats}", labels), "expected a file that holds an rspecifier"),
         ((f"{data.plain};featureTransform=a.nnet", labels), "featureTransform"),
     ]:

@@ -6,7 +6,7 @@
 
 #include "data/tables/layout.h"
 
-enum { HEAD_SIZE = 16 };
+enum { HEAD_SIZE = 1024 };
 
 /* Leaves zeros after what it read. A pipe is left alone, since its start is gone. */
 static void read_head(const char *path, char head[HEAD_SIZE]) {
@@ -30,6 +30,15 @@ static const char *key_for_table(const tutti_stream_options *stream) {
     return NULL;
 }
 
+/* HTK's lists show in their first word. */
+static const char *key_for_htk(const tutti_stream_options *stream, const char *head) {
+    if (stream->format == TUTTI_STREAM_TABLE)
+        return head[strcspn(head, "= \t\n")] == '=' ? "scpFile" : NULL;
+    bool is_table =
+        stream->format == TUTTI_STREAM_TABLE_LABELS || stream->format == TUTTI_STREAM_TABLE_TOKENS;
+    return is_table && strstr(head, "#!MLF!#") ? "mlfFile" : NULL;
+}
+
 tutti_status tt_explain_foreign(tutti_path file, const tutti_stream_options *stream,
                                 tutti_status status) {
     if (status != TUTTI_ERR_DATA) return status;
@@ -40,10 +49,16 @@ tutti_status tt_explain_foreign(tutti_path file, const tutti_stream_options *str
                            TT_FAIL(status,
                                    "%s is a model or checkpoint, not data; use `tutti info %s`",
                                    file.path, file.path));
-    const char *key = stream ? key_for_table(stream) : NULL;
+    const char *key = stream ? key_for_htk(stream, head) : NULL;
+    if (key)
+        return tt_error_at(file.origin,
+                           TT_FAIL(status,
+                                   "%s is HTK's, not Kaldi's; name it with %s in an HTKMLFReader",
+                                   file.path, key));
+    key = stream ? key_for_table(stream) : NULL;
     tt_failure failure;
     tt_failure_capture(&failure, status);
-    if (!key || tt_layout_of(file.path) == TT_LAYOUT_UNKNOWN) return tt_failure_raise(&failure);
+    if (!key || !tt_is_table(tt_layout_of(file.path))) return tt_failure_raise(&failure);
     return tt_error_at(file.origin,
                        TT_FAIL(status, "%s is a Kaldi table or holds NumPy arrays; name it with %s",
                                file.path, key));

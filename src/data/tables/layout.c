@@ -68,7 +68,7 @@ static tt_layout judge_rest(const char *key, const char *rest, const char *scrip
     const char *path = tt_locate(&arena, script, rest);
     tt_layout layout = path ? look_at(path, judge_target) : TT_LAYOUT_UNKNOWN;
     tt_arena_free(&arena);
-    return layout;
+    return layout == TT_LAYOUT_SCRIPT ? layout : TT_LAYOUT_LIST;
 }
 
 /* The words up to the end of the line, with one space between them. */

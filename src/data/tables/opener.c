@@ -56,6 +56,9 @@ tutti_status tt_opener_go(tt_opener *opener, const char *list, const char *locat
     }
     if (tt_scanner_seek(scanner, offset) && tt_scanner_look(scanner, 1)) return TUTTI_OK;
     TT_TRY(tt_scanner_status(scanner));
+    if (offset == 0 && tt_location_kind_of(location) == TT_LOCATION_STANDARD_INPUT)
+        return TT_FAIL(TUTTI_ERR_DATA, "standard input holds no data; it reaches only one worker, "
+                                       "so with several name a file or a command");
     if (offset == 0) return TT_FAIL(TUTTI_ERR_DATA, "%s holds no data", location);
     return TT_FAIL(TUTTI_ERR_DATA,
                    "%s ends before byte %" PRIu64 "; it is cut short, or the script is another's",

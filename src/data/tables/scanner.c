@@ -48,7 +48,8 @@ static bool read_more(tt_scanner *s, size_t size) {
 }
 
 void tt_scanner_swallow(tt_scanner *s) {
-    while (read_more(s, LEAST_AHEAD)) {}
+    while (read_more(s, LEAST_AHEAD)) {
+    }
     s->size = s->buffer_offset + s->buffer.count;
     s->stream = NULL;
 }
@@ -56,7 +57,7 @@ void tt_scanner_swallow(tt_scanner *s) {
 bool tt_scanner_fill(tt_scanner *s, size_t size) {
     if (size > s->size - tt_scanner_tell(s)) return false;
     s->buffer.count -= s->next;
-    if (s->next) memmove(s->buffer.items, s->buffer.items + s->next, s->buffer.count);
+    if (s->buffer.items) memmove(s->buffer.items, s->buffer.items + s->next, s->buffer.count);
     s->buffer_offset += s->next;
     s->next = 0;
     s->ahead = tt_min(tt_max(2 * s->ahead, LEAST_AHEAD), MOST_AHEAD);

@@ -27,7 +27,7 @@ bool tt_table_recognise(const char *location) {
     tt_arena arena = {0};
     const char *path = tt_table_location(location, &arena);
     bool is_table =
-        path && (path == location ? tt_layout_of(path) != TT_LAYOUT_UNKNOWN : tt_file_exists(path));
+        path && (path == location ? tt_is_table(tt_layout_of(path)) : tt_file_exists(path));
     tt_arena_free(&arena);
     return is_table;
 }

@@ -192,7 +192,8 @@ static tutti_status find_table(walker *w) {
     const char *given = table->location;
     table->location = tt_table_location(given, &w->arena);
     if (!table->location) return TT_NO_MEMORY();
-    table->is_script = table->location != given || tt_layout_of(given) == TT_LAYOUT_SCRIPT;
+    tt_layout layout = table->location == given ? tt_layout_of(given) : TT_LAYOUT_SCRIPT;
+    table->is_script = layout == TT_LAYOUT_SCRIPT || layout == TT_LAYOUT_LIST;
     return TUTTI_OK;
 }
 
