@@ -25,7 +25,7 @@ else()
     set(TUTTI_FOLDERS base data comm backend graph layers store sync train bench report api cntk
         check)
     find_package(PkgConfig REQUIRED)
-    pkg_check_modules(DEPENDENCIES REQUIRED IMPORTED_TARGET jansson libxxhash zlib)
+    pkg_check_modules(DEPENDENCIES REQUIRED IMPORTED_TARGET jansson libxxhash zlib sndfile soxr)
     target_link_libraries(libtutti PUBLIC PkgConfig::DEPENDENCIES)
 endif()
 foreach(folder IN LISTS TUTTI_FOLDERS)

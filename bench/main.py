@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import checkpoint
+import features
 import lengths
 import methods
 import network
@@ -22,6 +23,7 @@ SUMMARIES = {
     "runs": "whole runs on files: speed, memory and the wait for the first step",
     "lengths": "time and memory per frame, for sequences of 100 to 10,000 frames",
     "data": "the reader: a slow disk, its speed, its index and its memory; needs 12 GB of disk",
+    "features": "filterbanks and MFCCs beside Kaldi's programs",
     "methods": "error and bytes of each method of exchange",
     "network": "two hosts on a slow link, beside DDP",
     "checkpoint": "the pause for a checkpoint, and the time to resume inside an epoch",
@@ -42,6 +44,7 @@ def parse_arguments() -> argparse.Namespace:
     add["steps"]("--chart", type=Path, help="an SVG file to draw the ratios in")
     add["runs"]("arguments", nargs="*", metavar="CONFIG [key=value]", help="to time the start of")
     add["data"]("--parts", nargs="+", choices=list(data.PARTS), default=list(data.PARTS))
+    add["features"]("--rounds", type=int, default=7, help="turns that each side takes")
     add["methods"]("arguments", nargs="+", metavar="CONFIG [key=value]")
     links, all_methods = list(network.LINKS), list(synthetic.METHODS)
     add["network"]("--links", nargs="+", choices=links, default=links)
@@ -68,6 +71,8 @@ def main() -> None:
             lengths.compare()
         case "data":
             data.measure(args.parts)
+        case "features":
+            features.compare(args.rounds)
         case "methods":
             methods.compare(args.arguments)
         case "network":

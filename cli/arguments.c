@@ -18,7 +18,8 @@ const char help_text[] =
     "  tutti check CONFIG [key=value ...]         lists all problems of config and data\n"
     "  tutti bench [CONFIG [key=value ...]]       times a step, and predicts it on many workers\n"
     "  tutti info MODEL [--json]                  a model's nodes and history\n"
-    "  tutti dump FILE [--json]                   the contents of a feature or label file\n"
+    "  tutti dump FILE [--json]                   a feature, label or audio file\n"
+    "  tutti features DATA OUTPUT [--option ...]  filterbanks or MFCCs, as a Kaldi archive\n"
     "  tutti --help | --version\n"
     "\n"
     "  key=value     overrides the config, as in 'train=[SGD=[maxEpochs=3]]'\n"
@@ -212,7 +213,8 @@ static void refuse_command(arguments *parsed, const char *name) {
         if (is(name, planned[i])) refuse(parsed, "`tutti %s` is not in this version", name);
     if (strchr(name, '.') && access(name, F_OK) == 0)
         refuse(parsed, "unknown command '%s'; did you mean `tutti run %s`?", name, name);
-    refuse(parsed, "unknown command '%s'; the commands are run, check, bench, info and dump", name);
+    refuse(parsed, "unknown command '%s'; the commands are run, check, bench, info, dump and features",
+           name);
 }
 
 static void choose_command(arguments *parsed) {
@@ -249,6 +251,10 @@ void arguments_parse(arguments *parsed, int argc, char **argv) {
                           .given = argv + (argc > 0)};
     if (!parsed->words) {
         refuse(parsed, "out of memory");
+        return;
+    }
+    if (*parsed->given && is(*parsed->given, "features")) { /* its options are Kaldi's */
+        parsed->command = COMMAND_FEATURES;
         return;
     }
     for (char **at = parsed->given; *at; at++) {

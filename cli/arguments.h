@@ -10,6 +10,7 @@ typedef enum command {
     COMMAND_CHECK,
     COMMAND_INFO,
     COMMAND_DUMP,
+    COMMAND_FEATURES,
     COMMAND_HELP,
     COMMAND_VERSION
 } command;

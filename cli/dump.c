@@ -101,6 +101,7 @@ static tutti_status print_json(const tt_record *record, void *user) {
         fputs(", \"stream\": ", stdout);
         print_json_string(record->stream);
     }
+    if (record->sample_rate) printf(", \"sample_rate\": %d", record->sample_rate);
     fputs(", \"values\": [", stdout);
     for (size_t frame = 0; frame < record->n_frames; frame++) {
         if (frame) fputs(", ", stdout);
@@ -114,7 +115,9 @@ static tutti_status print_text(const tt_record *record, void *user) {
     (void)user;
     fputs(record->key, stdout);
     if (record->stream) printf(" |%s", record->stream);
-    if (record->dim)
+    if (record->sample_rate)
+        printf(" (%zu x %zu at %d Hz)", record->n_frames, record->dim, record->sample_rate);
+    else if (record->dim)
         printf(" (%zu x %zu)", record->n_frames, record->dim);
     else
         printf(" (%zu)", record->n_frames);

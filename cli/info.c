@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "quote.h"
+#include "store/front_ends.h"
 #include "tutti/model.h"
 
 static const struct {
@@ -64,7 +65,34 @@ static void print_json_node(const tutti_graph *graph, const tutti_node_info *nod
     printf("]}");
 }
 
-static void print_json(const tutti_graph *graph, const tutti_model_info *info) {
+/* Calls `print` for each input that was trained on audio, with how many came before. */
+static void each_front_end(const tutti_model *model,
+                           void (*print)(const tutti_stream_options *, size_t)) {
+    const tutti_graph *graph = tutti_model_graph(model);
+    tutti_stream_options stream;
+    for (size_t i = 0, n = 0; i < tutti_graph_size(graph); i++)
+        if (tutti_model_front_end(model, tutti_graph_describe(graph, (tutti_node)i).name, &stream))
+            print(&stream, n++);
+}
+
+static void print_json_front_end(const tutti_stream_options *stream, size_t index) {
+    if (index) printf(", ");
+    print_quoted(stream->name);
+    printf(": {\"context\": [%zu, %zu], \"cmvn\": \"%s\", \"settings\": ", stream->context_left,
+           stream->context_right, tt_cmvn_name(stream->cmvn.kind));
+    print_quoted(stream->front_end);
+    putchar('}');
+}
+
+static void print_front_end(const tutti_stream_options *stream, size_t index) {
+    (void)index;
+    printf("\nfront end of %s, with a context of %zu:%zu and cmvn = %s\n%s", stream->name,
+           stream->context_left, stream->context_right, tt_cmvn_name(stream->cmvn.kind),
+           stream->front_end);
+}
+
+static void print_json(const tutti_model *model, const tutti_model_info *info) {
+    const tutti_graph *graph = tutti_model_graph(model);
     printf("{\"format_version\": %d, \"precision\": \"%s\", \"parameters\": %" PRIu64
            ", \"params_hash\": \"%016" PRIx64 "\", \"epochs\": %" PRIu32 ", \"steps\": %" PRIu64
            ", \"samples\": %" PRIu64 ", \"nodes\": [",
@@ -75,7 +103,9 @@ static void print_json(const tutti_graph *graph, const tutti_model_info *info) {
         if (i) printf(", ");
         print_json_node(graph, &node);
     }
-    printf("]}\n");
+    printf("], \"front_ends\": {");
+    each_front_end(model, print_json_front_end);
+    printf("}}\n");
 }
 
 /* Such as "512 x 40", "text x 30" or "time/2 x 20 x 8", in a column. */
@@ -130,8 +160,9 @@ tutti_status show_model(const char *path, bool json) {
     tutti_model_info info;
     tutti_status status = tutti_model_load(path, &(tutti_model_options){0}, &model);
     if (status == TUTTI_OK) status = tutti_model_describe(model, &info);
-    if (status == TUTTI_OK && json) print_json(tutti_model_graph(model), &info);
+    if (status == TUTTI_OK && json) print_json(model, &info);
     if (status == TUTTI_OK && !json) print_text(path, tutti_model_graph(model), &info);
+    if (status == TUTTI_OK && !json) each_front_end(model, print_front_end);
     tutti_model_destroy(model);
     return status;
 }

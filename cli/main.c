@@ -7,6 +7,7 @@
 #include "check.h"
 #include "dump.h"
 #include "exit.h"
+#include "extract.h"
 #include "info.h"
 #include "launch.h"
 #include "run.h"
@@ -33,6 +34,7 @@ static int perform(const arguments *parsed) {
     case COMMAND_INFO: return finish_tool(show_model(parsed->words[0], parsed->json));
     case COMMAND_DUMP:
         return finish_tool(dump_file(parsed->words[0], parsed->json, parsed->allow_commands));
+    case COMMAND_FEATURES: return finish_tool(compute_features(parsed->given + 1));
     case COMMAND_HELP: fputs(help_text, stdout); break;
     case COMMAND_VERSION: printf("tutti %s\n", tutti_version()); break;
     }

@@ -3,7 +3,7 @@
 # what they do, so that another compiler or another MPI is left in peace.
 
 BUILD_PACKAGES=(gcc libc6-dev cmake ninja-build pkg-config libjansson-dev libxxhash-dev
-    zlib1g-dev libopenmpi-dev openmpi-bin)
+    zlib1g-dev libsndfile1-dev libsoxr-dev libopenmpi-dev openmpi-bin)
 TEST_PACKAGES=(g++ libcmocka-dev python3-pytest python3-numpy python3-torch)
 LINT_PACKAGES=(libcmocka-dev clang-format clang-tidy libomp-dev shellcheck python3-mypy
     python3-numpy ruff)
@@ -65,6 +65,8 @@ is_present() {
     libjansson-dev) pkg-config --exists jansson ;;
     libxxhash-dev) pkg-config --exists libxxhash ;;
     zlib1g-dev) pkg-config --exists zlib ;;
+    libsndfile1-dev) pkg-config --exists sndfile ;;
+    libsoxr-dev) pkg-config --exists soxr ;;
     libcmocka-dev) pkg-config --exists cmocka ;;
     libopenmpi-dev) has_header mpicc mpi.h ;;
     openmpi-bin) has_command mpiexec ;;

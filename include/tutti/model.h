@@ -49,6 +49,11 @@ TUTTI_API const tutti_graph *tutti_model_graph(const tutti_model *model);
 TUTTI_API TUTTI_MUST_USE tutti_status tutti_model_describe(const tutti_model *model,
                                                            tutti_model_info *info);
 
+/* Whether this input was trained on audio. If so, `stream` gets all but the files of a stream that
+ * gives the same features. Its strings last as long as the model. */
+TUTTI_API bool tutti_model_front_end(const tutti_model *model, const char *input,
+                                     tutti_stream_options *stream);
+
 typedef struct tutti_evaluate_options {
     const tutti_node *nodes; /* each with one value per sample; by default the losses and metrics */
     size_t n_nodes;

@@ -21,13 +21,28 @@ typedef enum tutti_stream_format {
     TUTTI_STREAM_CTF_SPARSE,
     /* These two give each utterance a sequence of classes that has its own length, perhaps 0. */
     TUTTI_STREAM_MLF_TOKENS, /* `files` are master label files, with or without times */
-    TUTTI_STREAM_TRANSCRIPT, /* `files` have lines "key token token ...", as Kaldi's `text` */
+    /* `files` have lines "key token token ...", as Kaldi's `text`. A manifest gives its texts, and
+     * a folder of audio gives each file the name of its subfolder. */
+    TUTTI_STREAM_TRANSCRIPT,
     /* `files[0]` is a Kaldi table: an rspecifier, an archive, a script or a data directory. Or it
      * is a NumPy array, or a list of them. See docs/kaldi.md. */
     TUTTI_STREAM_TABLE,        /* of matrices or vectors, with a context as for HTK */
     TUTTI_STREAM_TABLE_LABELS, /* of alignments or posteriors */
-    TUTTI_STREAM_TABLE_TOKENS  /* of classes in sequences that have their own lengths */
+    TUTTI_STREAM_TABLE_TOKENS, /* of classes in sequences that have their own lengths */
+    /* `files[0]` is a Kaldi data directory, a wav.scp, a manifest of NeMo or Lhotse, a list of
+     * paths, a folder of audio files or one such file. Features are computed as they are read. */
+    TUTTI_STREAM_AUDIO
 } tutti_stream_format;
+
+/* SpecAugment: training hides bands of frequency and stretches of time. Each mask's width is drawn
+ * from 0 up to its limit. */
+typedef struct tutti_mask_options {
+    size_t n_frequency_masks, n_time_masks;
+    size_t frequency_width; /* in bins; a third of them by default */
+    size_t time_width;      /* in frames; 40 by default */
+    double time_fraction;   /* of the utterance, as a second limit; 0.2 by default */
+    size_t n_bins;          /* where deltas follow in a frame; audio knows its own */
+} tutti_mask_options;
 
 typedef enum tutti_cmvn_kind {
     TUTTI_CMVN_NONE,
@@ -36,7 +51,7 @@ typedef enum tutti_cmvn_kind {
 } tutti_cmvn_kind;
 
 /* Normalisation as by Kaldi's apply-cmvn. Without `stats`, a data directory's cmvn.scp and utt2spk
- * are used, and elsewhere each utterance's own frames. */
+ * are used for its table, and otherwise each utterance's own frames. */
 typedef struct tutti_cmvn {
     tutti_cmvn_kind kind;
     tutti_path stats;    /* a table by utterance or by speaker, or one matrix for all */
@@ -65,13 +80,18 @@ typedef struct tutti_stream_options {
     const char *alias;  /* CTF: the stream's name in the file */
     size_t token_level; /* MLF tokens: which name on a line, from 1; by default the last */
 
-    tutti_cmvn cmvn;     /* table of features */
-    tutti_path key_list; /* likewise: lines "key [frames]", which choose and order its entries */
+    tutti_cmvn cmvn;     /* table of features, or audio, where it comes before the deltas */
+    tutti_path key_list; /* table: lines "key [frames]", which choose and order its entries */
     size_t label_delay;  /* table of labels: frame t takes those of frame t - delay, or of 0 */
 
     /* Where streams differ in length, this one's rows are the samples that sizes and losses count.
      * By default the leading stream's are, or in a CTF file the longest in each sequence. */
     bool is_counted;
+
+    /* Audio: the text of a Kaldi conf file, such as "--num-mel-bins=80\n--delta-order=2". Context
+     * and `dim` are as for HTK features, but `dim` may be 0. */
+    const char *front_end;
+    tutti_mask_options masks; /* for any features */
 } tutti_stream_options;
 
 /* What shuffled training takes: frames in frame mode, and otherwise sequences. All but the first
@@ -111,6 +131,11 @@ typedef struct tutti_reader_options {
      * "tutti" in the user's cache folder. */
     tutti_path cache;
     tutti_sampling sampling;
+
+    /* In each pass, training plays each utterance's audio at one of these, such as 0.9, 1, 1.1. */
+    const double *speeds;
+    size_t n_speeds;
+    const char *speeds_origin;
 
     /* Lets a location that ends in `|` run as a shell command. Set it only for trusted lists. */
     bool allow_commands;

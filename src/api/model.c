@@ -58,6 +58,20 @@ tutti_status tutti_model_describe(const tutti_model *model, tutti_model_info *in
     return TUTTI_OK;
 }
 
+bool tutti_model_front_end(const tutti_model *model, const char *input,
+                           tutti_stream_options *stream) {
+    const tt_input_front_end *found =
+        model && input && stream ? tt_front_ends_find(&model->front_ends, input) : NULL;
+    if (found)
+        *stream = (tutti_stream_options){found->input,
+                                         TUTTI_STREAM_AUDIO,
+                                         .context_left = found->context_left,
+                                         .context_right = found->context_right,
+                                         .cmvn.kind = found->cmvn,
+                                         .front_end = found->settings};
+    return found;
+}
+
 tutti_status tutti_model_evaluate(tutti_model *model, tutti_job *job, tutti_reader *reader,
                                   const tutti_evaluate_options *options, double *means) {
     TT_REQUIRE(model && reader && options && (options->nodes || !options->n_nodes));

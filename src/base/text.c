@@ -48,3 +48,9 @@ void tt_text_free(tt_text *text) {
     free(text->bytes);
     *text = (tt_text){0};
 }
+
+const char *tt_text_keep(tt_text *text, tt_arena *arena) {
+    const char *copy = text->out_of_memory ? NULL : tt_arena_string(arena, tt_text_string(text));
+    tt_text_free(text);
+    return copy;
+}

@@ -2,7 +2,7 @@
 #ifndef TUTTI_BASE_TEXT_H
 #define TUTTI_BASE_TEXT_H
 
-#include "base/error.h"
+#include "base/arena.h"
 
 typedef struct tt_text {
     char *bytes;
@@ -17,5 +17,7 @@ void tt_text_clear(tt_text *text);
 const char *tt_text_string(const tt_text *text);
 TT_MUST_USE tutti_status tt_text_status(const tt_text *text);
 void tt_text_free(tt_text *text);
+/* Frees it, and returns a copy in the arena; NULL if memory has run out. */
+const char *tt_text_keep(tt_text *text, tt_arena *arena);
 
 #endif

@@ -49,9 +49,16 @@ static tutti_status open_readers(checker *c, tt_task *task) {
     const tt_cntk_command *command = task->command;
     task->data_is_pending = awaits_data(c, task);
     if (task->data_is_pending) return TUTTI_OK;
-    TT_TRY(tt_check_data(&c->findings, &command->reader.options, &task->reader));
-    if (!validates(task)) return TUTTI_OK;
-    TT_TRY(tt_check_data(&c->findings, &command->train.validation.options, &task->validation));
+    /* Audio needs its network's front end. What fails here is told when the task is bound. */
+    tutti_reader_options options;
+    if (tt_task_seek_front_ends(c->tasks, task) != TUTTI_OK ||
+        tt_task_reader_options(task, &command->reader, &options) != TUTTI_OK)
+        return TUTTI_OK;
+    TT_TRY(tt_check_data(&c->findings, &options, &task->reader));
+    if (!validates(task) ||
+        tt_task_reader_options(task, &command->train.validation, &options) != TUTTI_OK)
+        return TUTTI_OK;
+    TT_TRY(tt_check_data(&c->findings, &options, &task->validation));
     return tt_check_held_out(&c->findings, task->reader, task->validation);
 }
 

@@ -32,9 +32,16 @@ static void look_ahead(tt_assembler *a) {
     tt_window_commit(a->window);
 }
 
+static bool is_augmented(const tt_assembler *a) {
+    return a->orders->corpus->augmentation.is_on && a->plan.order == TT_TRAINING_ORDER &&
+           !a->plan.is_plain;
+}
+
 tutti_status tt_assemble(tt_assembler *a, tt_batch_buffer *buffer, const atomic_bool *must_stop) {
     tt_selection *selection = &a->selection;
-    *selection = (tt_selection){.pieces = selection->pieces};
+    *selection = (tt_selection){.pieces = selection->pieces,
+                                .of_sequences = a->chooser->gives_sequences,
+                                .is_augmented = is_augmented(a)};
     selection->pieces.count = 0;
     TT_TRY(a->chooser->choose(a->state, selection));
     if (selection->n_global_rows > 0 && must_look_ahead(a)) look_ahead(a);

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/slices.h"
+#include "tutti/reader.h"
 
 typedef struct tt_column_info {
     const char *name;
@@ -17,6 +18,9 @@ typedef struct tt_column_info {
     /* Unless 0, a row is so many indices and then as many values, all floats. Unused ones are 0. */
     size_t n_nonzeros;
     bool has_own_length; /* in some sequence it has other rows than the samples that are counted */
+    size_t context_left, context_right;
+    tutti_cmvn_kind cmvn;
+    const char *front_end; /* of audio: every setting that bears on the features; else NULL */
 } tt_column_info;
 
 /* A whole utterance or, under truncation, the part of one that falls into this minibatch. */

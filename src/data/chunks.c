@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "data/augment.h"
+
 #define MIB (UINT64_C(1) << 20)
 #define DEFAULT_WINDOW_BYTES (2048 * MIB)
 #define DEFAULT_TEXT_CHUNK_BYTES (32 * MIB)
@@ -19,7 +21,8 @@ static uint64_t frame_bytes(const tt_corpus *corpus) {
         const tt_column *column = &corpus->columns[i];
         if (!column->member->repeats)
             bytes += tt_field_cells(column->field) * sizeof(tt_cell) *
-                     column->starts[corpus->n_utterances];
+                     (uint64_t)((double)column->starts[corpus->n_utterances] *
+                                tt_frames_held(corpus, column));
     }
     for (size_t m = 0; m < corpus->n_members; m++) {
         const tt_source *source = &corpus->members[m].source;

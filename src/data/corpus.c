@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "data/audio/format.h"
+#include "data/augment.h"
 #include "data/index.h"
 
 /* A class is an int32_t, and the size of a row must not overflow. */
@@ -17,11 +19,15 @@ static const char *misplaced_option(const tutti_stream_options *stream, const tt
         return "a target dimension without targets";
     if (!format->shares_files && stream->alias) return "an alias";
     bool is_table = stream->format == TUTTI_STREAM_TABLE;
-    if (!is_table && (stream->cmvn.kind || stream->key_list.path)) return "CMVN or a list of keys";
+    bool is_audio = stream->format == TUTTI_STREAM_AUDIO;
+    if (!is_table && stream->key_list.path) return "a list of keys";
+    if (!is_table && !is_audio && stream->cmvn.kind) return "CMVN";
+    if (!is_audio && stream->front_end) return "a front end";
+    if (is_audio && stream->repeat_over_utterance) return "a frame that repeats over the utterance";
     if (!stream->cmvn.kind && (stream->cmvn.stats.path || stream->cmvn.speakers.path))
         return "statistics without a kind of CMVN";
     if (stream->format != TUTTI_STREAM_TABLE_LABELS && stream->label_delay) return "a delay";
-    if (is_table && stream->path_prefix) return "a path prefix";
+    if ((is_table || is_audio) && stream->path_prefix) return "a path prefix";
     if (format->has_context) return NULL;
     if (stream->context_left || stream->context_right) return "a context window";
     if (stream->repeat_over_utterance) return "a frame that repeats over the utterance";
@@ -35,8 +41,10 @@ static tutti_status check_stream(const tutti_reader_options *options, size_t ind
     const char *misplaced = misplaced_option(stream, format);
     if (misplaced)
         return TT_FAIL(TUTTI_ERR_USAGE, "stream '%s' cannot take %s", stream->name, misplaced);
-    if (stream->dim == 0 || stream->dim > LARGEST_DIM || stream->target_dim > LARGEST_DIM ||
-        tt_max(stream->context_left, stream->context_right) > LARGEST_DIM / stream->dim / 2)
+    size_t dim =
+        stream->dim || stream->format != TUTTI_STREAM_AUDIO ? stream->dim : TT_WIDEST_AUDIO_FRAME;
+    if (dim == 0 || dim > LARGEST_DIM || stream->target_dim > LARGEST_DIM ||
+        tt_max(stream->context_left, stream->context_right) > LARGEST_DIM / dim / 2)
         return TT_FAIL(TUTTI_ERR_USAGE, "the dimension of stream '%s' must be from 1 to %d",
                        stream->name, LARGEST_DIM);
     if (stream->is_counted && stream->repeat_over_utterance)
@@ -62,7 +70,7 @@ static tutti_status find_context(tt_column *column, const tutti_stream_options *
     size_t frame = column->field->dim, n_frames = stream->dim / frame;
     column->left = stream->context_left;
     column->right = stream->context_right;
-    if (stream->dim == frame) return TUTTI_OK;
+    if (stream->dim == frame || stream->dim == 0) return TUTTI_OK;
     if (column->left || column->right)
         return TT_FAIL(TUTTI_ERR_DATA,
                        "stream '%s' has dimension %zu, but the files of %s hold %zu values a "
@@ -97,6 +105,10 @@ static tutti_status describe_column(tt_corpus *corpus, size_t index,
     info->name = tt_arena_string(&corpus->arena, stream->name);
     info->dim = column->field->dim * (column->left + 1 + column->right);
     choose_form(column->field, info);
+    info->context_left = column->left;
+    info->context_right = column->right;
+    info->cmvn = stream->cmvn.kind;
+    info->front_end = tt_audio_front_end(&column->member->source);
     if (stream->dim_origin) info->dim_origin = tt_arena_string(&corpus->arena, stream->dim_origin);
     return info->name && (info->dim_origin || !stream->dim_origin) ? TUTTI_OK : TT_NO_MEMORY();
 }
@@ -208,6 +220,7 @@ tutti_status tt_corpus_open(tt_corpus *corpus, const tutti_reader_options *optio
     TT_TRY(tt_index_obtain(corpus, options, build_index, requests));
     for (size_t i = 0; i < corpus->n_members; i++)
         TT_TRY(describe_columns(corpus, &requests[i]));
+    TT_TRY(tt_augment_open(corpus, options));
     if (!options->frame_mode) return TUTTI_OK;
     return tt_corpus_check_equal_lengths(corpus, "set frameMode = false, since single frames need "
                                                  "streams of one length");

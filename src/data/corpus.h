@@ -29,7 +29,17 @@ typedef struct tt_column {
     size_t left, right;            /* frames of context */
     const uint64_t *starts;        /* each utterance's first row, then the count of rows */
     TT_ARRAY(uint64_t) own_starts; /* those, unless they are the corpus's */
+    tutti_mask_options masks;
 } tt_column;
+
+/* What training does to the data (augment.h). */
+typedef struct tt_augmentation {
+    bool is_on; /* there are speeds or masks */
+    uint64_t seed;
+    const double *speeds;
+    size_t n_speeds;
+    const tt_column *audio; /* the first such; NULL without speeds */
+} tt_augmentation;
 
 typedef struct tt_corpus {
     tt_arena arena;
@@ -41,6 +51,7 @@ typedef struct tt_corpus {
     size_t n_columns;         /* and as many fields */
     const tt_column *counted; /* whose rows are the samples; if NULL, the first member's frames */
     tt_tolerance tolerance;
+    tt_augmentation augmentation;
 
     const char *cache_folder; /* NULL if there is none */
     tt_mapping mapping;       /* of the cache file that the tables lie in, if they do */

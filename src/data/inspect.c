@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "data/audio/clips.h"
+#include "data/audio/extract.h"
 #include "data/formats/ctf.h"
 #include "data/formats/foreign.h"
 #include "data/formats/htk.h"
@@ -27,6 +29,8 @@ static walk_function *walk_for_text(const char *first_line, tt_lines *rest) {
 
 /* Binary data is taken for a damaged HTK file, whose reader then says what is wrong with it. */
 static tutti_status choose_walk(const char *path, walk_function **walk) {
+    *walk = tt_audio_walk;
+    if (!tt_htk_recognise(path) && tt_is_audio_file(path)) return TUTTI_OK;
     *walk = tt_htk_walk;
     if (tt_htk_recognise(path)) return TUTTI_OK;
     *walk = tt_table_show;

@@ -23,6 +23,7 @@ typedef struct tt_record {
     bool is_sparse;           /* then the values are the sums of these, which ascend, or else 0 */
     const tt_record_weight *weights;
     size_t n_weights;
+    int sample_rate; /* of audio, whose frames are samples; otherwise 0 */
 } tt_record;
 
 typedef struct tt_visitor {

@@ -1,12 +1,16 @@
 /* An utterance that another stream lacks, or has in another length though both are timed, is
- * skipped and never trimmed or padded. Losing more than half of them that way is an error. */
+ * skipped. Losing more than half of them that way is an error. Nothing is padded, and only a small
+ * difference from features that tutti computes is trimmed, as Kaldi does. */
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
 #include "data/corpus.h"
 
 typedef enum verdict { KEPT, UNMATCHED, UNEQUAL, TOO_LONG, EMPTY, N_VERDICTS } verdict;
+
+enum { MOST_TRIMMED = 2 };
 
 typedef struct joiner {
     tt_corpus *corpus;
@@ -16,7 +20,7 @@ typedef struct joiner {
     const tt_member *clock; /* the first that is timed; NULL if none is */
     uint32_t *partners;     /* each member's entry for the utterance at hand */
     size_t counts[N_VERDICTS];
-    size_t n_by_base_name;
+    size_t n_by_base_name, n_trimmed, n_off_by_two;
     char first_mismatch[TT_MESSAGE_SIZE];
 } joiner;
 
@@ -115,6 +119,12 @@ static const tt_entry *partner_in(const joiner *j, const tt_member *member) {
     return &member->source.entries.items[j->partners[member - j->corpus->members]];
 }
 
+static bool is_nearly_as_long(const joiner *j, const tt_member *member, int64_t excess) {
+    bool is_computed = member->source.front_end || j->clock->source.front_end;
+    return is_computed && llabs(excess) <= MOST_TRIMMED &&
+           member->source.format->timing == TT_TIMED && j->clock->source.format->timing == TT_TIMED;
+}
+
 static verdict compare(joiner *j, const tt_entry *entry, const tt_member *member,
                        uint32_t partner) {
     const tt_source *source = &member->source;
@@ -129,6 +139,9 @@ static verdict compare(joiner *j, const tt_entry *entry, const tt_member *member
         return other->n_frames || source->format->timing == TT_UNTIMED ? KEPT : EMPTY;
     uint32_t n_frames = (member->repeats ? entry : partner_in(j, j->clock))->n_frames;
     if (other->n_frames == (member->repeats ? 1 : n_frames)) return KEPT;
+    if (!member->repeats && other->n_frames &&
+        is_nearly_as_long(j, member, (int64_t)other->n_frames - n_frames))
+        return KEPT;
     tt_error_set("utterance '%s' has %" PRIu32 " frames, but %" PRIu32 " at %s:%" PRIu64 "%s",
                  entry->key, n_frames, other->n_frames, tt_source_list(source, other), other->line,
                  member->repeats ? ", where a single one should serve them all" : "");
@@ -160,6 +173,21 @@ static verdict judge_count(joiner *j, const tt_entry *entry) {
     return skip(j, entry, EMPTY);
 }
 
+/* Cuts the ends off the timed entries of the last utterance, where they differ. */
+static void trim_utterance(joiner *j) {
+    tt_member *members = j->corpus->members, *end = members + j->corpus->n_members;
+    size_t last = j->corpus->numbers.count - 1, least = UINT32_MAX, most = 0;
+    for (const tt_member *m = members; m < end; m++) {
+        if (!is_timed(j, m) || m->repeats) continue;
+        least = tt_min(least, m->places.items[last].n_frames);
+        most = tt_max(most, m->places.items[last].n_frames);
+    }
+    for (tt_member *m = members; m < end; m++)
+        if (is_timed(j, m) && !m->repeats) m->places.items[last].n_frames = (uint32_t)least;
+    j->n_trimmed += most > least;
+    j->n_off_by_two += most == least + 2;
+}
+
 static tutti_status keep_utterance(const joiner *j) {
     tt_corpus *corpus = j->corpus;
     for (size_t i = 0; i < corpus->n_members; i++) {
@@ -186,7 +214,10 @@ static tutti_status join_entry(joiner *j, uint32_t index) {
     }
     if (result == KEPT) result = judge_count(j, entry);
     j->counts[result]++;
-    return result == KEPT ? keep_utterance(j) : TUTTI_OK;
+    if (result != KEPT) return TUTTI_OK;
+    TT_TRY(keep_utterance(j));
+    trim_utterance(j);
+    return TUTTI_OK;
 }
 
 static tutti_status keep_names(tt_corpus *corpus, const tt_source *leader) {
@@ -216,8 +247,21 @@ static void describe_skipped(const joiner *j, tt_text *text) {
     }
 }
 
+/* Snipping costs two frames, or one or three where the last frame is cut short. */
+static void report_trimming(const joiner *j) {
+    bool is_systematic = j->n_trimmed == j->counts[KEPT] && 2 * j->n_off_by_two > j->n_trimmed;
+    (is_systematic ? tt_warn : tt_note)(
+        j->notifier,
+        "%s: trimmed %zu of %zu utterances, whose labels and features differ by 1 or 2 frames%s",
+        j->leader->lists[0].path, j->n_trimmed, j->counts[KEPT],
+        is_systematic ? "; all are off, so the labels were likely made with other edge snipping: "
+                        "change snip-edges in the front end"
+                      : "");
+}
+
 static tutti_status report(const joiner *j) {
     size_t n = j->leader->entries.count;
+    if (j->n_trimmed) report_trimming(j);
     if (j->n_by_base_name)
         tt_note(j->notifier, "%s: %zu keys were matched by their base names",
                 j->leader->lists[0].path, j->n_by_base_name);

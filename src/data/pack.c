@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "base/random.h"
+#include "data/augment.h"
+#include "data/masks.h"
 
 enum { CACHE_LINE = 64 };
 
@@ -84,10 +86,24 @@ static void pack_row(const tt_column *column, const tt_column_info *info, const 
                info->dim * sizeof(float));
 }
 
-static size_t count_rows(const tt_corpus *corpus, size_t column, const tt_piece *piece) {
-    return corpus->infos[column].has_own_length
-               ? tt_column_length(&corpus->columns[column], piece->utterance)
-               : piece->n_frames;
+/* One column of a selection. */
+typedef struct packing {
+    const tt_chunks *chunks;
+    const tt_corpus *corpus;
+    const tt_selection *selection;
+    size_t index;
+} packing;
+
+/* A piece as it is stored. */
+static inline tt_view view_of(const packing *p, const tt_piece *piece, size_t first_utterance) {
+    const tt_column *column = &p->corpus->columns[p->index];
+    size_t length = tt_column_length(column, piece->utterance);
+    tt_range rows = {piece->first_frame, piece->first_frame + piece->n_frames};
+    return (tt_view){&piece->fields[column->field_index],
+                     {tt_frames_between(column, first_utterance, piece->utterance),
+                      tt_frames_between(column, first_utterance, piece->utterance + 1)},
+                     length,
+                     p->corpus->infos[p->index].has_own_length ? (tt_range){0, length} : rows};
 }
 
 /* Shuffled rows lie anywhere in the window, so each is fetched while earlier ones are copied. */
@@ -102,20 +118,41 @@ static void fetch_ahead(const tt_chunks *chunks, const tt_column *column, const 
         __builtin_prefetch(frames->cells.items + i, 0, 2);
 }
 
-static void pack_column(const tt_chunks *chunks, const tt_corpus *corpus, size_t index,
-                        const tt_selection *selection, char *out) {
-    const tt_column *column = &corpus->columns[index];
-    size_t row_bytes = tt_column_row_bytes(&corpus->infos[index]);
-    for (size_t i = 0; i < selection->pieces.count; i++) {
-        const tt_piece *piece = &selection->pieces.items[i];
-        if (i + 2 < selection->pieces.count) fetch_ahead(chunks, column, piece + 2);
-        size_t first = chunks->first_utterances.items[piece->chunk];
-        row_source row = {&piece->fields[column->field_index],
-                          .extent = {tt_frames_between(column, first, piece->utterance),
-                                     tt_frames_between(column, first, piece->utterance + 1)}};
-        for (size_t t = 0, n = count_rows(corpus, index, piece); t < n; t++, out += row_bytes) {
-            row.frame = row.extent.begin + (column->member->repeats ? 0 : piece->first_frame + t);
-            pack_row(column, &corpus->infos[index], &row, out);
+/* `masks` may be NULL. It gets a column only if there are any. */
+static tt_view look_at(const packing *p, const tt_piece *piece, tt_masks *masks) {
+    size_t first = p->chunks->first_utterances.items[piece->chunk],
+           place = piece->utterance - first;
+    tt_view view = view_of(p, piece, first);
+    if (!p->selection->is_augmented) return view;
+    const tt_column *column = &p->corpus->columns[p->index];
+    const float *means = view.frames->means.items;
+    uint64_t key = tt_augment_key(p->corpus, piece->pass, piece->utterance);
+    tt_perturb(p->corpus, column, key, place, p->selection->of_sequences, &view);
+    if (masks && means)
+        tt_masks_draw(masks, column, tt_random(key, 1 + column->field_index),
+                      view.extent.end - view.extent.begin, means + place * column->field->dim);
+    return view;
+}
+
+static size_t count_rows(const packing *p, const tt_piece *piece) {
+    if (!p->selection->of_sequences) return piece->n_frames;
+    tt_range rows = look_at(p, piece, NULL).rows;
+    return rows.end - rows.begin;
+}
+
+static void pack_column(const packing *p, char *out) {
+    const tt_column *column = &p->corpus->columns[p->index];
+    const tt_column_info *info = &p->corpus->infos[p->index];
+    size_t row_bytes = tt_column_row_bytes(info);
+    tt_masks masks = {0};
+    for (size_t i = 0; i < p->selection->pieces.count; i++) {
+        const tt_piece *piece = &p->selection->pieces.items[i];
+        if (i + 2 < p->selection->pieces.count) fetch_ahead(p->chunks, column, piece + 2);
+        tt_view view = look_at(p, piece, &masks);
+        for (size_t r = view.rows.begin; r < view.rows.end; r++, out += row_bytes) {
+            row_source row = {view.frames, tt_view_frame(&view, r), view.extent};
+            pack_row(column, info, &row, out);
+            if (masks.column) tt_masks_apply(&masks, row.frame - row.extent.begin, (float *)out);
         }
     }
 }
@@ -130,12 +167,18 @@ tutti_status tt_pack(tt_batch_buffer *buffer, const tt_chunks *chunks, const tt_
                                .n_slots = selection->n_slots};
     for (size_t i = 0; i < selection->pieces.count; i++)
         buffer->batch.n_rows += selection->pieces.items[i].n_frames;
+    size_t n = selection->pieces.count;
+    TT_TRY(TT_RESERVE(&buffer->starts, corpus->n_columns * (n + 1)));
     for (size_t c = 0; c < corpus->n_columns; c++) {
-        size_t n_rows = 0;
-        for (size_t i = 0; i < selection->pieces.count; i++)
-            n_rows += count_rows(corpus, c, &selection->pieces.items[i]);
+        packing p = {chunks, corpus, selection, c};
+        uint32_t *starts = buffer->starts.items + c * (n + 1);
+        size_t n_rows = starts[0] = 0;
+        for (size_t i = 0; i < n; i++) {
+            n_rows += count_rows(&p, &selection->pieces.items[i]);
+            starts[i + 1] = (uint32_t)n_rows;
+        }
         TT_TRY(reserve_rows(buffer, c, &corpus->infos[c], n_rows));
-        pack_column(chunks, corpus, c, selection, buffer->columns[c]);
+        pack_column(&p, buffer->columns[c]);
     }
     return TUTTI_OK;
 }
@@ -154,17 +197,9 @@ tutti_status tt_pack_row_keys(tt_batch_buffer *buffer, const tt_corpus *corpus,
 
 static tutti_status pack_starts(tt_batch_buffer *buffer, const tt_corpus *corpus,
                                 const tt_selection *selection) {
-    size_t n = selection->pieces.count;
-    TT_TRY(TT_RESERVE(&buffer->starts, corpus->n_columns * (n + 1)));
     TT_TRY(TT_RESERVE(&buffer->column_starts, corpus->n_columns));
-    for (size_t c = 0; c < corpus->n_columns; c++) {
-        uint32_t *starts = buffer->starts.items + c * (n + 1);
-        starts[0] = 0;
-        for (size_t i = 0; i < n; i++)
-            starts[i + 1] =
-                starts[i] + (uint32_t)count_rows(corpus, c, &selection->pieces.items[i]);
-        buffer->column_starts.items[c] = starts;
-    }
+    for (size_t c = 0; c < corpus->n_columns; c++)
+        buffer->column_starts.items[c] = buffer->starts.items + c * (selection->pieces.count + 1);
     buffer->batch.starts = buffer->column_starts.items;
     return TUTTI_OK;
 }

@@ -17,6 +17,7 @@ typedef struct tt_piece {
 typedef struct tt_selection {
     TT_ARRAY(tt_piece) pieces;
     size_t n_global_rows, n_slots, first_slot, n_global_slots;
+    bool of_sequences, is_augmented;
 } tt_selection;
 
 /* A minibatch and its memory, which is reused. A zeroed buffer is ready to use. */

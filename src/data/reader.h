@@ -33,6 +33,7 @@ typedef struct tt_read_plan {
     tt_packing packing;
     uint64_t
         n_skipped; /* minibatches at its start, which are passed over without reading any data */
+    bool is_plain; /* nothing is augmented, as otherwise it is in the order of training */
 } tt_read_plan;
 
 TT_MUST_USE tutti_status tt_reader_open(const tutti_reader_options *options, tt_notifier notifier,
@@ -67,8 +68,9 @@ TT_MUST_USE tutti_status tt_reader_next(tutti_reader *reader, const tt_batch **b
 /* What tt_reader_screen shows of one sequence. */
 typedef struct tt_screened {
     const char *name;
-    const uint32_t *lengths; /* for each column */
-    const int32_t *classes;  /* of the column that was asked for; NULL if it holds none */
+    const uint32_t *lengths;       /* for each column */
+    const int32_t *classes;        /* of the column that was asked for; NULL if it holds none */
+    const uint32_t *least_lengths; /* for each column, at the fastest speed of training */
 } tt_screened;
 
 /* Shows `check` each sequence, reading only that one column, if it holds classes. Those that

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "data/augment.h"
 
 enum { UTTERANCES_AT_ONCE = 256 };
 
@@ -15,7 +16,7 @@ typedef struct screening {
 
     tt_arena arena, names;
     tt_frames *fields; /* of the column's source */
-    uint32_t *lengths;
+    uint32_t *lengths, *least_lengths;
     TT_ARRAY(int32_t) classes;
     TT_ARRAY(uint32_t) failed; /* ascending */
     tt_failure first_failures[TT_MOST_NAMED];
@@ -35,12 +36,15 @@ static tutti_status take_classes(screening *s, size_t utterance, size_t first_fr
 static tutti_status check_one(screening *s, size_t utterance, size_t first_frame) {
     const tt_corpus *corpus = s->corpus;
     const tt_member *member = s->column->member;
-    for (size_t i = 0; i < corpus->n_columns; i++)
+    for (size_t i = 0; i < corpus->n_columns; i++) {
         s->lengths[i] = tt_column_length(&corpus->columns[i], utterance);
+        s->least_lengths[i] = (uint32_t)tt_least_length(corpus, &corpus->columns[i], utterance);
+    }
     if (s->holds_classes) TT_TRY(take_classes(s, utterance, first_frame));
     const char *name = tt_utterance_name(corpus, utterance, &s->names);
     if (!name) return TT_NO_MEMORY();
-    tutti_status status = s->check(&(tt_screened){name, s->lengths, s->classes.items}, s->user);
+    tutti_status status =
+        s->check(&(tt_screened){name, s->lengths, s->classes.items, s->least_lengths}, s->user);
     if (status != TUTTI_ERR_DATA) return status;
     tt_error_at_utterance(member, utterance, status);
     if (corpus->tolerance.lists_all) tt_warn(corpus->tolerance.notifier, "%s", tt_error_message());
@@ -55,7 +59,7 @@ static tutti_status check_all(screening *s) {
     for (size_t first = 0; first < s->corpus->n_utterances; first += UTTERANCES_AT_ONCE) {
         size_t n = tt_min(UTTERANCES_AT_ONCE, s->corpus->n_utterances - first);
         for (size_t i = 0; i < source->n_fields; i++)
-            s->fields[i].cells.count = s->fields[i].nonzeros.count = 0;
+            tt_frames_clear(&s->fields[i]);
         tt_arena_free(&s->names);
         if (s->holds_classes)
             TT_TRY(tt_member_read(s->corpus, member, (tt_range){first, first + n}, s->fields,
@@ -104,7 +108,8 @@ tutti_status tt_corpus_screen(tt_corpus *corpus, size_t column, tt_screen *check
     size_t n_fields = s.column->member->source.n_fields;
     s.fields = TT_ARENA_NEW(&s.arena, tt_frames, n_fields);
     s.lengths = TT_ARENA_NEW(&s.arena, uint32_t, corpus->n_columns);
-    tutti_status status = s.fields && s.lengths ? check_all(&s) : TT_NO_MEMORY();
+    s.least_lengths = TT_ARENA_NEW(&s.arena, uint32_t, corpus->n_columns);
+    tutti_status status = s.fields && s.lengths && s.least_lengths ? check_all(&s) : TT_NO_MEMORY();
     if (status == TUTTI_OK && s.failed.count) status = leave_out(&s);
     for (size_t i = 0; s.fields && i < n_fields; i++)
         tt_frames_free(&s.fields[i]);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "data/audio/format.h"
 #include "data/formats/ctf.h"
 #include "data/formats/foreign.h"
 #include "data/formats/mlf.h"
@@ -21,6 +22,7 @@ const tt_format *tt_format_of(tutti_stream_format format) {
         [TUTTI_STREAM_TABLE] = &tt_table_format,
         [TUTTI_STREAM_TABLE_LABELS] = &tt_table_label_format,
         [TUTTI_STREAM_TABLE_TOKENS] = &tt_table_token_format,
+        [TUTTI_STREAM_AUDIO] = &tt_audio_format,
     };
     return (size_t)format < TT_COUNT(formats) ? formats[format] : NULL;
 }
@@ -152,7 +154,8 @@ tutti_status tt_tolerate(tt_tolerance *tolerance, tutti_status status) {
 }
 
 tutti_status tt_error_at_line(const char *path, uint64_t line, tutti_status status) {
-    if (status != TUTTI_OK) tt_error_set("%s:%" PRIu64 ": %s", path, line, tt_error_message());
+    if (status != TUTTI_OK && line)
+        tt_error_set("%s:%" PRIu64 ": %s", path, line, tt_error_message());
     return status;
 }
 
@@ -165,7 +168,17 @@ bool tt_cells_are_finite(const tt_cell *cells, size_t n) {
     return carries >> 31 == 0;
 }
 
+void tt_frames_clear(tt_frames *frames) {
+    frames->cells.count = frames->nonzeros.count = frames->take_starts.count = 0;
+    if (frames->takes) frames->takes->cells.count = 0;
+}
+
 void tt_frames_free(tt_frames *frames) {
     TT_RELEASE_ARRAY(&frames->cells);
     TT_RELEASE_ARRAY(&frames->nonzeros);
+    if (frames->takes) free(frames->takes->cells.items);
+    free(frames->takes);
+    frames->takes = NULL;
+    TT_RELEASE_ARRAY(&frames->take_starts);
+    TT_RELEASE_ARRAY(&frames->means);
 }

@@ -53,6 +53,11 @@ typedef struct tt_nonzero {
 typedef struct tt_frames {
     TT_ARRAY(tt_cell) cells;
     TT_ARRAY(tt_nonzero) nonzeros;
+
+    /* For augmentation, utterance by utterance: the frames at other speeds, and the mean frame. */
+    struct tt_frames *takes;
+    TT_ARRAY(size_t) take_starts;
+    TT_ARRAY(float) means;
 } tt_frames;
 
 /* How many malformed samples or utterances may be skipped, over all sources of a reader. */
@@ -104,6 +109,7 @@ struct tt_source {
     tutti_path *lists; /* if there are several, an entry's `file` says which names it */
     size_t n_lists;
     const char *cache_folder;
+    const struct tt_front_end *front_end; /* that computes its frames; NULL unless it is audio */
 
     /* What indexing records. */
     tt_field *fields; /* their `targets` come from opening */
@@ -167,7 +173,7 @@ TT_MUST_USE tutti_status tt_tolerate(tt_tolerance *tolerance, tutti_status statu
  * it become a warning; the caller then leaves the entry out, or marks it as rejected. */
 TT_MUST_USE tutti_status tt_reject(tt_tolerance *tolerance, tutti_status status);
 
-/* Puts "path:line: " before the message of a failure. */
+/* Puts "path:line: " before the message of a failure. Where there are no lines, it is 0. */
 tutti_status tt_error_at_line(const char *path, uint64_t line, tutti_status status);
 #define TT_BAD_LINE(path, line, ...)                                                               \
     (tt_error_at_line(path, line, TT_FAIL(TUTTI_ERR_DATA, __VA_ARGS__)), TUTTI_ERR_DATA)
@@ -193,6 +199,8 @@ static inline int32_t tt_frame_class(const tt_field *field, const tt_frames *fra
 }
 
 bool tt_cells_are_finite(const tt_cell *cells, size_t n);
+/* Keeps their memory. */
+void tt_frames_clear(tt_frames *frames);
 void tt_frames_free(tt_frames *frames);
 
 /* How many skipped things of one kind are named before they are only counted. */

@@ -42,7 +42,7 @@ static tutti_status check_key(surveyor *s, uint32_t utterance) {
 static tutti_status read_members(const surveyor *s, size_t utterance, bool *is_sound) {
     tt_corpus *corpus = s->corpus;
     for (size_t i = 0; i < corpus->n_columns; i++)
-        s->fields[i].cells.count = s->fields[i].nonzeros.count = 0;
+        tt_frames_clear(&s->fields[i]);
     *is_sound = true;
     for (const tt_member *m = corpus->members; m < corpus->members + corpus->n_members; m++) {
         tutti_status status =

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "data/berths.h"
+#include "data/masks.h"
 #include "data/thread.h"
 
 /* What came of loading a chunk. A failure is raised only if the chunk is really needed. */
@@ -82,7 +83,7 @@ static tutti_status read_chunk(tt_window *window, uint32_t chunk, loaded *data) 
     for (tt_member *m = corpus->members; m < corpus->members + corpus->n_members; m++)
         TT_TRY(tt_member_read(corpus, m, (tt_range){first, end}, data->fields + m->first_field,
                               (tt_notifier){keep_warning, window}));
-    return TUTTI_OK;
+    return tt_masks_take_means(corpus, (tt_range){first, end}, data->fields);
 }
 
 /* NULL if there is no memory even to record a failure. */

@@ -62,6 +62,7 @@ void tt_model_destroy(tutti_model *model) {
     tt_device_close(model->device);
     tt_layout_free(&model->layout);
     tt_graph_destroy(model->graph);
+    tt_front_ends_free(&model->front_ends);
     free(model);
 }
 

@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "graph/layout.h"
+#include "store/front_ends.h"
 #include "store/state.h"
 #include "tutti/model.h"
 
@@ -25,6 +26,7 @@ struct tutti_model {
     void *values;
     tt_state tensors; /* the values by name, in the layout's order */
     tt_history history;
+    tt_front_ends front_ends;
     int format_version;
     tt_type stored_type;
     struct tt_tie *ties; /* see variable.h */

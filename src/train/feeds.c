@@ -154,8 +154,12 @@ static bool may_differ(pairing pair, tt_columns columns) {
 
 static tutti_status screen_targets(const tt_screened *sequence, void *alignment) {
     const tt_alignment *a = alignment;
-    return check_targets(a, sequence->name, sequence->classes, sequence->lengths[a->targets],
-                         sequence->lengths[a->frames]);
+    size_t n_frames = sequence->least_lengths[a->frames];
+    tutti_status status = check_targets(a, sequence->name, sequence->classes,
+                                        sequence->lengths[a->targets], n_frames);
+    if (status == TUTTI_OK || n_frames == sequence->lengths[a->frames]) return status;
+    return TT_FAIL(status, "%s (it has %u frames before speed perturbation)", tt_error_message(),
+                   (unsigned)sequence->lengths[a->frames]);
 }
 
 tutti_status tt_feeds_screen(const tt_feeds *feeds, tutti_reader *reader) {

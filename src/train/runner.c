@@ -20,6 +20,22 @@ static tutti_status compile(tt_runner *runner, tt_goal goal, tt_columns columns)
     return status;
 }
 
+/* A model takes on the front ends that it is trained with, and is then given no others. */
+static tutti_status agree_on_front_ends(const tt_runner *runner, tt_goal goal, tt_columns columns) {
+    tt_front_ends *known = &runner->model->front_ends;
+    for (size_t i = 0; i < runner->feeds.all.count; i++) {
+        const tt_feed *feed = &runner->feeds.all.items[i];
+        const tt_column_info *column = &columns.items[feed->column];
+        if (!column->front_end) continue;
+        tt_input_front_end used = {feed->input->name, column->front_end, column->context_left,
+                                   column->context_right, column->cmvn};
+        TT_TRY(tt_error_at(column->dim_origin, goal.mode.training
+                                                   ? tt_front_ends_add(known, used)
+                                                   : tt_front_ends_check(known, used)));
+    }
+    return TUTTI_OK;
+}
+
 tutti_status tt_runner_open(tt_runner *runner, tutti_model *model, tt_goal goal,
                             tt_columns columns) {
     *runner = (tt_runner){.model = model};
@@ -28,6 +44,7 @@ tutti_status tt_runner_open(tt_runner *runner, tutti_model *model, tt_goal goal,
     runner->frame.bf16_factors = model->bf16_factors;
     TT_TRY(compile(runner, goal, columns));
     TT_TRY(tt_feeds_connect(&runner->feeds, model->graph, &runner->program, columns));
+    TT_TRY(agree_on_front_ends(runner, goal, columns));
     for (tt_axis axis = TT_TIME; axis < runner->program.n_axes; axis++)
         if (tt_feed_along(&runner->feeds, axis))
             runner->axes.columns[axis] = tt_feed_along(&runner->feeds, axis)->column;

@@ -136,7 +136,7 @@ static tutti_status read_sums(measuring *s, tutti_job *job, tutti_reader *reader
                               uint64_t n_samples) {
     bool whole = n_samples == tt_reader_samples(reader) && !tt_reader_is_sampled(reader);
     tt_read_plan plan = {whole ? TT_STORAGE_ORDER : TT_TRAINING_ORDER, .n_samples = n_samples,
-                         .minibatch_size = tt_min(MINIBATCH, n_samples),
+                         .is_plain = true, .minibatch_size = tt_min(MINIBATCH, n_samples),
                          .n_slices = s->n_bins > 1 ? s->n_bins : 0};
     TT_TRY(tt_job_read_share(job, reader, plan, &s->meter.common.samples_due));
     TT_TRY(add_pass(s, reader));

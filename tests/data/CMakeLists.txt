@@ -3,3 +3,6 @@ foreach(name cache ctf htk lengths mlf order real sampler scale sequences skip w
 endforeach()
 tutti_add_test(location fixtures.c)
 tutti_add_test(tables fixtures.c)
+foreach(name augment clips sound)
+    tutti_add_test(${name} fixtures.c sounds.c)
+endforeach()

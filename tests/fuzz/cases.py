@@ -31,6 +31,16 @@ def kaldi_matrix(rows, columns, code="f"):
     return f"\0B{code.upper()}M ".encode() + sized(rows, columns) + values
 
 
+SAMPLES = struct.pack("<200h", *(i * i % 251 for i in range(200)))
+
+
+def wav(codec=1, channels=1, rate=8000, bits=16):
+    block = channels * bits // 8
+    layout = struct.pack("<IHHIIHH", 16, codec, channels, rate, rate * block, block, bits)
+    body = b"WAVEfmt " + layout + b"data" + struct.pack("<I", len(SAMPLES)) + SAMPLES
+    return b"RIFF" + struct.pack("<I", len(body)) + body
+
+
 def pack(case):
     contents = {name: c.encode() if isinstance(c, str) else c for name, c in case.items()}
     return b"\n".join(f"==> {name} <==\n".encode() + c for name, c in contents.items())

@@ -1,3 +1,4 @@
+tutti_add_test(audio ../data/fixtures.c ../data/sounds.c)
 tutti_add_test(learner)
 
 if(NOT TARGET tutti_mpi)

@@ -76,7 +76,7 @@ static tutti_path read_specifier(const tt_setting *setting) {
     return table;
 }
 
-static tutti_cmvn plan_cmvn(tt_block *block) {
+tutti_cmvn tt_cntk_plan_cmvn(tt_block *block) {
     const tt_setting *stats = tt_block_get_own(block, "cmvnStats");
     const tt_setting *speakers = tt_block_get_own(block, "utt2spk");
     tutti_cmvn cmvn = {.stats = tt_setting_path(stats), .speakers = tt_setting_path(speakers)};
@@ -93,7 +93,7 @@ static tutti_stream_options feature_stream(tt_block *block) {
     if (is_cntks) table = read_specifier(tt_block_require_own(block, "rx"));
     tutti_stream_options stream = tt_cntk_frames_of(block, TUTTI_STREAM_TABLE, table);
     if (is_cntks) stream.key_list = tt_setting_path(tt_block_get_own(block, "scpFile"));
-    stream.cmvn = plan_cmvn(block);
+    stream.cmvn = tt_cntk_plan_cmvn(block);
     return stream;
 }
 

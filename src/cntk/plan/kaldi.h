@@ -9,6 +9,7 @@
 bool tt_cntk_names_table(const tt_block *block, bool in_kaldi_reader);
 bool tt_cntk_names_labels(const tt_block *block);
 tutti_stream_options tt_cntk_table_stream(tt_block *block);
+tutti_cmvn tt_cntk_plan_cmvn(tt_block *block);
 
 /* What follows the flags of an rspecifier or wspecifier; all of any other text. */
 const char *tt_cntk_table_location(const char *specifier);

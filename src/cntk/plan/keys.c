@@ -33,6 +33,8 @@ static const struct {
     {TT_IN_DESERIALIZER, "a deserializer", TT_IN_INPUT},
     {TT_IN_INPUT, "the input block of a reader", TT_IN_STREAM},
     {TT_IN_STREAM, "a reader's stream"},
+    {TT_IN_FRONT_END, "the frontEnd block of an audio stream"},
+    {TT_IN_MASKS, "the specAugment block of a stream"},
     {TT_IN_FORMAT, "the format block of a write command"},
     {TT_IN_WRITER, "the writer block of a write command", TT_IN_OUTPUT},
     {TT_IN_OUTPUT, "a node's block in a writer"},

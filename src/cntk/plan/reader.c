@@ -7,6 +7,7 @@
 #include "cntk/language/block.h"
 #include "cntk/language/setting.h"
 #include "cntk/language/syntax.h"
+#include "cntk/plan/audio.h"
 #include "cntk/plan/kaldi.h"
 #include "cntk/plan/keys.h"
 #include "cntk/plan/plan.h"
@@ -73,7 +74,7 @@ static void add_stream(reader_draft *draft, tt_block *block, int kind, const tt_
     if (is_table) {
         kind = tt_cntk_names_labels(block) ? LABEL_STREAMS : FEATURE_STREAMS;
     } else if (kind == CLASSIC_STREAMS) {
-        if (tt_block_find(block, "scpFile"))
+        if (tt_block_find(block, "audio") || tt_block_find(block, "scpFile"))
             kind = FEATURE_STREAMS;
         else if (tt_block_find(block, "mlfFile") || tt_block_find(block, "mlfFileList") ||
                  tt_block_find(block, "textFile"))
@@ -88,6 +89,7 @@ static void add_stream(reader_draft *draft, tt_block *block, int kind, const tt_
                                   : kind == FEATURE_STREAMS ? tt_cntk_feature_stream(block)
                                   : kind == LABEL_STREAMS   ? tt_cntk_label_stream(block)
                                                             : tt_cntk_text_stream(block, file);
+    if (kind == FEATURE_STREAMS) stream.masks = tt_cntk_plan_masks(block, draft->for_training);
     stream.is_counted = tt_setting_bool(tt_block_get_own(block, "definesMBSize"), false);
     tt_document_check(block->document, NULL, TT_PUSH(&draft->streams, stream));
     draft->has_text |= kind == TEXT_STREAMS;
@@ -232,6 +234,7 @@ tt_cntk_reader tt_cntk_plan_reader(tt_setting *setting, bool for_training, uint6
     tutti_reader_options options = draft.options;
     options.shuffle = options.shuffle && for_training;
     if (for_training) tt_cntk_plan_sampler(draft.block, &options);
+    tt_cntk_plan_speeds(draft.block, for_training, &options);
     options.cache = tt_setting_path(tt_block_get(draft.block, "cacheDir"));
     options.seed =
         tt_setting_count(tt_block_get(draft.block, "randomizationSeed"), 0, 0) + (seed << 32);

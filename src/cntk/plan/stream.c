@@ -7,6 +7,7 @@
 #include "base/lines.h"
 #include "cntk/language/block.h"
 #include "cntk/language/setting.h"
+#include "cntk/plan/audio.h"
 
 enum { MAX_CONTEXT = 10000 };
 
@@ -53,7 +54,10 @@ static void read_context(tt_setting *setting, tutti_stream_options *stream) {
 
 tutti_stream_options tt_cntk_frames_of(tt_block *block, tutti_stream_format format,
                                        tutti_path file) {
-    tutti_stream_options stream = start_stream(block, format, tt_block_require(block, "dim"));
+    bool knows_dim = format == TUTTI_STREAM_AUDIO;
+    tutti_stream_options stream = start_stream(
+        block, format, knows_dim ? tt_block_get(block, "dim") : tt_block_require(block, "dim"));
+    if (!stream.dim_origin) stream.dim_origin = file.origin;
     tt_cntk_set_files(block->document, &stream, &file, 1);
     tt_setting_choice(tt_block_get_own(block, "type"), feature_types, 0);
     read_context(tt_block_get(block, "contextWindow"), &stream);
@@ -62,6 +66,8 @@ tutti_stream_options tt_cntk_frames_of(tt_block *block, tutti_stream_format form
 }
 
 tutti_stream_options tt_cntk_feature_stream(tt_block *block) {
+    tutti_path audio = tt_setting_path(tt_block_get_own(block, "audio"));
+    if (audio.path) return tt_cntk_audio_stream(block, audio);
     tutti_stream_options stream = tt_cntk_frames_of(
         block, TUTTI_STREAM_HTK, tt_setting_path(tt_block_require_own(block, "scpFile")));
     stream.path_prefix = tt_setting_path(tt_block_get(block, "prefixPathInSCP")).path;

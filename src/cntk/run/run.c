@@ -56,6 +56,29 @@ static const tt_task *find_maker(const tt_task *first, const tt_task *task, cons
     return NULL;
 }
 
+static bool reads_audio(const tutti_reader_options *options) {
+    for (size_t i = 0; i < options->n_streams; i++)
+        if (options->streams[i].format == TUTTI_STREAM_AUDIO) return true;
+    return false;
+}
+
+tutti_status tt_task_seek_front_ends(const tt_task *first, tt_task *task) {
+    const tt_cntk_command *command = task->command;
+    tutti_path file =
+        command->action == TT_ACTION_TRAIN ? command->train.original : command->model_path;
+    if (!file.path || !reads_audio(&command->reader.options)) return TUTTI_OK;
+    const tt_task *maker = find_maker(first, task, file.path, true);
+    if (maker) {
+        task->front_ends = maker->front_ends;
+        return TUTTI_OK;
+    }
+    if (command->action == TT_ACTION_CV) file.path = tt_task_first_cv_model(task);
+    tutti_model *model = NULL;
+    TT_TRY(tt_task_load_model(task, file, &model));
+    tutti_model_destroy(model);
+    return TUTTI_OK;
+}
+
 static tutti_status build_network(tt_task *task) {
     const tt_cntk_network *network = &task->command->train.network;
     task->network_origin = network->origin;
@@ -70,6 +93,7 @@ static tutti_status find_original(const tt_task *first, tt_task *task) {
     if (maker) {
         task->network_origin = maker->network_origin;
         task->network = maker->network;
+        task->front_ends = maker->front_ends;
     } else if (!find_maker(first, task, original.path, true)) {
         TT_TRY(tt_task_load_model(task, original, &task->original));
         task->network = tutti_model_graph(task->original);
@@ -107,6 +131,7 @@ tutti_status tt_task_check(const tt_task *first, tt_task *task) {
     const tt_task *maker = find_maker(first, task, path, false);
     if (maker && maker->network) {
         task->network_origin = maker->network_origin;
+        task->front_ends = maker->front_ends;
         task->network = maker->network;
         return actions[task->command->action].bind(task, task->network);
     }

@@ -11,7 +11,12 @@
 
 tutti_status tt_task_load_model(tt_task *task, tutti_path file, tutti_model **model) {
     task->network_origin = file.path;
-    return tt_error_at(file.origin, tutti_model_load(file.path, &task->plan->model, model));
+    TT_TRY(tt_error_at(file.origin, tutti_model_load(file.path, &task->plan->model, model)));
+    tutti_status status = tt_task_learn_front_ends(task, *model);
+    if (status == TUTTI_OK) return TUTTI_OK;
+    tutti_model_destroy(*model);
+    *model = NULL;
+    return status;
 }
 
 static const char *nearest_node(const tutti_graph *graph, const char *name) {
@@ -150,9 +155,10 @@ static tutti_status check_files(const tt_task *task, const tutti_reader_options 
 tutti_status tt_task_connect(tt_task *task, const tutti_graph *graph, const tt_cntk_reader *plan,
                              tutti_reader **reader) {
     TT_TRY(check_inputs(task, graph, plan, NULL));
-    if (task->data_is_pending) return check_files(task, &plan->options);
-    if (!*reader && !task->problems.listener)
-        TT_TRY(tutti_reader_open(task->job, &plan->options, reader));
+    tutti_reader_options options;
+    TT_TRY(tt_task_reader_options(task, plan, &options));
+    if (task->data_is_pending) return check_files(task, &options);
+    if (!*reader && !task->problems.listener) TT_TRY(tutti_reader_open(task->job, &options, reader));
     return check_inputs(task, graph, plan, *reader);
 }
 
@@ -161,7 +167,10 @@ void tt_task_preview_data(tt_task *task) {
     for (size_t i = 0; i < options->n_streams; i++)
         for (size_t j = 0; j < options->streams[i].n_files; j++)
             if (is_written_earlier(task, options->streams[i].files[j].path)) return;
-    if (tutti_reader_open(task->job, options, &task->reader) != TUTTI_OK) task->reader = NULL;
+    tutti_reader_options completed;
+    if (tt_task_reader_options(task, &task->command->reader, &completed) != TUTTI_OK ||
+        tutti_reader_open(task->job, &completed, &task->reader) != TUTTI_OK)
+        task->reader = NULL;
 }
 
 void tt_task_close_readers(tt_task *task) {

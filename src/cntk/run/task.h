@@ -17,6 +17,7 @@ typedef struct tt_task {
     tutti_graph *graph;         /* that a train command builds */
     tutti_model *original;      /* that it takes from a file, if that was there to be checked */
     const tutti_graph *network; /* of the model that it will use; NULL if not known yet */
+    const struct tt_known_front_end *front_ends; /* that its network is trained with */
     tutti_reader *reader, *validation;
     bool data_is_pending; /* an earlier command may yet write it, so it cannot be opened */
 
@@ -45,6 +46,12 @@ const char *tt_task_first_cv_model(const tt_task *task);
 
 /* What the actions share. */
 TT_MUST_USE tutti_status tt_task_load_model(tt_task *task, tutti_path file, tutti_model **model);
+TT_MUST_USE tutti_status tt_task_learn_front_ends(tt_task *task, const tutti_model *model);
+/* The same ahead of binding, from the model's file or maker, if the task reads audio. */
+TT_MUST_USE tutti_status tt_task_seek_front_ends(const tt_task *first, tt_task *task);
+/* The plan's options, with its audio streams completed by those front ends. */
+TT_MUST_USE tutti_status tt_task_reader_options(tt_task *task, const tt_cntk_reader *plan,
+                                                tutti_reader_options *options);
 /* Finds a node with a value per sample. */
 TT_MUST_USE tutti_status tt_task_find_node(const tutti_graph *graph, const tt_setting *name,
                                            tutti_node *node);

@@ -1,4 +1,6 @@
+#include "base/file.h"
 #include "base/text.h"
+#include "data/audio/clips.h"
 #include "data/formats/classes.h"
 #include "data/formats/runs.h"
 #include "data/formats/text.h"
@@ -19,6 +21,15 @@ static tutti_status find_tokens(indexer *x, char *text) {
     return tt_runs_append_cells(x->source, x->tokens.cells.items, x->tokens.cells.count);
 }
 
+static tutti_status add_entry(indexer *x, tt_entry entry, char *text) {
+    tutti_status status = find_tokens(x, text);
+    entry.file = x->file;
+    entry.n_frames = (uint32_t)x->tokens.cells.count;
+    entry.is_rejected = status != TUTTI_OK;
+    TT_TRY(tt_runs_add_entry(x->source, entry, &x->runs));
+    return status;
+}
+
 /* Kaldi's keys have no extension, but one that seems to may be the name of an audio file. */
 static tutti_status index_line(tt_line *line, void *user) {
     indexer *x = user;
@@ -27,18 +38,37 @@ static tutti_status index_line(tt_line *line, void *user) {
     size_t length = tt_key_length(key);
     tt_text_append(&x->other_key, key, key[length] ? length : tt_other_key_length(key));
     TT_TRY(tt_text_status(&x->other_key));
-    tutti_status status = find_tokens(x, line->text);
-    tt_entry entry = {key,
-                      line->number,
-                      .file = x->file,
-                      .n_frames = (uint32_t)x->tokens.cells.count,
-                      .other_key = tt_text_string(&x->other_key),
-                      .is_rejected = status != TUTTI_OK};
-    TT_TRY(tt_runs_add_entry(x->source, entry, &x->runs));
-    return status;
+    return add_entry(x, (tt_entry){key, line->number, .other_key = tt_text_string(&x->other_key)},
+                     line->text);
 }
 
+static tutti_status index_clip(const tt_clip *clip, void *user) {
+    if (clip->text)
+        return add_entry(user, (tt_entry){clip->key, clip->line, .other_key = clip->other_key},
+                         clip->text);
+    return TT_FAIL(TUTTI_ERR_DATA,
+                   "utterance '%s' has no text, and lies in no subfolder of a class", clip->key);
+}
+
+static tutti_status rest_on(const char *path, void *user) {
+    return tt_source_add_file(((indexer *)user)->source, path, NULL, NULL);
+}
+
+static tutti_status index_list(indexer *x, tutti_path list, tt_tolerance *tolerance) {
+    TT_TRY(rest_on(list.path, x));
+    if (!tt_clip_list_has_text(list.path))
+        return tt_each_entry_line(list, tolerance, index_line, x);
+    return tt_each_clip(&(tt_clip_walk){list, .tolerance = tolerance, .take = index_clip,
+                                        .rests_on = rest_on, .user = x, .wants_only_text = true});
+}
+
+/* A Kaldi data directory stands for its `text`. */
 static tutti_status open_source(tt_source *source, const tt_source_request *request) {
+    for (tutti_path *list = source->lists; list < source->lists + source->n_lists; list++) {
+        const char *text = tt_arena_format(&source->arena, "%s/text", list->path);
+        if (!text) return TT_NO_MEMORY();
+        if (tt_file_exists(text) && !tt_clip_list_has_text(text)) list->path = text;
+    }
     return tt_classes_read_tokens(source->state, request->streams[0], source->fields);
 }
 
@@ -46,7 +76,7 @@ static tutti_status index_source(tt_source *source, const tt_source_request *req
     indexer x = {source};
     tutti_status status = TUTTI_OK;
     for (; x.file < source->n_lists && status == TUTTI_OK; x.file++)
-        status = tt_each_entry_line(source->lists[x.file], request->tolerance, index_line, &x);
+        status = index_list(&x, source->lists[x.file], request->tolerance);
     tt_frames_free(&x.tokens);
     tt_text_free(&x.other_key);
     return status;

@@ -1,0 +1,42 @@
+/* How the inputs of a model were computed from audio. They are saved with it, so that it is never
+ * given features of another kind, and can be used on audio without its config. */
+#ifndef TUTTI_STORE_FRONT_ENDS_H
+#define TUTTI_STORE_FRONT_ENDS_H
+
+#include <jansson.h>
+
+#include "base/arena.h"
+#include "base/array.h"
+#include "tutti/reader.h"
+
+typedef struct tt_input_front_end {
+    const char *input;
+    const char *settings; /* complete, as text (data/audio/settings.h) */
+    size_t context_left, context_right;
+    tutti_cmvn_kind cmvn;
+} tt_input_front_end;
+
+/* A zeroed set is empty. */
+typedef struct tt_front_ends {
+    TT_ARRAY(tt_input_front_end) all;
+    tt_arena arena;
+} tt_front_ends;
+
+/* As a config spells it. */
+const char *tt_cmvn_name(tutti_cmvn_kind kind);
+
+/* NULL if there is none. */
+const tt_input_front_end *tt_front_ends_find(const tt_front_ends *set, const char *input);
+/* Fails if the set has another one for that input. */
+TT_MUST_USE tutti_status tt_front_ends_check(const tt_front_ends *set, tt_input_front_end other);
+/* The same, and if it has none it takes a copy. */
+TT_MUST_USE tutti_status tt_front_ends_add(tt_front_ends *set, tt_input_front_end other);
+void tt_front_ends_free(tt_front_ends *set);
+
+/* Into a file's metadata, which gets no key for an empty set. */
+bool tt_front_ends_save(const tt_front_ends *set, json_t *metadata);
+/* From the value of that key, which may be empty. Fails if the set has others. */
+TT_MUST_USE tutti_status tt_front_ends_load(tt_front_ends *set, const char *text);
+#define TT_FRONT_ENDS_KEY "front_ends"
+
+#endif
