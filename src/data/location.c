@@ -153,9 +153,10 @@ tutti_status tt_input_close(tt_input *input, tutti_status status) {
 tutti_status tt_location_each_line(tutti_path location, bool allow_commands, tt_line_taker *take,
                                    void *user) {
     tt_input *input = NULL;
-    TT_TRY(tt_error_at(location.origin, tt_input_open(location.path, allow_commands, &input)));
+    tutti_status status = tt_input_open(location.path, allow_commands, &input);
+    if (!input) return tt_error_at(location.origin, status);
     tt_lines *lines = NULL;
-    tutti_status status = tt_lines_borrow(input->stream, location.path, &lines);
+    status = tt_lines_borrow(input->stream, location.path, &lines);
     if (status == TUTTI_OK) status = tt_take_lines(lines, location, take, user);
     tt_lines_close(lines);
     bool had_failed = status != TUTTI_OK;
