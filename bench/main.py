@@ -7,6 +7,7 @@ from pathlib import Path
 import checkpoint
 import features
 import lengths
+import memory
 import methods
 import network
 import ranks
@@ -24,6 +25,7 @@ SUMMARIES = {
     "lengths": "time and memory per frame, for sequences of 100 to 10,000 frames",
     "data": "the reader: a slow disk, its speed, its index and its memory; needs 12 GB of disk",
     "features": "filterbanks and MFCCs beside Kaldi's programs",
+    "memory": "what `tutti check` predicts for a worker, against a run's peak",
     "methods": "error and bytes of each method of exchange",
     "network": "two hosts on a slow link, beside DDP",
     "checkpoint": "the pause for a checkpoint, and the time to resume inside an epoch",
@@ -45,6 +47,7 @@ def parse_arguments() -> argparse.Namespace:
     add["runs"]("arguments", nargs="*", metavar="CONFIG [key=value]", help="to time the start of")
     add["data"]("--parts", nargs="+", choices=list(data.PARTS), default=list(data.PARTS))
     add["features"]("--rounds", type=int, default=7, help="turns that each side takes")
+    add["memory"]("--cases", nargs="+", choices=list(memory.CASES), default=list(memory.CASES))
     add["methods"]("arguments", nargs="+", metavar="CONFIG [key=value]")
     links, all_methods = list(network.LINKS), list(synthetic.METHODS)
     add["network"]("--links", nargs="+", choices=links, default=links)
@@ -73,6 +76,8 @@ def main() -> None:
             data.measure(args.parts)
         case "features":
             features.compare(args.rounds)
+        case "memory":
+            memory.compare(args.cases)
         case "methods":
             methods.compare(args.arguments)
         case "network":

@@ -1,35 +1,32 @@
 """What `tutti check` predicts for a worker's memory, against the peak of a real run.
 
-usage: memory.py [CASE...]. The corpus has 250,000 frames of 120 values, five times the window.
+The corpus has 250,000 frames of 120 values, five times the window.
 """
 
-import json
-import os
+import itertools
 import struct
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
+from common import BUILD, json_lines, peak_bytes
 
-TUTTI = Path(__file__).resolve().parents[1] / "build" / "tutti"
-UTTERANCES, DIM, CLASSES = 500, 120, 2000
+UTTERANCES, DIM, CLASSES = 500, 120, 500
 CONFIG = f"""
-modelPath = out/model; makeMode = false
+modelPath = out/model; makeMode = false; cacheDir = cache; parallelTrain = true
 train = [
-  SimpleNetworkBuilder = [ layerSizes = {11 * DIM}:256:{CLASSES}; applyMeanVarNorm = true
+  SimpleNetworkBuilder = [ layerSizes = {11 * DIM}:16:{CLASSES}
     trainingCriterion = CrossEntropyWithSoftmax; evalCriterion = ClassificationError ]
-  SGD = [ maxEpochs = 1; minibatchSize = 512; learningRatesPerMB = 0.01 ]
+  SGD = [ maxEpochs = 1; minibatchSize = 256; learningRatesPerMB = 0.01 ]
   reader = [ readerType = HTKDeserializers; randomize = 50000
     features = [ dim = {11 * DIM}; scpFile = a.scp ]
     labels = [ labelDim = {CLASSES}; mlfFile = a.mlf ] ]
 ]"""
-LARGE = "train=[SimpleNetworkBuilder=[layerSizes=1320:2048*2:2000]; SGD=[epochSize=2048; {}]]"
+LARGE = "train=[SimpleNetworkBuilder=[layerSizes=1320:2048*2:500]; SGD=[epochSize=512; {}]]"
 METHOD = LARGE.format("ParallelTrain=[parallelizationMethod={}]")
 LSTM = (
-    "frameMode=false; train=[SimpleNetworkBuilder=[rnnType=LSTM; layerSizes=120:256*3:2000; "
-    "recurrentLayer=1]; reader=[features=[dim=120]]; SGD=[epochSize=60000; minibatchSize=4000]]"
+    "frameMode=false; train=[SimpleNetworkBuilder=[rnnType=LSTM; layerSizes=120:64*3:500; "
+    "recurrentLayer=1]; reader=[features=[dim=120]]; SGD=[minibatchSize=4000]]"
 )
 CASES = {
     "frames": "",
@@ -38,7 +35,7 @@ CASES = {
     "1-bit": METHOD.format("DataParallelSGD; DataParallelSGD=[gradientBits=1]"),
     "block-momentum": METHOD.format("BlockMomentumSGD"),
     "lstm": LSTM,
-    "truncated": LSTM + "; truncated=true; train=[SGD=[truncationLength=20; minibatchSize=640]]",
+    "truncated": LSTM + "; truncated=true; truncationLength=20; train=[SGD=[minibatchSize=640]]",
 }
 
 
@@ -57,33 +54,14 @@ def write_corpus(folder: Path) -> None:
     (folder / "a.cntk").write_text(CONFIG)
 
 
-def predict(arguments: list[str]) -> int:
-    lines = subprocess.check_output([TUTTI, "check", *arguments, "--json"]).splitlines()
-    return int(max(json.loads(line).get("memory_bytes", 0) for line in lines))
-
-
-def measure(arguments: list[str]) -> int:
-    """The largest resident size of any process of the run."""
-    with tempfile.TemporaryFile("w+") as log:
-        _, status, usage = os.wait4(subprocess.Popen([TUTTI, "run", *arguments], stderr=log).pid, 0)
-        log.seek(0)
-        if status:
-            sys.exit(log.read())
-    return 1024 * usage.ru_maxrss
-
-
-def main(names: list[str]) -> None:
+def compare(names: list[str]) -> None:
     with tempfile.TemporaryDirectory() as folder:
         write_corpus(Path(folder))
-        os.chdir(folder)
-        os.environ["TUTTI_CACHE"] = "cache"
-        print(f"{'case':16}{'workers':>8}{'predicted MB':>14}{'peak MB':>9}{'error':>8}")
-        for name in names or CASES:
-            for workers in (1, 2):
-                arguments = ["a.cntk", CASES[name], "-n", str(workers), "--threads", "1"]
-                guess, peak = predict(arguments) / 1e6, measure(arguments) / 1e6
-                print(f"{name:16}{workers:8}{guess:14.0f}{peak:9.0f}{guess / peak - 1:+8.1%}")
-
-
-if __name__ == "__main__":
-    main(sys.argv[1:])
+        print("| case | workers | predicted, MB | peak, MB | error |\n|---|---|---|---|---|")
+        for name, workers in itertools.product(names, (1, 2)):
+            arguments: list[object] = [f"currentDirectory={folder}", "configFile=a.cntk"]
+            arguments += [CASES[name], "-n", workers, "--threads", 1]
+            events = json_lines(BUILD / "tutti", "check", *arguments, "--json")
+            guess = max(event.get("memory_bytes", 0) for event in events) / 1e6
+            peak = peak_bytes(BUILD / "tutti", "run", *arguments) / 1e6
+            print(f"| {name} | {workers} | {guess:.0f} | {peak:.0f} | {guess / peak - 1:+.1%} |")

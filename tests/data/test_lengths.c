@@ -88,6 +88,10 @@ static void names_the_line_of_a_bad_token(void **state) {
                  TUTTI_ERR_DATA, "words:4: unknown token 'twp'");
     assert_fails(try_reader(corpus(TUTTI_STREAM_TRANSCRIPT, "u one\nv\nu two\nw")), TUTTI_ERR_DATA,
                  "words:3: the key 'u' is also on line 1");
+    assert_fails(try_reader(corpus(TUTTI_STREAM_TRANSCRIPT, "u one\u0301")), TUTTI_ERR_DATA,
+                 "save both files in one Unicode form");
+    assert_fails(try_reader(corpus(TUTTI_STREAM_TRANSCRIPT, "u one\u00A0two")), TUTTI_ERR_DATA,
+                 "a no-break space does not separate names");
     tutti_reader_options options = corpus(TUTTI_STREAM_TRANSCRIPT, "u one\n\nv two twp\n");
     assert_fails(try_reader(options), TUTTI_ERR_DATA, "words:3: unknown token 'twp'");
     streams[0].dim = 3;

@@ -3,6 +3,7 @@
 import math
 import re
 import struct
+import wave
 
 import numpy as np
 import pytest
@@ -210,3 +211,27 @@ def test_json_stays_valid_whatever_the_lists_hold(corpus):
     scp.write_bytes(scp.read_bytes() + "café=café.fbk\n".encode("latin-1"))
     process = start([TUTTI, "check", corpus.config, "--json"])
     assert "caf\\ufffd.fbk" in finish(process, status=2).stdout
+
+
+def test_faults_of_audio_are_all_listed(corpus):
+    rng = np.random.default_rng(0)
+    keys = [f"u{number}" for number in range(9)]
+    for key in keys:
+        with wave.open(str(corpus.folder / f"{key}.wav"), "wb") as file:
+            file.setparams((1, 2, 16000, 0, "NONE", ""))
+            n_samples = 300 if key == "u1" else 1840  # no frame, or ten
+            file.writeframes(rng.integers(-999, 999, n_samples, "i2").tobytes())
+    (corpus.folder / "u2.wav").unlink()
+    (corpus.folder / "u3.wav").write_bytes((corpus.folder / "u3.wav").read_bytes()[:2000])
+    (corpus.folder / "u4.wav").write_text("no sound")
+    (corpus.folder / "wav.scp").write_text("".join(f"{key} {key}.wav\n" for key in keys))
+    lengths = dict.fromkeys(keys, 10) | {"u5": 14, "u6": 9}  # the second is trimmed
+    (corpus.folder / "ali").write_text("".join(f"{k}{' 1' * n}\n" for k, n in lengths.items()))
+    reader = (
+        "readerType=Kaldi2Reader; labels=[labelDim=5; labelTable=ali]; "
+        "features=[dim=24; audio=wav.scp; frontEnd=[num-mel-bins=8]]"
+    )
+    settings = f"command=train; train=[cvReader=default; reader={{{reader}}}]"
+    result = check(corpus, settings, cwd=corpus.folder)
+    assert_problems(result, *(rf"^wav.scp:{line}: " for line in range(2, 7)))
+    assert result.column("data", "utterances") == [4]

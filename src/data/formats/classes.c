@@ -60,15 +60,24 @@ tutti_status tt_classes_read_tokens(tt_classes *classes, const tutti_stream_opti
                                classes->path, classes->names.count, stream->name, stream->dim));
 }
 
+/* In UTF-8, the combining accents start with the byte 0xCC. */
+static const char *hidden_difference(const char *name, const char *nearest) {
+    if (strstr(name, "\u00A0")) return "; a no-break space does not separate names";
+    if (nearest && !strchr(name, '\xCC') != !strchr(nearest, '\xCC'))
+        return "; only one of them writes accents as characters of their own, so save both files "
+               "in one Unicode form, such as NFC";
+    return "";
+}
+
 tutti_status tt_classes_find(const tt_classes *classes, const char *name, uint32_t *id) {
     *id = tt_table_find(&classes->by_name, name);
     if (*id != TT_ABSENT) return TUTTI_OK;
     tt_suggestion suggestion = {.word = name};
     for (size_t i = 0; i < classes->names.count; i++)
         tt_suggestion_offer(&suggestion, classes->names.items[i]);
-    return TT_FAIL(TUTTI_ERR_DATA, "unknown %s '%s': it is not in %s, whose nearest name is '%s'",
-                   classes->are_tokens ? "token" : "state", name, classes->path,
-                   suggestion.nearest);
+    return TT_FAIL(TUTTI_ERR_DATA, "unknown %s '%s': it is not in %s, whose nearest name is '%s'%s",
+                   classes->are_tokens ? "token" : "state", name, classes->path, suggestion.nearest,
+                   hidden_difference(name, suggestion.nearest));
 }
 
 tutti_status tt_classes_append(const tt_classes *classes, const char *name, tt_frames *frames) {
