@@ -1,6 +1,7 @@
 #include "quote.h"
 
-#include <stdio.h>
+#include <stdbool.h>
+#include <string.h>
 
 /* The length of the UTF-8 character at `at`, or 0 if there is no valid one. */
 static size_t character_length(const unsigned char *at) {
@@ -27,4 +28,14 @@ void print_quoted(const char *text) {
         at += length ? length : 1;
     }
     putchar('"');
+}
+
+void print_shell_word(FILE *stream, const char *word) {
+    bool is_plain = *word && !strpbrk(word, " \t\n\r'\"\\$`!&|;<>()[]{}*?#~");
+    if (!is_plain) fputc('\'', stream);
+    for (const char *at = word; *at; at++) {
+        if (*at == '\'') fputs("'\\'", stream);
+        fputc(*at, stream);
+    }
+    if (!is_plain) fputc('\'', stream);
 }

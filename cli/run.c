@@ -1,10 +1,13 @@
 #include "run.h"
 
+#include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "bench.h"
 #include "exit.h"
+#include "quote.h"
 #include "signals.h"
 #include "supervisor.h"
 #include "tutti/config.h"
@@ -56,11 +59,28 @@ static tutti_status work(worker *self) {
     return tutti_config_run(self->config, self->job, &options);
 }
 
+static void show_replay(const worker *self) {
+    char *text = NULL;
+    size_t size = 0;
+    FILE *line = open_memstream(&text, &size);
+    if (!line) return;
+    fputs("To replay the failed step in one process: ", line);
+    print_shell_word(line, program_invocation_name);
+    fputs(self->parsed->allow_commands ? " run --allow-commands" : " run", line);
+    for (size_t i = 0; i < self->parsed->n_words; i++) {
+        fputc(' ', line);
+        print_shell_word(line, self->parsed->words[i]);
+    }
+    if (fclose(line) == 0) tutti_job_emit(self->job, &(tutti_event){TUTTI_EVENT_NOTE, text});
+    free(text);
+}
+
 /* One worker speaks for the job, and does so before any exits and the launcher kills the rest. */
 static int finish(worker *self, tutti_status status) {
     status = tutti_job_settle(self->job, tutti_json_log_close(self->json_log, status));
     const tutti_job_info *job = tutti_job_describe(self->job);
     pass_stop_signals_to(NULL);
+    if (status == TUTTI_ERR_DIVERGED) show_replay(self);
     if (!job || job->rank == job->speaker || voice_has_console()) status = voice_finish(status);
     tutti_job_close(self->job, status);
     tutti_config_destroy(self->config);

@@ -24,7 +24,7 @@ typedef enum tutti_status {
     TUTTI_ERR_SYSTEM,      /* the system refused: a failed write, no thread */
     TUTTI_ERR_MEMORY,
     TUTTI_ERR_WORKERS,  /* a worker is lost, or the workers disagree */
-    TUTTI_ERR_DIVERGED, /* the loss is no longer finite */
+    TUTTI_ERR_DIVERGED, /* the loss or an update is no longer finite */
     TUTTI_STOPPED       /* no failure: the call gave way to tutti_job_request_stop */
 } tutti_status;
 

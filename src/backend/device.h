@@ -31,7 +31,8 @@ typedef struct tt_backend {
     tutti_status (*reserve)(tt_device *device, const tt_instr *instrs, size_t count,
                             const tt_frame *frame);
     void (*run)(tt_device *device, const tt_instr *instrs, size_t count, const tt_frame *frame);
-    void (*update)(tt_device *device, const tt_update *update);
+    /* Tells whether all of it was finite. It stops short of storing anything that is not. */
+    bool (*update)(tt_device *device, const tt_update *update);
     void (*blend)(tt_device *device, const tt_blend *blend);
     double (*sum_of_squares)(tt_device *device, const void *values, size_t count);
 

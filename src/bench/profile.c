@@ -50,11 +50,12 @@ static void run(tt_device *device, const tt_instr *instrs, size_t count, const t
     }
 }
 
-static void update(tt_device *device, const tt_update *task) {
+static bool update(tt_device *device, const tt_update *task) {
     const profiler *self = (const profiler *)device->backend;
     double start = tt_now();
-    self->real->update(device, task);
+    bool is_finite = self->real->update(device, task);
     charge(self->report, "update", tt_now() - start);
+    return is_finite;
 }
 
 static int slowest_first(const void *a, const void *b) {

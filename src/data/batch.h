@@ -6,6 +6,7 @@
 #ifndef TUTTI_DATA_BATCH_H
 #define TUTTI_DATA_BATCH_H
 
+#include "base/arena.h"
 #include "base/error.h"
 #include "base/slices.h"
 #include "tutti/reader.h"
@@ -34,11 +35,13 @@ typedef struct tt_sequence {
 } tt_sequence;
 
 typedef struct tt_batch {
-    size_t n_rows;              /* the samples that are counted, here; may be 0 */
-    size_t n_global_rows;       /* on all workers; 0 only after the last minibatch */
-    const void *const *columns; /* one for each stream */
-    const uint64_t *row_keys;   /* of frames: a function of pass and sample id, for dropout */
-    tt_slices slices;           /* if the plan asks for any; sequences say which is theirs */
+    size_t n_rows;                  /* the samples that are counted, here; may be 0 */
+    size_t n_global_rows;           /* on all workers; 0 only after the last minibatch */
+    const void *const *columns;     /* one for each stream */
+    const uint64_t *row_keys;       /* of frames: a function of pass and sample id, for dropout */
+    const uint32_t *row_utterances; /* of frames that a reader gives, in this corpus */
+    const struct tt_corpus *corpus;
+    tt_slices slices; /* if the plan asks for any; sequences say which is theirs */
 
     const uint32_t *const *starts; /* for each column, n_sequences + 1; NULL in a batch of frames */
     const tt_sequence *sequences;
@@ -46,6 +49,9 @@ typedef struct tt_batch {
     size_t n_slots;                    /* this worker's, which stay the same throughout a plan */
     size_t first_slot, n_global_slots; /* where they stand among those of all workers */
 } tt_batch;
+
+/* The name of the utterance that a frame is from, maybe in the arena; NULL if it has none. */
+const char *tt_row_utterance(const tt_batch *batch, size_t row, tt_arena *arena);
 
 static inline size_t tt_column_row_bytes(const tt_column_info *column) {
     if (column->holds_classes) return sizeof(int32_t);

@@ -15,6 +15,7 @@ void tt_batch_buffer_free(tt_batch_buffer *buffer, const tt_corpus *corpus) {
     free(buffer->columns);
     free(buffer->capacities);
     free(buffer->row_keys.items);
+    free(buffer->row_utterances.items);
     free(buffer->sequences.items);
     free(buffer->starts.items);
     free(buffer->column_starts.items);
@@ -186,13 +187,22 @@ tutti_status tt_pack(tt_batch_buffer *buffer, const tt_chunks *chunks, const tt_
 tutti_status tt_pack_row_keys(tt_batch_buffer *buffer, const tt_corpus *corpus,
                               const tt_selection *selection) {
     TT_TRY(TT_RESERVE(&buffer->row_keys, tt_max(selection->pieces.count, 1)));
+    TT_TRY(TT_RESERVE(&buffer->row_utterances, tt_max(selection->pieces.count, 1)));
     for (size_t i = 0; i < selection->pieces.count; i++) {
         const tt_piece *piece = &selection->pieces.items[i];
+        buffer->row_utterances.items[i] = piece->utterance;
         buffer->row_keys.items[i] =
             tt_random(piece->pass, corpus->starts[piece->utterance] + piece->first_frame);
     }
     buffer->batch.row_keys = buffer->row_keys.items;
+    buffer->batch.row_utterances = buffer->row_utterances.items;
+    buffer->batch.corpus = corpus;
     return TUTTI_OK;
+}
+
+const char *tt_row_utterance(const tt_batch *batch, size_t row, tt_arena *arena) {
+    return batch->corpus ? tt_utterance_name(batch->corpus, batch->row_utterances[row], arena)
+                         : NULL;
 }
 
 static tutti_status pack_starts(tt_batch_buffer *buffer, const tt_corpus *corpus,

@@ -26,6 +26,7 @@ typedef struct tt_batch_buffer {
     void **columns;
     size_t *capacities; /* of the columns, in rows */
     TT_ARRAY(uint64_t) row_keys;
+    TT_ARRAY(uint32_t) row_utterances;
     TT_ARRAY(tt_sequence) sequences;
     TT_ARRAY(uint32_t) starts; /* of all columns */
     TT_ARRAY(const uint32_t *) column_starts;

@@ -47,6 +47,8 @@ static tutti_status narrow_scope(tt_groups *groups, const tt_group *group, tt_sy
 static tutti_status open_group(tt_group *group, const tutti_learner_options *options,
                                tt_sync_scope scope, tt_states *states) {
     TT_TRY(tt_sync_open(&options->sync, scope, states, &group->sync));
+    group->is_late =
+        options->sync.method == TUTTI_SYNC_GRADIENTS && options->sync.gradients.buffered;
     bool is_own = group->sync->method->keeps_own_models;
     for (size_t i = 0; i < scope.n_tensors && is_own; i++)
         TT_TRY(tt_state_add(&states->own, "values",

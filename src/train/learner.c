@@ -163,20 +163,21 @@ tt_lesson tt_learner_begin(tt_learner *learner, tt_amount amount, tt_moment mome
     return lesson;
 }
 
-void tt_learner_apply(tt_learner *learner, const tt_lesson *lesson, size_t tensor) {
+bool tt_learner_apply(tt_learner *learner, const tt_lesson *lesson, size_t tensor) {
     tt_device *device = learner->scope.model->device;
     tt_update u = lesson->update;
     u.on = learner->tensors[tensor];
     u.gradient_scale *= norm_factor(learner, TUTTI_CLIP_TENSOR_NORMS,
                                     (tt_range){tensor, tensor + 1}, lesson->weight);
     u.noise_key = tt_random(lesson->key, (uint64_t)learner->scope.tensors[tensor].node);
-    device->backend->update(device, &u);
+    return device->backend->update(device, &u);
 }
 
-void tt_learner_update(tt_learner *learner, tt_amount amount, tt_moment moment) {
+const tt_tensor *tt_learner_update(tt_learner *learner, tt_amount amount, tt_moment moment) {
     tt_lesson lesson = tt_learner_begin(learner, amount, moment);
     for (size_t i = 0; i < learner->scope.n_tensors; i++)
-        tt_learner_apply(learner, &lesson, i);
+        if (!tt_learner_apply(learner, &lesson, i)) return &learner->scope.tensors[i];
+    return NULL;
 }
 
 void tt_learner_reset(tt_learner *learner) {

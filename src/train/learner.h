@@ -46,8 +46,9 @@ typedef struct tt_moment {
 
 /* The rate per sample after warm-up and cosine decay. */
 double tt_learner_rate_at(const tt_learner *learner, tt_moment moment);
-/* Applies gradients that are sums over this amount, which must have some weight. */
-void tt_learner_update(tt_learner *learner, tt_amount amount, tt_moment moment);
+/* Applies gradients that are sums over this amount, which must have some weight. It stops at a
+ * tensor whose update is not finite, and returns that; or else NULL. */
+const tt_tensor *tt_learner_update(tt_learner *learner, tt_amount amount, tt_moment moment);
 
 /* The same, a tensor at a time. A tensor needs only its own gradient, but under clipping by the
  * global norm all must be there from the beginning. */
@@ -59,7 +60,7 @@ typedef struct tt_lesson {
 
 bool tt_learner_needs_all_gradients(const tt_learner *learner);
 tt_lesson tt_learner_begin(tt_learner *learner, tt_amount amount, tt_moment moment);
-void tt_learner_apply(tt_learner *learner, const tt_lesson *lesson, size_t tensor);
+bool tt_learner_apply(tt_learner *learner, const tt_lesson *lesson, size_t tensor);
 
 /* Forgets all earlier updates. */
 void tt_learner_reset(tt_learner *learner);

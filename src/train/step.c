@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/random.h"
+#include "train/diagnosis.h"
 
 static size_t count_parts(const tutti_trainer *t, size_t n_rows) {
     size_t parts = tt_min(t->options.sub_minibatches, n_rows);
@@ -85,6 +86,7 @@ static tt_pending *begin_figures(tutti_trainer *t, bool has_data) {
 static tutti_status send_figures(tutti_trainer *t, tt_pending *figures) {
     figures->totals.votes = t->ballot;
     figures->totals.votes.stop = t->job->stop_is_requested;
+    figures->totals.votes.diverged = t->fault.step > 0;
     if (tt_trainer_is_warming(t))
         return tt_comm_start_sum(t->job->comm, TT_FOR_STEP, &figures->totals.votes,
                                  sizeof(tt_votes) / sizeof(double), TT_COMM_DOUBLE,
@@ -119,15 +121,6 @@ static tutti_status check_batches(tutti_trainer *t, const tt_witness *witness) {
     return tt_witnesses_check(witness, workers, call);
 }
 
-static tutti_status check_loss(const tutti_trainer *t, const tt_totals *totals) {
-    if (isfinite(totals->scores[0].sum)) return TUTTI_OK;
-    const tt_history *history = &t->model->history;
-    return TT_FAIL(TUTTI_ERR_DIVERGED,
-                   "the loss is %g at step %" PRIu64 ", in epoch %" PRIu64
-                   "; lower the learning rate, or clip the gradients",
-                   fabs(totals->scores[0].sum), history->steps + 1, history->epochs + 1);
-}
-
 /* Counts and reports the oldest steps, until at most `lag` are left. */
 static tutti_status retire(tutti_trainer *t, size_t lag) {
     while (t->n_begun - t->n_retired > lag) {
@@ -136,7 +129,7 @@ static tutti_status retire(tutti_trainer *t, size_t lag) {
         t->totals = figures->totals;
         t->job->is_stopping |= t->totals.votes.stop > 0;
         TT_TRY(check_batches(t, &t->totals.votes.witness));
-        TT_TRY(check_loss(t, &t->totals));
+        TT_TRY(tt_divergence_check_step(t, &t->totals));
         if (t->totals.samples == 0) continue;
         t->model->history.steps++;
         t->model->history.samples += (uint64_t)t->totals.samples;
@@ -184,15 +177,26 @@ static tutti_status learn(tutti_trainer *t, tt_group *group, tt_amount covered) 
     tt_lesson lesson = tt_learner_begin(learner, covered, present_moment(t));
     for (size_t i = 0; i < n_tensors; i++) {
         TT_TRY(await_gradients(t, group, (tt_range){tt_max(i, n_early), i + 1}));
-        tt_learner_apply(learner, &lesson, i);
+        if (!t->refused && !tt_learner_apply(learner, &lesson, i))
+            t->refused = &learner->scope.tensors[i];
     }
     return TUTTI_OK;
+}
+
+/* A late gradient is applied in the next step, when the samples that made it are gone. */
+static const tt_tensor *find_bad_gradient(const tutti_trainer *t, const tt_group *group) {
+    const tt_sync_scope *scope = &group->learner.scope;
+    for (size_t i = 0; i < scope->n_tensors; i++)
+        if (!tt_tensor_is_finite(t->model, &scope->tensors[i], t->gradients))
+            return &scope->tensors[i];
+    return NULL;
 }
 
 static tutti_status update(tutti_trainer *t, tt_group *group, tt_step_counts counts,
                            bool is_sound) {
     bool exchanges = !tt_trainer_is_warming(t), reset = false;
     tt_amount covered = counts.local;
+    if (group->is_late && is_sound && !t->refused) t->refused = find_bad_gradient(t, group);
     double before = tt_now();
     if (exchanges) TT_TRY(TT_SYNC_CALL(finish_gradients, group->sync, counts, &covered));
     t->sync_wait_s += tt_now() - before;
@@ -206,19 +210,21 @@ static tutti_status update(tutti_trainer *t, tt_group *group, tt_step_counts cou
 }
 
 /* `seen` is what is known of the step by now: all workers' figures, or only this worker's. A step
- * with a loss that is not finite, or with batches that disagree, still completes its exchange, but
- * changes no value. */
-static tutti_status update_all(tutti_trainer *t, const tt_pending *figures,
+ * that is not sound, or has batches that disagree, still completes its exchange, but changes no
+ * value. */
+static tutti_status update_all(tutti_trainer *t, const tt_batch *batch, const tt_pending *figures,
                                const tt_totals *local) {
     if (t->lag == 0) TT_TRY(await_figures(t, figures));
     const tt_totals *seen = t->lag == 0 ? &figures->totals : local;
     tt_step_counts counts = {amount_of(local), t->lag == 0 ? amount_of(seen) : (tt_amount){0}};
-    bool is_sound = isfinite(seen->scores[0].sum) &&
+    bool is_sound = tt_figures_are_sound(seen) &&
                     tt_witnesses_agree(&seen->votes.witness, tt_job_workers(t->job));
+    t->refused = NULL;
     for (tt_group *group = t->groups.items; group < tt_groups_end(&t->groups); group++) {
         TT_TRY(update(t, group, counts, is_sound));
     }
-    return t->lag == 0 ? TUTTI_OK : check_loss(t, local);
+    tt_divergence_examine(t, batch, seen, t->refused);
+    return t->lag == 0 ? TUTTI_OK : tt_divergence_check_step(t, local);
 }
 
 /* The workers add up their figures while backward runs. */
@@ -231,11 +237,11 @@ static tutti_status step_with_samples(tutti_trainer *t, const tt_batch *batch) {
         TT_TRY(forward(t, batch, part, n_parts, &local));
         if (part + 1 == n_parts) {
             figures->totals = local;
-            TT_TRY(send_figures(t, figures));
+            if (t->lag == 0 || tt_figures_are_sound(&local)) TT_TRY(send_figures(t, figures));
         }
         TT_TRY(backward(t, part, n_parts));
     }
-    return update_all(t, figures, &local);
+    return update_all(t, batch, figures, &local);
 }
 
 /* It contributes zeros, unless nobody needs them: no worker has samples, or none waits for it.
@@ -248,7 +254,7 @@ static tutti_status step_without_samples(tutti_trainer *t, bool has_data) {
     TT_TRY(await_figures(t, figures));
     if (figures->totals.samples == 0) return TUTTI_OK;
     TT_TRY(backward(t, 0, 1));
-    return update_all(t, figures, &(tt_totals){0});
+    return update_all(t, &(tt_batch){0}, figures, &(tt_totals){0});
 }
 
 tutti_status tt_trainer_step(tutti_trainer *t, const tt_batch *batch) {
@@ -261,7 +267,9 @@ tutti_status tt_trainer_step(tutti_trainer *t, const tt_batch *batch) {
     TT_TRY(tt_carried_follow(&t->carried, batch));
     TT_TRY(batch->n_rows || batch->n_sequences ? step_with_samples(t, batch)
                                                : step_without_samples(t, true));
-    return retire(t, t->lag);
+    TT_TRY(retire(t, t->lag));
+    tt_collapse_watch_step(t, batch);
+    return TUTTI_OK;
 }
 
 tutti_status tt_step_catch_up(tutti_trainer *t, bool gives_way) {
@@ -286,7 +294,9 @@ tutti_status tt_step_until_all_are_done(tutti_trainer *t) {
     for (tt_group *group = t->groups.items; group < tt_groups_end(&t->groups); group++) {
         tt_amount covered = {0};
         if (!tt_trainer_is_warming(t)) TT_TRY(TT_SYNC_CALL(drain_gradients, group->sync, &covered));
-        if (covered.weight > 0) tt_learner_update(&group->learner, covered, present_moment(t));
+        if (covered.weight == 0) continue;
+        tt_divergence_examine(t, &(tt_batch){0}, &t->totals,
+                              tt_learner_update(&group->learner, covered, present_moment(t)));
     }
     return TUTTI_OK;
 }

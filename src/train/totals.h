@@ -15,6 +15,7 @@ typedef struct tt_score_sum {
 typedef struct tt_votes {
     double stop;        /* workers that have been asked to */
     double save;        /* worker 0's clock says that a checkpoint is due */
+    double diverged;    /* workers with a fault (divergence.h) from an earlier step */
     double chores_done; /* by the workers' writing threads, since they began */
     double trainer;     /* its number in the job, if the caller drives it */
     tt_witness witness;

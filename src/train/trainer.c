@@ -2,7 +2,6 @@
 #include "train/trainer.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
@@ -160,6 +159,7 @@ void tt_trainer_clear(tutti_trainer *t) {
     tt_part_free(&t->part);
     free(t->carried.values.items);
     json_decref(t->settings);
+    tt_collapse_watch_free(&t->collapse);
     tt_teacher_close(&t->teacher);
     tt_groups_close(&t->groups);
     tt_state_free(&t->states.shared);
@@ -185,6 +185,7 @@ tutti_status tt_trainer_bind(tutti_trainer *t, tt_columns columns) {
     tt_column_info *seen = tt_arena_copy(&t->arena, columns.items, columns.count, sizeof *seen);
     if (!seen) return TT_NO_MEMORY();
     t->columns = columns;
+    tt_collapse_watch_free(&t->collapse);
     TT_TRY(tt_teacher_bind(&t->teacher, seen, columns.count, t->mode.truncated));
     tt_runner_close(&t->runner);
     TT_TRY(tt_runner_open(&t->runner, t->model,
@@ -258,17 +259,6 @@ static tutti_status end_methods(tutti_trainer *t) {
     return t->mode.in_unison ? TUTTI_OK : tt_running_average(t->model, t->job->comm);
 }
 
-/* The last update of an epoch has no later loss to give it away. */
-static tutti_status check_finite(const tutti_model *model) {
-    size_t count = model->layout.parameter_elements;
-    if (isfinite(model->device->backend->sum_of_squares(model->device, model->values, count)))
-        return TUTTI_OK;
-    return TT_FAIL(TUTTI_ERR_DIVERGED,
-                   "the weights overflowed in epoch %" PRIu64
-                   "; lower the learning rate, or clip the gradients",
-                   model->history.epochs + 1);
-}
-
 static tutti_status check_models_agree(const tutti_trainer *t) {
     uint64_t hash = tt_model_hash(t->model);
     int other = 0;
@@ -287,7 +277,7 @@ tutti_status tt_trainer_finish_epoch(tutti_trainer *t) {
     TT_TRY(end_methods(t));
     if (t->meter) tt_meter_stop(t->meter, t->sync_wait_s + tt_now() - before);
     t->sync_wait_s = 0;
-    TT_TRY(check_finite(t->model));
+    TT_TRY(tt_divergence_check_all(t));
     TT_TRY(check_models_agree(t));
     t->epoch = (tt_epoch_position){0};
     tt_carried_clear(&t->carried);

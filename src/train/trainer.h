@@ -4,6 +4,8 @@
 #define TUTTI_TRAIN_TRAINER_H
 
 #include "train/carried.h"
+#include "train/collapse.h"
+#include "train/divergence.h"
 #include "train/groups.h"
 #include "train/meter.h"
 #include "train/part.h"
@@ -66,6 +68,10 @@ struct tutti_trainer {
     tt_meter *meter;  /* gets those figures; may be NULL */
     tt_votes ballot;  /* this worker's, for its next steps. The job's says whether to stop. */
     bool has_warned_of_repeats;
+
+    const tt_tensor *refused; /* the first whose update was not finite, in this step */
+    tt_fault fault;
+    tt_collapse_watch collapse;
 
     struct tt_loop *loop; /* if it was made through the public API */
 };

@@ -1,6 +1,7 @@
 #include "backend/cpu/cpu.h"
 
 #include <omp.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "backend/host.h"
@@ -117,15 +118,23 @@ static double multipliers_of_part(const tt_kernels *kernels, const void *update,
     return kernels->sum_of_multipliers(update, part);
 }
 
+typedef struct update_task {
+    const tt_update *update;
+    atomic_bool *is_finite;
+} update_task;
+
 static void run_update(const cpu_device *cpu, const void *task, tt_team team) {
-    cpu->kernels->update(task, team);
+    const update_task *t = task;
+    if (!cpu->kernels->update(t->update, team)) *t->is_finite = false;
 }
 
-static void update(tt_device *device, const tt_update *task) {
+static bool update(tt_device *device, const tt_update *task) {
+    atomic_bool is_finite = true;
     tt_update u = *task;
     if (u.averages)
         u.rate /= sum_on_team(device, multipliers_of_part, &u, u.on.count) / (double)u.on.count;
-    run_on_team(device, run_update, &u, u.on.count);
+    run_on_team(device, run_update, &(update_task){&u, &is_finite}, u.on.count);
+    return is_finite;
 }
 
 static void run_blend(const cpu_device *cpu, const void *task, tt_team team) {

@@ -39,7 +39,7 @@ typedef struct tt_kernels {
     size_t least_scratch_floats; /* which serve any product of fixed values */
     bool (*has_bf16)(void);      /* on this CPU; otherwise the set emulates it */
     tt_kernel_info instructions[TT_DEVICE_OPCODES];
-    void (*update)(const tt_update *update, tt_team team);
+    bool (*update)(const tt_update *update, tt_team team);
     double (*sum_of_multipliers)(const tt_update *update, tt_range part); /* writes nothing */
     void (*blend)(const tt_blend *blend, tt_team team);
     double (*sum_of_squares)(const float *values, size_t count);

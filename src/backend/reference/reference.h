@@ -8,7 +8,7 @@
 TT_MUST_USE tutti_status tt_reference_open(tt_device **device);
 
 /* Its parts, one file each. */
-void tt_reference_update(tt_device *device, const tt_update *update);
+bool tt_reference_update(tt_device *device, const tt_update *update);
 double tt_reference_sum_of_squares(tt_device *device, const void *values, size_t count);
 size_t tt_reference_encode(tt_device *device, const tt_encode *encode);
 void tt_reference_decode(tt_device *device, const tt_decode *decode);

@@ -91,7 +91,7 @@ static double mean_multiplier(const tt_update *u) {
     return sum / (double)u->on.count;
 }
 
-void tt_reference_update(tt_device *device, const tt_update *update) {
+bool tt_reference_update(tt_device *device, const tt_update *update) {
     (void)device;
     tt_update u = *update;
     if (u.averages) u.rate /= mean_multiplier(&u);
@@ -99,11 +99,13 @@ void tt_reference_update(tt_device *device, const tt_update *update) {
         element e = element_at(&u, i);
         double step = rules[u.rule](&u, &e), w = e.w - step;
         if (u.noise > 0) w += u.noise * tt_random_normal(u.noise_key, i);
+        if (!isfinite(w + e.v + e.state[0] + e.state[1])) return false;
         put(u.on.values, i, w - clamp(w, u.shrink));
         put(u.on.velocity, i, e.v);
         for (size_t k = 0; k < TT_MOST_UPDATE_STATES; k++)
             put(u.on.state[k], i, e.state[k]);
     }
+    return true;
 }
 
 double tt_reference_sum_of_squares(tt_device *device, const void *values, size_t count) {

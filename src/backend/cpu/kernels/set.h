@@ -56,7 +56,7 @@ tt_kernel_cost ISA(out_elements), ISA(a_elements), ISA(scatter_work), ISA(positi
 tt_kernel ISA(recurrence);
 tt_kernel_cost ISA(recurrence_scratch), ISA(recurrence_work);
 tt_team_cost ISA(recurrence_shared);
-void ISA(update)(const tt_update *update, tt_team team);
+bool ISA(update)(const tt_update *update, tt_team team);
 double ISA(sum_of_multipliers)(const tt_update *update, tt_range part);
 void ISA(blend)(const tt_blend *blend, tt_team team);
 double ISA(sum_of_squares)(const float *values, size_t count);

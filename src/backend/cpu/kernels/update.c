@@ -115,26 +115,31 @@ static vec noise_at(double deviation, uint64_t key, size_t first) {
     return noise;
 }
 
-INLINE void update_vector(const tt_update *u, const factors *f, rule_function *rule,
+/* Stores nothing unless all is finite. One test of a sum tells that for values and state. */
+INLINE bool update_vector(const tt_update *u, const factors *f, rule_function *rule,
                           size_t n_states, size_t i, size_t count) {
     elements e = load_elements(u, f, n_states, i, count);
-    vec step = rule(f, &e), w = e.w - step;
+    vec step = rule(f, &e), w = e.w - step, all = w + e.v;
+    UNROLL for (size_t k = 0; k < n_states; k++) all += e.state[k];
+    if (count < LANES) all = choose(count_from(0) < (int32_t)count, all, splat(0));
+    if (__builtin_expect(!is_all_finite(all), 0)) return false;
     if (u->on.velocity) store_some((float *)u->on.velocity + i, count, e.v);
     UNROLL for (size_t k = 0; k < n_states; k++)
         store_some((float *)u->on.state[k] + i, count, e.state[k]);
     if (__builtin_expect(u->noise > 0, 0)) w += noise_at(u->noise, u->noise_key, i);
     if (u->shrink > 0) w -= clamp(w, f->shrink);
     store_some((float *)u->on.values + i, count, w);
+    return true;
 }
 
-INLINE void update_part(const tt_update *update, tt_range part, rule_function *rule,
+INLINE bool update_part(const tt_update *update, tt_range part, rule_function *rule,
                         size_t n_states) {
     const tt_update u = *update; /* a copy, which the stores below cannot alias */
     const factors f = factors_of(&u);
     size_t i = part.begin;
     for (; i + LANES <= part.end; i += LANES)
-        update_vector(&u, &f, rule, n_states, i, LANES);
-    if (i < part.end) update_vector(&u, &f, rule, n_states, i, part.end - i);
+        if (!update_vector(&u, &f, rule, n_states, i, LANES)) return false;
+    return i == part.end || update_vector(&u, &f, rule, n_states, i, part.end - i);
 }
 
 INLINE vec multipliers_at(const tt_update *u, const factors *f, rule_function *rule,
@@ -161,8 +166,8 @@ INLINE double measure_part(const tt_update *u, tt_range part, rule_function *rul
 }
 
 #define UPDATE(rule, n_states)                                                                     \
-    static void update_##rule(const tt_update *u, tt_range part) {                                 \
-        update_part(u, part, rule, n_states);                                                      \
+    static bool update_##rule(const tt_update *u, tt_range part) {                                 \
+        return update_part(u, part, rule, n_states);                                               \
     }
 #define UPDATE_AND_MEASURE(rule, n_states)                                                         \
     UPDATE(rule, n_states)                                                                         \
@@ -178,7 +183,7 @@ UPDATE(adam, 1)
 UPDATE(adadelta, 2)
 
 static const struct {
-    void (*update)(const tt_update *u, tt_range part);
+    bool (*update)(const tt_update *u, tt_range part);
     double (*measure)(const tt_update *u, tt_range part);
 } rules[TT_UPDATE_RULE_COUNT] = {
     [TT_UPDATE_MOMENTUM] = {update_momentum},
@@ -189,8 +194,8 @@ static const struct {
     [TT_UPDATE_ADADELTA] = {update_adadelta},
 };
 
-void ISA(update)(const tt_update *update, tt_team team) {
-    rules[update->rule].update(
+bool ISA(update)(const tt_update *update, tt_team team) {
+    return rules[update->rule].update(
         update, share_in_units(update->on.count, LINE_FLOATS, team.index, team.size));
 }
 

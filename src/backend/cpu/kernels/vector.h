@@ -2,6 +2,7 @@
 #ifndef TUTTI_BACKEND_CPU_VECTOR_H
 #define TUTTI_BACKEND_CPU_VECTOR_H
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -144,6 +145,20 @@ INLINE vec at_most(vec v, vec bound) {
 
 INLINE vec magnitude(vec v) {
     return (vec)((ivec)v & INT32_MAX);
+}
+
+INLINE bool is_all_finite(vec v) {
+#if IS_AVX512
+    return _mm512_cmp_ps_mask(magnitude(v), splat(__builtin_inff()), _CMP_NLT_UQ) == 0;
+#elif IS_AVX2
+    return !_mm256_movemask_ps(_mm256_cmp_ps(magnitude(v), splat(__builtin_inff()), _CMP_NLT_UQ));
+#else
+    ivec is_beyond = (ivec)magnitude(v) >= 0x7F800000;
+    uint64_t pairs[LANES / 2], any = 0;
+    memcpy(pairs, &is_beyond, sizeof pairs);
+    UNROLL for (int i = 0; i < LANES / 2; i++) any |= pairs[i];
+    return !any;
+#endif
 }
 
 /* Ties go to even. */
