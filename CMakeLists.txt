@@ -22,8 +22,8 @@ target_link_libraries(libtutti PUBLIC Threads::Threads OpenMP::OpenMP_C m ${CMAK
 if(TUTTI_BACKEND_ONLY)
     set(TUTTI_FOLDERS base backend)
 else()
-    set(TUTTI_FOLDERS base data comm backend graph layers store sync train bench report api cntk
-        check)
+    set(TUTTI_FOLDERS base data comm backend graph layers store sync train bench doctor report
+        api cntk check)
     find_package(PkgConfig REQUIRED)
     pkg_check_modules(DEPENDENCIES REQUIRED IMPORTED_TARGET jansson libxxhash zlib sndfile soxr)
     target_link_libraries(libtutti PUBLIC PkgConfig::DEPENDENCIES)

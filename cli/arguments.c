@@ -17,6 +17,7 @@ const char help_text[] =
     "  tutti configFile=CONFIG [key=value ...]    the same, as CNTK spells it\n"
     "  tutti check CONFIG [key=value ...]         lists all problems of config and data\n"
     "  tutti bench [CONFIG [key=value ...]]       times a step, and predicts it on many workers\n"
+    "  tutti doctor [OUTPUT_FOLDER] [-n WORKERS]  checks workers, network, folder and GPUs\n"
     "  tutti info MODEL [--json]                  a model's nodes and history\n"
     "  tutti dump FILE [--json]                   a feature, label or audio file\n"
     "  tutti features DATA OUTPUT [--option ...]  filterbanks or MFCCs, as a Kaldi archive\n"
@@ -201,6 +202,12 @@ static void choose_check(arguments *parsed) {
     find_config(parsed, "check");
 }
 
+static void choose_doctor(arguments *parsed) {
+    parsed->command = COMMAND_DOCTOR;
+    if (parsed->n_words > 1 || parsed->threads)
+        refuse(parsed, "use `tutti doctor [OUTPUT_FOLDER] [-n WORKERS] [--json]`");
+}
+
 static void choose_tool(arguments *parsed, command tool, const char *name, const char *operand) {
     parsed->command = tool;
     if (parsed->n_words != 1 || parsed->workers || parsed->threads)
@@ -208,13 +215,15 @@ static void choose_tool(arguments *parsed, command tool, const char *name, const
 }
 
 static void refuse_command(arguments *parsed, const char *name) {
-    static const char *const planned[] = {"init", "decode", "export", "report", "doctor"};
+    static const char *const planned[] = {"init", "decode", "export", "report"};
     for (size_t i = 0; i < sizeof planned / sizeof *planned; i++)
         if (is(name, planned[i])) refuse(parsed, "`tutti %s` is not in this version", name);
     if (strchr(name, '.') && access(name, F_OK) == 0)
         refuse(parsed, "unknown command '%s'; did you mean `tutti run %s`?", name, name);
-    refuse(parsed, "unknown command '%s'; the commands are run, check, bench, info, dump and features",
-           name);
+    refuse(
+        parsed,
+        "unknown command '%s'; the commands are run, check, bench, doctor, info, dump and features",
+        name);
 }
 
 static void choose_command(arguments *parsed) {
@@ -225,6 +234,8 @@ static void choose_command(arguments *parsed) {
         choose_check(parsed);
     else if (is(name, "bench"))
         choose_bench(parsed);
+    else if (is(name, "doctor"))
+        choose_doctor(parsed);
     else if (is(name, "info"))
         choose_tool(parsed, COMMAND_INFO, name, "MODEL");
     else if (is(name, "dump"))

@@ -8,6 +8,7 @@ typedef enum command {
     COMMAND_RUN,
     COMMAND_BENCH,
     COMMAND_CHECK,
+    COMMAND_DOCTOR,
     COMMAND_INFO,
     COMMAND_DUMP,
     COMMAND_FEATURES,

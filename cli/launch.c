@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 
 #include "attempt.h"
+#include "doctor.h"
 #include "exit.h"
 #include "signals.h"
 #include "supervisor.h"
@@ -77,10 +78,12 @@ bool must_launch(const arguments *parsed) {
 
 /* The workers get the whole line. Its -n agrees with the launcher's count. */
 int launch_workers(const arguments *parsed) {
-    return launch(&(launch_plan){.arguments = parsed->given,
-                                 .workers = parsed->workers,
-                                 .restarts = parsed->restarts,
-                                 .max_time_s = parsed->max_time_s,
-                                 .saves_on_signals = parsed->command == COMMAND_RUN,
-                                 .prints_to_stdout = parsed->json});
+    return launch(
+        &(launch_plan){.arguments = parsed->given,
+                       .workers = parsed->workers,
+                       .restarts = parsed->restarts,
+                       .max_time_s = parsed->max_time_s,
+                       .limit_s = parsed->command == COMMAND_DOCTOR ? limit_doctor() + 10 : 0,
+                       .saves_on_signals = parsed->command == COMMAND_RUN,
+                       .prints_to_stdout = parsed->json});
 }

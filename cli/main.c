@@ -29,6 +29,7 @@ static int perform(const arguments *parsed) {
     if (*parsed->problem) return refuse_arguments(parsed->problem);
     switch (parsed->command) {
     case COMMAND_RUN:
+    case COMMAND_DOCTOR:
     case COMMAND_BENCH: return must_launch(parsed) ? launch_workers(parsed) : run_worker(parsed);
     case COMMAND_CHECK: return finish_tool(check_config(parsed));
     case COMMAND_INFO: return finish_tool(show_model(parsed->words[0], parsed->json));

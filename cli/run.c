@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "bench.h"
+#include "doctor.h"
 #include "exit.h"
 #include "quote.h"
 #include "signals.h"
@@ -48,6 +49,7 @@ static tutti_status open_json_log(worker *self) {
 static tutti_status work(worker *self) {
     const arguments *parsed = self->parsed;
     if (parsed->command == COMMAND_BENCH) return run_bench(parsed, self->job);
+    if (parsed->command == COMMAND_DOCTOR) return run_doctor(parsed, self->job);
     tutti_status status = tutti_config_parse(parsed->words, parsed->n_words, &self->config);
     if (status == TUTTI_OK) status = open_console(self);
     if (status == TUTTI_OK && parsed->json) status = open_json_log(self);
@@ -104,6 +106,7 @@ int run_worker(const arguments *parsed) {
     worker self = {.parsed = parsed};
     follow_supervisor();
     if (parsed->command == COMMAND_RUN) catch_stop_signals();
+    if (parsed->command == COMMAND_DOCTOR) limit_doctor();
     stop_after(parsed->max_time_s);
     tutti_status status = tutti_job_open(&self.job);
     pass_stop_signals_to(self.job);

@@ -1,4 +1,5 @@
-/* `tutti run` and `tutti bench`, as one worker of the job sees them. Both return an exit status. */
+/* `tutti run`, `bench` and `doctor`, as one worker of the job sees them. Both functions return an
+ * exit status. */
 #ifndef TUTTI_CLI_RUN_H
 #define TUTTI_CLI_RUN_H
 

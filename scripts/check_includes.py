@@ -8,9 +8,9 @@ from pathlib import Path, PurePosixPath
 # A folder of src/ may use only those before it.
 LAYERS = (
     "base", "data", "comm", "backend", "graph", "layers", "store", "sync", "train", "bench",
-    "decode", "report", "api", "cntk", "check",
+    "doctor", "decode", "report", "api", "cntk", "check",
 )  # fmt: skip
-TOOL_HEADERS = ("data/inspect.h", "bench/bench.h", "check/check.h")
+TOOL_HEADERS = ("data/inspect.h", "bench/bench.h", "check/check.h", "doctor/doctor.h")
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
 
 

@@ -1,5 +1,5 @@
 target_sources(libtutti PRIVATE
-    collapse.c diagnosis.c divergence.c
+    agreement.c collapse.c diagnosis.c divergence.c
     adjust.c checkpoint.c epoch.c evaluate.c fit.c groups.c job.c meter.c run_files.c axes.c feeds.c part.c running.c runner.c
     search.c snapshot.c statistics.c step.c teacher.c trainer.c write.c
     carried.c merge.c resume.c rollback.c saver.c settings.c validation.c

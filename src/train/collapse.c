@@ -52,7 +52,9 @@ static tutti_status open_look(tt_look *look, tutti_trainer *t) {
     if (!look->is_alive) return TT_NO_MEMORY();
     if (look->outputs.count == 0) return TT_FAIL(TUTTI_ERR_UNSUPPORTED, "nothing to look at");
     tt_goal goal = {look->outputs.items, look->outputs.count, {.truncated = t->mode.truncated}};
-    return tt_runner_open(&look->runner, t->model, goal, t->columns);
+    TT_TRY(tt_runner_open(&look->runner, t->model, goal, t->columns));
+    if (!tt_program_find(&look->runner.program, TT_CALL)) return TUTTI_OK;
+    return TT_FAIL(TUTTI_ERR_UNSUPPORTED, "the caller's own ops must not get further calls");
 }
 
 void tt_collapse_watch_free(tt_collapse_watch *watch) {

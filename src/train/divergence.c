@@ -66,7 +66,7 @@ tutti_status tt_divergence_check_step(tutti_trainer *t, const tt_totals *figures
 }
 
 /* An exchange of models can overflow too, and so can batch normalisation's statistics. */
-static void examine_values(tutti_trainer *t) {
+void tt_divergence_examine_values(tutti_trainer *t) {
     const tt_layout *layout = &t->model->layout;
     for (size_t i = 0; i < layout->tensors.count && !t->fault.step; i++) {
         const tt_tensor *tensor = &layout->tensors.items[i];
@@ -80,7 +80,6 @@ static void examine_values(tutti_trainer *t) {
 }
 
 tutti_status tt_divergence_check_all(tutti_trainer *t) {
-    examine_values(t);
     double n_faults = t->fault.step > 0;
     TT_TRY(tt_comm_sum(t->job->comm, TT_FOR_CHECKPOINT, &n_faults, 1));
     return n_faults > 0 ? fail_together(t) : TUTTI_OK;

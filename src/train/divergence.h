@@ -31,7 +31,9 @@ void tt_divergence_examine(struct tutti_trainer *trainer, const struct tt_batch 
 /* When a step's figures are in. Fails if the workers have come to know of a fault. */
 TT_MUST_USE tutti_status tt_divergence_check_step(struct tutti_trainer *trainer,
                                                   const tt_totals *figures);
-/* Collective, before values are saved. Fails if any worker has a fault, or values that overflow. */
+/* Notes a fault if some of the model's values have overflowed. */
+void tt_divergence_examine_values(struct tutti_trainer *trainer);
+/* Collective, before values are saved. Fails if any worker has a fault. */
 TT_MUST_USE tutti_status tt_divergence_check_all(struct tutti_trainer *trainer);
 
 #endif

@@ -1,5 +1,7 @@
 #include "train/evaluate.h"
 
+#include "train/agreement.h"
+
 enum { DEFAULT_MINIBATCH = 1024 };
 
 tutti_status tt_check_statistics(const tutti_model *model) {
@@ -67,6 +69,7 @@ tutti_status tt_evaluate(tutti_model *model, tutti_job *job, tutti_reader *reade
     node_list list = {0};
     TT_TRY(tt_check_statistics(model));
     TT_TRY(choose_nodes(model->graph, options, &list));
+    TT_TRY(tt_check_same_data(job, reader));
     tt_job_start(job, model);
     tt_meter meter = {job,
                       model,

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "train/adjust.h"
+#include "train/agreement.h"
 #include "train/rollback.h"
 #include "train/statistics.h"
 #include "train/validation.h"
@@ -229,6 +230,7 @@ static tutti_status say_what_carries_over(const fitting *f) {
 static tutti_status fit(fitting *f) {
     tutti_trainer *t = f->trainer;
     const tutti_fit_options *options = f->options;
+    TT_TRY(tt_check_same_training(t, options));
     TT_TRY(set_up(f));
     tt_job_start(t->job, t->model);
     TT_TRY(tt_run_files_open(&f->files));

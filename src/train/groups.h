@@ -10,7 +10,7 @@ typedef struct tt_group {
     tt_learner learner;
     tt_sync *sync;
     tt_range own_arrays; /* of the learner, among the state that is this worker's own */
-    bool is_late; /* its gradients are applied a step after they are made */
+    bool is_late;        /* its gradients are applied a step after they are made */
 } tt_group;
 
 /* Where a parameter tensor belongs. */

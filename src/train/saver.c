@@ -122,6 +122,7 @@ tutti_status tt_saver_start(tt_saver *s, const tt_save_order *order) {
     s->order = *order;
     s->has_manifest = false;
     TT_TRY(tt_trainer_pause(t));
+    TT_TRY(tt_divergence_check_all(t));
     TT_TRY(tt_carried_gather(&t->carried, t->job->comm, leads || !tt_trainer_is_warming(t)));
     TT_TRY(name_shards(s));
     TT_TRY(tt_frozen_take(&s->own, &t->states.own));

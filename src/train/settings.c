@@ -193,6 +193,12 @@ static void add_data(recorder *r, const char *key, const tutti_reader *reader) {
     record(r, key);
 }
 
+tutti_status tt_settings_of_data(json_t *settings, const tutti_reader *reader) {
+    recorder r = {settings};
+    add_data(&r, "the data", reader);
+    return finish(&r);
+}
+
 static void add_order(recorder *r, const tutti_reader_options *o) {
     add_text(r, "sampler", NAME_OF(o->sampling.kind, NULL, "uniform", "balanced", "weighted"));
     add_flag(r, "randomize", o->shuffle);
@@ -249,13 +255,13 @@ typedef struct changes {
     tt_text safe, refused;
 } changes;
 
-static const char *value_in(json_t *settings, const char *key) {
+const char *tt_setting_in(json_t *settings, const char *key) {
     const char *text = json_string_value(json_object_get(settings, key));
     return text ? text : "not set";
 }
 
 static void compare_key(changes *c, const char *key) {
-    const char *was = value_in(c->old, key), *is = value_in(c->present, key);
+    const char *was = tt_setting_in(c->old, key), *is = tt_setting_in(c->present, key);
     if (strcmp(was, is) == 0) return;
     tt_text *list = &c->safe;
     for (size_t i = 0; i < TT_COUNT(fixed_keys); i++)

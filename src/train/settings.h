@@ -8,10 +8,14 @@
 #include "base/notice.h"
 #include "tutti/trainer.h"
 
-/* Both add to `settings`. The second needs the readers as training will use them. */
+/* These add to `settings`. The second needs the readers as training will use them. */
 TT_MUST_USE tutti_status tt_settings_of_trainer(json_t *settings,
                                                 const tutti_trainer_options *options);
 TT_MUST_USE tutti_status tt_settings_of_fit(json_t *settings, const tutti_fit_options *options);
+TT_MUST_USE tutti_status tt_settings_of_data(json_t *settings, const tutti_reader *reader);
+
+/* Its text, or "not set". */
+const char *tt_setting_in(json_t *settings, const char *key);
 
 /* Those that a run cannot change, as a new object; NULL if memory runs out. */
 json_t *tt_settings_fixed(json_t *settings);

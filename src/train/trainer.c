@@ -277,6 +277,7 @@ tutti_status tt_trainer_finish_epoch(tutti_trainer *t) {
     TT_TRY(end_methods(t));
     if (t->meter) tt_meter_stop(t->meter, t->sync_wait_s + tt_now() - before);
     t->sync_wait_s = 0;
+    tt_divergence_examine_values(t);
     TT_TRY(tt_divergence_check_all(t));
     TT_TRY(check_models_agree(t));
     t->epoch = (tt_epoch_position){0};

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 
 import numpy as np
 import pytest
@@ -99,3 +100,22 @@ def test_a_failure_on_all_reads_as_on_one(corpus, setting):
     alone, together = (run(corpus.config, setting, workers=n, status=2) for n in (1, 3))
     assert together.stderr.splitlines()[-1] == f"EXCEPTION occurred: {alone.error}"
     assert together.error == alone.error
+
+
+@pytest.mark.parametrize(
+    ("setting", "stale", "difference"),
+    [
+        ("train=[SGD=[learningRatesPerMB=0.4]]", None, "another config .*MB is 0.4, against 0.8"),
+        ("train=[SimpleNetworkBuilder=[layerTypes=Tanh]]", None, "another config .*the network is"),
+        ("traceLevel=0", "train.mlf", "other data .*: the training data is [^;]*$"),
+        ("traceLevel=0", "test.mlf", "other data .*: the data is"),
+    ],
+)
+def test_a_worker_with_stale_files_is_named(corpus, tmp_path, setting, stale, difference):
+    copy = shutil.copytree(corpus.folder, tmp_path / "copy")
+    if stale:
+        (copy / stale).write_text((copy / stale).read_text().replace("s1", "s2", 1))
+    command = ["-n", 1, TUTTI, "run", corpus.config]
+    result = mpiexec(*command, ":", *command, f"DataDir={copy}", setting, status=2)
+    assert re.match(rf"worker 1 on \S+ has {difference}", result.error)
+    assert corpus.model.exists() == (stale == "test.mlf")

@@ -35,9 +35,9 @@ static void open_trial(trial *t, tutti_learner_options learner) {
     *t = (trial){.job.comm = comm};
     OK(tutti_model_create(graph, NULL, &t->model));
     tutti_graph_destroy(graph);
-    OK(tutti_trainer_create(&t->job, t->model,
-                            &(tutti_trainer_options){.learners = &learner, .n_learners = 1},
-                            &t->trainer));
+    OK(tt_trainer_create(&t->job, t->model,
+                         &(tutti_trainer_options){.learners = &learner, .n_learners = 1},
+                         &t->trainer));
     OK(tt_trainer_bind(t->trainer, (tt_columns){columns, 1}));
 }
 
@@ -50,7 +50,7 @@ static void check_finite(const tt_state *state) {
 
 static void close_trial(trial *t) {
     check_finite(&t->model->tensors);
-    tutti_trainer_destroy(t->trainer);
+    tt_trainer_destroy(t->trainer);
     tutti_model_destroy(t->model);
 }
 

@@ -1,5 +1,6 @@
 /* A worker that has no more data goes on with empty steps until no worker has any. Whatever it came
  * for follows as a collective of its own, so workers that came for different things are told. */
+#include "train/agreement.h"
 #include "train/arrays/loop.h"
 #include "train/checkpoint.h"
 #include "train/step.h"
@@ -22,6 +23,7 @@ tutti_status tt_loop_begin(tt_loop *loop) {
     if (!t->runner.model) TT_TRY(tt_trainer_bind(t, tt_intake_columns(&loop->intake)));
     if (!t->epoch.is_open) {
         TT_TRY(tt_loop_start_alike(t));
+        if (t->model->history.steps == 0) TT_TRY(tt_check_same_training(t, NULL));
         TT_TRY(tt_trainer_start_epoch(t));
     }
     t->epoch.size = loop->options.epoch_size;
