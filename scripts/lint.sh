@@ -25,7 +25,7 @@ tidy() {
 
 mapfile -t c_files < <(find bench cli examples include src tests -name '*.[ch]')
 mapfile -t python_files < <(find bench examples scripts -name '*.py')
-mapfile -t shell_files < <(grep -rlE '^#(!.*\b(ba)?sh$| shellcheck shell)' run .ci bench scripts)
+mapfile -t shell_files < <(grep -rlE '^#(!.*\b(ba)?sh$| shellcheck shell)' run .ci bench examples scripts)
 
 check includes "$python" scripts/check_includes.py
 check clang-format clang-format --dry-run --Werror "${c_files[@]}"

@@ -78,6 +78,9 @@ is_present() {
     ruff) has_command ruff || has_module ruff ;;
     gcc-aarch64-linux-gnu) has_command aarch64-linux-gnu-gcc ;;
     libc6-dev-arm64-cross) has_header aarch64-linux-gnu-gcc gnu/stubs-lp64.h ;;
+    mpich) has_command mpiexec.mpich ;;
+    libmpich-dev) has_header mpicc.mpich mpi.h ;;
+    slurm-client) has_command sbatch ;;
     iproute2) has_command tc ;;
     qemu-user) has_command qemu-aarch64 ;;
     *) has_command "$1" ;;

@@ -97,11 +97,15 @@ def run(config, *arguments, workers=1, **options):
     return tutti("run", config, *arguments, "-n", workers, "--json", **options)
 
 
-def start_mpiexec(*words, env=None):
-    """The launcher that the build chose, as a user would call it."""
+def launcher():
+    """The mpiexec that the build chose."""
     cache = (TUTTI.parent / "CMakeCache.txt").read_text()
-    launcher = re.search(r"^TUTTI_MPIEXEC:\w+=(.*)$", cache, re.MULTILINE)[1]
-    return start([launcher, *words], env={**MPI_ENVIRONMENT, **(env or {})})
+    return re.search(r"^TUTTI_MPIEXEC:\w+=(.*)$", cache, re.MULTILINE)[1]
+
+
+def start_mpiexec(*words, env=None):
+    """Calls it as a user would."""
+    return start([launcher(), *words], env={**MPI_ENVIRONMENT, **(env or {})})
 
 
 def mpiexec(*words, status=0, env=None):

@@ -10,7 +10,7 @@ PYTORCH_FRAME_ERROR = 0.196  # of the same two LSTM layers
 
 def digits(workers, *arguments):
     build = harness.TUTTI.parent
-    launcher = ["mpiexec", "-n", workers] if workers > 1 else []
+    launcher = [harness.launcher(), "-n", workers] if workers > 1 else []
     env = {
         **harness.MPI_ENVIRONMENT,
         "TUTTI_MPI_MODULE": str(build / "tutti-mpi.so"),
