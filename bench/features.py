@@ -1,7 +1,7 @@
 """Filterbanks and MFCCs beside Kaldi's programs: whole commands, from WAV files to an archive.
 
 Both get the same conf file, without dither, and one core. They take turns, and the ratio is the
-median over the rounds. The outputs are compared before anything is timed.
+median over the rounds. Only tutti waits until its archive is on the disk.
 """
 
 from __future__ import annotations
@@ -57,29 +57,28 @@ def values_of(archive: bytes) -> NDArray[np.float32]:
     return np.concatenate(matrices)
 
 
-def run(command: list[str], output: int) -> bytes:
-    return subprocess.run(command, check=True, stdout=output, stderr=subprocess.DEVNULL).stdout
-
-
 def seconds_of(command: list[str]) -> float:
     start = time.perf_counter()
-    run(command, subprocess.DEVNULL)
+    subprocess.run(command, check=True, stderr=subprocess.DEVNULL)
     return time.perf_counter() - start
 
 
 def measure(folder: Path, case: Case, kaldi: str, rounds: int) -> None:
     write_corpus(folder, case)
-    words = [f"--config={folder}/{case.kind}.conf", f"scp:{folder}/wav.scp", "ark:-"]
-    commands = [[str(BUILD / "tutti"), "features", *words], [kaldi, *words]]
-    ours, theirs = (values_of(run(command, subprocess.PIPE)) for command in commands)
+    words = [f"--config={folder}/{case.kind}.conf", f"scp:{folder}/wav.scp"]
+    commands = [
+        [str(BUILD / "tutti"), "features", *words, f"ark:{folder}/ours.ark"],
+        [kaldi, *words, f"ark:{folder}/theirs.ark"],
+    ]
     turns = [[seconds_of(command) for command in commands] for _ in range(rounds)]
+    ours, theirs = (values_of((folder / name).read_bytes()) for name in ("ours.ark", "theirs.ark"))
     speeds = (len(ours) / statistics.median(side) for side in zip(*turns, strict=True))
     print_row(
         f"{case.kind}, {case.bins} bins",
         f"{case.seconds:g} s at {case.rate // 1000} kHz",
         *(f"{speed / 1000:,.0f},000" for speed in speeds),
         f"{statistics.median(b / a for a, b in turns):.1f}",
-        f"{np.quantile(np.abs(ours - theirs), 0.9999):.0e}",
+        f"{np.abs(ours - theirs).max():.0e}",
     )
 
 
@@ -88,7 +87,7 @@ def compare(rounds: int) -> None:
     if not all(programs.values()):
         raise SystemExit("Put Kaldi's programs on PATH; conda-forge's package `kaldi` has them.")
     print(f"{cpu_name()}. One thread, {MINUTES} minutes of audio.\n")
-    print_header("features", "files", "tutti, frames/s", "Kaldi", "ratio", "99.99% differ by under")
+    print_header("features", "files", "tutti, frames/s", "Kaldi", "ratio", "largest difference")
     for case in CASES:
         with tempfile.TemporaryDirectory() as folder:
             measure(Path(folder), case, programs[case.kind], rounds)

@@ -29,6 +29,11 @@ static walk_function *walk_for_text(const char *first_line, tt_lines *rest) {
 
 /* Binary data is taken for a damaged HTK file, whose reader then says what is wrong with it. */
 static tutti_status choose_walk(const char *path, walk_function **walk) {
+    if (strcmp(tt_base_name(path), "wav.scp") == 0 || tt_is_manifest(path))
+        return TT_FAIL(TUTTI_ERR_USAGE,
+                       "%s lists audio; dump one of its files, or see their features with "
+                       "`tutti features %s ark,t:-`",
+                       path, path);
     *walk = tt_audio_walk;
     if (!tt_htk_recognise(path) && tt_is_audio_file(path)) return TUTTI_OK;
     *walk = tt_htk_walk;

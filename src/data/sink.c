@@ -3,11 +3,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "data/command.h"
+
+enum { BLOCK_BYTES = 1 << 20 };
 
 static const char *command_of(const tt_sink *sink) {
     const char *at = sink->location;
@@ -28,7 +31,19 @@ tutti_status tt_sink_open(tt_sink *sink, const char *location, bool allow_comman
     *sink = (tt_sink){location};
     if (command_of(sink)) return tt_command_permit(command_of(sink), allow_commands);
     if (is_standard_output(sink) || is_special(location)) return TUTTI_OK;
-    return tt_output_open(&sink->file, location);
+    TT_TRY(tt_output_open(&sink->file, location));
+    sink->buffer = malloc(BLOCK_BYTES);
+    if (sink->buffer) setvbuf(sink->file.stream, sink->buffer, _IOFBF, BLOCK_BYTES);
+    return TUTTI_OK;
+}
+
+/* Sends each whole block on to the disk, so that the last sync has little to wait for. */
+static void write_to_file(tt_sink *sink, const void *bytes, size_t size) {
+    tt_output_write(&sink->file, bytes, size);
+    uint64_t first = (sink->n_bytes - size) / BLOCK_BYTES, end = sink->n_bytes / BLOCK_BYTES;
+    if (end > first)
+        sync_file_range(fileno(sink->file.stream), (off_t)(first * BLOCK_BYTES),
+                        (off_t)((end - first) * BLOCK_BYTES), SYNC_FILE_RANGE_WRITE);
 }
 
 static tutti_status cannot_write(const tt_sink *sink, int error) {
@@ -76,7 +91,7 @@ static int write_to_pipe(int descriptor, const char *bytes, size_t size) {
 tutti_status tt_sink_write(tt_sink *sink, const void *bytes, size_t size) {
     sink->n_bytes += size;
     if (sink->file.stream) {
-        tt_output_write(&sink->file, bytes, size);
+        write_to_file(sink, bytes, size);
         return sink->file.error ? cannot_write(sink, sink->file.error) : TUTTI_OK;
     }
     TT_TRY(start(sink));
@@ -85,7 +100,11 @@ tutti_status tt_sink_write(tt_sink *sink, const void *bytes, size_t size) {
 }
 
 tutti_status tt_sink_close(tt_sink *sink, tutti_status status) {
-    if (sink->file.stream || !sink->location) return tt_output_finish(&sink->file, status);
+    if (sink->file.stream || !sink->location) {
+        status = tt_output_finish(&sink->file, status);
+        free(sink->buffer);
+        return status;
+    }
     if (status == TUTTI_OK) status = start(sink);
     if (sink->is_started) close(sink->descriptor);
     if (!sink->process) return status;

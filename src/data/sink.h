@@ -11,6 +11,7 @@
 typedef struct tt_sink {
     const char *location; /* borrowed */
     tt_output file;       /* without a stream unless it is an ordinary file */
+    char *buffer;         /* of that stream */
     bool is_started;
     int descriptor;
     pid_t process;

@@ -151,6 +151,10 @@ def test_dump_gives_the_samples(tmp_path):
     assert tutti("dump", tmp_path / "two channels.wav", "--json").objects == [expected]
 
 
+def test_dump_points_from_a_list_to_its_features(sounds):
+    assert "tutti features" in tutti("dump", sounds / "wav.scp", status=2).error
+
+
 CONFIG = """command = train:test
 modelPath = $Out$/model
 reproducible = true

@@ -8,11 +8,6 @@
 #include "base/number.h"
 #include "data/audio/sound.h"
 
-static bool is_folder(const char *path) {
-    struct stat info;
-    return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
-}
-
 static bool is_named(const char *path, const char *name) {
     return strcmp(tt_base_name(path), name) == 0;
 }
@@ -25,7 +20,7 @@ static const char *segments_beside(tt_arena *arena, const char *script) {
 const char *tt_clip_list(tt_arena *arena, const char *path) {
     if (strncmp(path, "scp:", strlen("scp:")) == 0) return path + strlen("scp:");
     const char *script = path;
-    if (is_folder(path))
+    if (tt_is_folder(path))
         script = tt_arena_format(arena, "%s%swav.scp", path, *tt_base_name(path) ? "/" : "");
     if (!script) return NULL;
     if (!is_named(script, "wav.scp") || !tt_file_exists(script)) return path;
@@ -171,7 +166,7 @@ static tutti_status take_single(const tt_clip_walk *walk, tt_arena *arena) {
 tutti_status tt_each_clip(const tt_clip_walk *walk) {
     const char *list = walk->list.path;
     TT_TRY(tt_location_each_file(list, walk->rests_on, walk->user));
-    if (is_folder(list)) return tt_each_audio_file(walk);
+    if (tt_is_folder(list)) return tt_each_audio_file(walk);
     if (is_named(list, "segments")) return tt_each_segment(walk);
     tt_arena arena = {0};
     tutti_status status =
@@ -186,9 +181,9 @@ static tutti_status stop_at_first(tt_line *line, void *is_manifest) {
     return TUTTI_ERR_USAGE;
 }
 
-bool tt_clip_list_has_text(const char *list) {
+bool tt_is_manifest(const char *list) {
     struct stat info;
-    if (stat(list, &info) != 0 || !S_ISREG(info.st_mode)) return is_folder(list);
+    if (stat(list, &info) != 0 || !S_ISREG(info.st_mode)) return false;
     bool is_manifest = false;
     return tt_location_each_line((tutti_path){list}, false, stop_at_first, &is_manifest) !=
                TUTTI_OK &&

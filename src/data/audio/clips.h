@@ -31,8 +31,7 @@ typedef struct tt_clip_walk {
 /* The file whose lines name the clips, which for a Kaldi directory lies inside it; or else `path`.
  * NULL if memory runs out. */
 const char *tt_clip_list(tt_arena *arena, const char *path);
-/* Whether it is a manifest or a folder, whose clips can have a text. */
-bool tt_clip_list_has_text(const char *list);
+bool tt_is_manifest(const char *list);
 /* By its content, or by its name, so that a damaged one is still read as what it should be. */
 bool tt_is_audio_file(const char *path);
 

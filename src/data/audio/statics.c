@@ -94,10 +94,26 @@ static void take_roots(tt_quad *values, size_t n) {
             values[i][lane] = sqrtf(values[i][lane]);
 }
 
+typedef int32_t quad_bits __attribute__((vector_size(sizeof(tt_quad))));
+
+/* With x = m 2^e and m within a factor of sqrt 2 of 1, ln x = e ln 2 + 2 artanh((m - 1) / (m + 1)),
+ * whose series is as good as a float after five terms. */
+static tt_quad logarithm(tt_quad x) {
+    enum { HALF_SQRT_2 = 0x3F3504F3, FRACTION_BITS = 23 };
+    quad_bits e = ((quad_bits)x - HALF_SQRT_2) >> FRACTION_BITS;
+    tt_quad m = (tt_quad)((quad_bits)x - e * (1 << FRACTION_BITS));
+    tt_quad s = (m - 1) / (m + 1), z = s * s;
+    tt_quad series = s * (2 + z * (2.F / 3 + z * (2.F / 5 + z * (2.F / 7 + z * (2.F / 9)))));
+    return __builtin_convertvector(e, tt_quad) * (float)M_LN2 + series;
+}
+
 static void take_logs(tt_quad *values, size_t n, float least) {
-    for (size_t i = 0; i < n; i++)
-        for (size_t lane = 0; lane < TT_FRAMES_AT_ONCE; lane++)
-            values[i][lane] = logf(values[i][lane] > least ? values[i][lane] : least);
+    tt_quad floors = (tt_quad){0} + least;
+    for (size_t i = 0; i < n; i++) {
+        quad_bits is_above = values[i] > floors;
+        values[i] = logarithm(
+            (tt_quad)(((quad_bits)values[i] & is_above) | ((quad_bits)floors & ~is_above)));
+    }
 }
 
 static void filter(const workspace *w, tt_quad *bands) {

@@ -56,7 +56,7 @@ static tutti_status rest_on(const char *path, void *user) {
 
 static tutti_status index_list(indexer *x, tutti_path list, tt_tolerance *tolerance) {
     TT_TRY(rest_on(list.path, x));
-    if (!tt_clip_list_has_text(list.path))
+    if (!tt_is_manifest(list.path) && !tt_is_folder(list.path))
         return tt_each_entry_line(list, tolerance, index_line, x);
     return tt_each_clip(&(tt_clip_walk){list, .tolerance = tolerance, .take = index_clip,
                                         .rests_on = rest_on, .user = x, .wants_only_text = true});
@@ -67,7 +67,7 @@ static tutti_status open_source(tt_source *source, const tt_source_request *requ
     for (tutti_path *list = source->lists; list < source->lists + source->n_lists; list++) {
         const char *text = tt_arena_format(&source->arena, "%s/text", list->path);
         if (!text) return TT_NO_MEMORY();
-        if (tt_file_exists(text) && !tt_clip_list_has_text(text)) list->path = text;
+        if (tt_file_exists(text) && !tt_is_folder(text)) list->path = text;
     }
     return tt_classes_read_tokens(source->state, request->streams[0], source->fields);
 }
