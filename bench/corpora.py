@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-
 from synthetic import CONFIG, CONTEXT
 
 PERIOD, USER_KIND = 100_000, 9
@@ -31,7 +31,7 @@ def cut(random: np.random.Generator, total: int, least: int, most: int) -> list[
     """Cut a length into runs of about these lengths, and return their starts and ends."""
     ends = np.cumsum(random.integers(least, most + 1, size=total // least + 1))
     edges = [0, *ends[ends < total].tolist(), total]
-    return list(zip(edges, edges[1:], strict=False))
+    return list(pairwise(edges))
 
 
 def write_archives(folder: Path, shape: Shape, classes: list[int]) -> None:

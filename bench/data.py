@@ -41,7 +41,7 @@ def stalls(scratch: Path) -> None:
         later = of_kind(events, "progress")[1:]
         wait = sum(e["data_wait_s"] for e in later) / sum(e["seconds"] for e in later)
         tens = [e["seconds"] for e in later if e["samples"] == 10 * 1024]
-        slowest = f"{max(tens) / statistics.median(tens):.2f} × the median"
+        slowest = f"{max(tens) / statistics.median(tens):.2f} times the median"
         print_row(name, f"{wait:.2%}", slowest, f"{of_kind(events, 'epoch')[1]['seconds']:.2f} s")
 
 

@@ -16,9 +16,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
-
 from common import BUILD, cpu_name, print_header, print_row
+from numpy.typing import NDArray
 
 MINUTES = 20
 
