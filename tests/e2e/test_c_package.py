@@ -55,7 +55,9 @@ def recognize(program, model):
 
 
 def losses(output):
-    return [float(loss) for loss in re.findall(r"^Finished Epoch\[\d\]: loss = (\S+)", output, re.M)]
+    return [
+        float(loss) for loss in re.findall(r"^Finished Epoch\[\d\]: loss = (\S+)", output, re.M)
+    ]
 
 
 def test_the_examples_build_with_pkg_config(prefix, tmp_path):
