@@ -14,7 +14,8 @@ static size_t count_workers(const tt_comm *comm) {
 
 double tt_reduction_start(tutti_reduction reduction) {
     if (reduction == TUTTI_MIN) return INFINITY;
-    return reduction == TUTTI_MAX ? -INFINITY : reduction == TUTTI_PRODUCT;
+    if (reduction == TUTTI_MAX) return -INFINITY;
+    return reduction == TUTTI_PRODUCT ? 1 : 0;
 }
 
 double tt_reduce(tutti_reduction reduction, double so_far, double next) {

@@ -8,9 +8,9 @@
 TT_MUST_USE tutti_status tt_inference_create(tutti_model *model,
                                              const tutti_inference_options *options,
                                              tutti_inference **inference);
-void tt_inference_destroy(tutti_inference *inference);
-TT_MUST_USE tutti_status tt_inference_run(tutti_inference *inference, const tutti_batch *batch,
+void tt_inference_destroy(tutti_inference *self);
+TT_MUST_USE tutti_status tt_inference_run(tutti_inference *self, const tutti_batch *batch,
                                           const tutti_array **results);
-void tt_inference_restart(tutti_inference *inference);
+void tt_inference_restart(tutti_inference *self);
 
 #endif
