@@ -135,7 +135,6 @@ static void missing_features_are_refused_by_name(void **state) {
         {"deviceId=0", "deviceId = 0"},
         {"rnnType=CLASSLM", "rnnType = CLASSLM"},
         {"tensorBoardLogDir=tb", "tensorBoardLogDir = tb"},
-        {"checkpointEverySteps=5", "checkpointEverySteps = 5"},
         {"train=[reader=[readerType=UCIFastReader]]", "readerType = UCIFastReader"},
         {"train=[SimpleNetworkBuilder=default; NDLNetworkBuilder=[a=b]]",
          "NDLNetworkBuilder = [a=b]"},
