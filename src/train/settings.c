@@ -5,12 +5,14 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "data/corpus.h"
 #include "data/reader.h"
 
 /* These decide which samples come when, and so what a position in the data means. */
 static const char *const fixed_keys[] = {
     "the training data",   "seed",      "randomizationSeed", "randomize",     "chunkSizeInBytes",
-    "randomizationWindow", "frameMode", "truncated",         "miniBatchMode", "sampler"};
+    "randomizationWindow", "frameMode", "truncated",         "miniBatchMode", "sampler",
+    "the front end"};
 
 typedef struct recorder {
     json_t *settings;
@@ -213,6 +215,23 @@ static void add_order(recorder *r, const tutti_reader_options *o) {
     add_text(r, "miniBatchMode", o->drop_last_partial ? "full" : "partial");
 }
 
+static void add_features(recorder *r, const tt_corpus *corpus) {
+    for (size_t i = 0; i < corpus->n_columns; i++)
+        for (const char *at = corpus->infos[i].front_end; at && *at; at++)
+            tt_text_append(&r->value, *at == '\n' ? " " : at, 1);
+    record(r, "the front end");
+    for (size_t i = 0; i < corpus->n_columns; i++) {
+        const tutti_mask_options *masks = &corpus->columns[i].masks;
+        if (masks->n_frequency_masks || masks->n_time_masks)
+            tt_text_format(&r->value, "%s%zu masks of up to %zu bins and %zu of up to %zu frames",
+                           r->value.length ? ", " : "", masks->n_frequency_masks,
+                           masks->frequency_width, masks->n_time_masks, masks->time_width);
+    }
+    record(r, "SpecAugment");
+    add_schedule(r, "speedPerturbation",
+                 (tutti_schedule){corpus->augmentation.speeds, corpus->augmentation.n_speeds});
+}
+
 static void add_adjustment(recorder *r, const tutti_adjust_options *o) {
     add_text(r, "autoAdjustLR",
              NAME_OF(o->rate_control, NULL, "adjustAfterEpoch", "searchBeforeEpoch"));
@@ -235,6 +254,7 @@ tutti_status tt_settings_of_fit(json_t *settings, const tutti_fit_options *o) {
     add_data(&r, "the training data", o->data);
     add_data(&r, "the validation data", o->validation);
     add_order(&r, tt_reader_options(o->data));
+    add_features(&r, tt_reader_corpus(o->data));
     if (o->adjust) add_adjustment(&r, o->adjust);
     return finish(&r);
 }

@@ -28,3 +28,13 @@ def test_a_model_scores_and_its_checkpoint_trains_on_as_they_did(tmp_path, versi
     assert resumed.column("eval", "loss") == pytest.approx([next_loss], abs=1e-5)
     assert "WARNING" not in resumed.stderr
     assert "afresh" not in resumed.stderr
+
+
+def test_a_checkpoint_from_inside_an_epoch_goes_on_as_it_did(tmp_path):
+    """It is step 3 of the run that made folder 1, with checkpointEverySteps=3."""
+    folder = shutil.copytree(FORMATS, tmp_path / "formats")
+    resumed = run("tiny.cntk", "Folder=1-inside-epoch", "Epochs=1", workers=2, cwd=folder)
+    assert resumed.column("resume", "step") == [3]
+    assert resumed.column("epoch", "samples") == [16]
+    assert resumed.column("eval", "loss") == pytest.approx([EXPECTED[1][1]], abs=1e-5)
+    assert "changed" not in resumed.stderr
