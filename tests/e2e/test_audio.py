@@ -250,3 +250,15 @@ def test_the_front_end_travels_in_the_model(digits, train, tmp_path):
     assert expected in refusal("test", "frontEnd=[lowFreq=20]")
     assert expected in refusal("train", "frontEnd=[low-freq=20]")
     assert "the context is 2:2" in refusal("test", "contextWindow=5")
+
+
+def test_a_resume_takes_other_augmentation_but_no_other_front_end(train):
+    def resume(epochs, change, **options):
+        keys = f"train=[SGD=[epochSize=1000; maxEpochs={epochs}]; reader=[{change}]]"
+        return train("m", keys, "command=train", **options)
+
+    resume(1, "")
+    changed = resume(2, "speedPerturbation=0.8:1.2")
+    assert "speedPerturbation was 0.9:1:1.1, and is now 0.8:1.2" in changed.stderr
+    error = resume(3, "features=[frontEnd=[low-freq=90]]", status=2).error
+    assert "the front end was" in error and "--low-freq=90" in error

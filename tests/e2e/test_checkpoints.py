@@ -138,6 +138,12 @@ def test_so_does_one_with_a_damaged_shard(plain):
     assert re.search(r"WARNING: \S*ckp.worker1 is cut off or damaged", resumed.stderr)
     assert outcome(resumed) == outcome(whole)
 
+    for shard in plain.model.parent.glob("*.worker1*"):
+        shard.unlink()
+    longer = run(plain.config, *settings, sgd("maxEpochs=2"))
+    assert re.search(r"WARNING: .* lacks some of its workers' files, so .* afresh", longer.stderr)
+    assert longer.column("epoch", "epoch") == [2]
+
 
 def test_safe_changes_are_listed_and_apply(plain):
     (whole,) = cut_short(plain).events("epoch")
