@@ -186,14 +186,14 @@ static tutti_status count_samples(tt_intake *in) {
 }
 
 static tutti_status check_inlets(tt_intake *in) {
-    tt_inlet *end = in->inlets + in->count, *first = NULL;
+    tt_inlet *end = in->inlets + in->count, *first = in->inlets;
     for (tt_inlet *inlet = in->inlets; inlet < end; inlet++) {
         TT_TRY(connect(in, inlet));
-        if (!first && !inlet->is_broadcast) first = inlet;
+        if (first->is_broadcast) first = inlet;
     }
     for (const tt_inlet *inlet = in->inlets; inlet < end; inlet++)
         TT_TRY(check_items(in, inlet, first));
-    in->n_items = in->given->indices ? in->given->n_indices : first ? items_of(first) : 1;
+    in->n_items = in->given->indices ? in->given->n_indices : items_of(first);
     for (const tt_inlet *inlet = in->inlets; inlet < end; inlet++) {
         if (in->has_sequences) TT_TRY(check_lengths(in, inlet));
         if (tt_type_is_whole(inlet->array->type)) TT_TRY(check_classes(in, inlet));
