@@ -10,7 +10,8 @@
 
 #include "family.h"
 
-static const char variable[] = "TUTTI_SUPERVISOR";
+/* To other hosts, Open MPI passes on only the variables with its own prefix. */
+static const char variable[] = "OMPI_TUTTI_SUPERVISOR";
 
 void introduce_supervisor(supervisor self) {
     char text[64];

@@ -1,20 +1,33 @@
 """Faults of a real network, between the namespaces of bench/netlab. Run by `./run test-netlab`."""
 
+import contextlib
 import os
 import re
+import signal
+import subprocess
 import time
 
 import pytest
 
 from harness import ROOT, TUTTI, finish, start
-from jobs import ENDLESS, Job, timeout_of
+from jobs import ENDLESS, Job, timeout_of, wait_until
 
 TIMEOUT = 10
 NAME = "faults"
+NETLAB = ROOT / "bench" / "netlab"
 
 
 def netlab(*words):
-    return start([ROOT / "bench" / "netlab", *words], env={"NETLAB": NAME})
+    return start([NETLAB, *words], env={"NETLAB": NAME})
+
+
+def processes():
+    listings = (subprocess.check_output(["ip", "netns", "pids", f"{NAME}{i}"]) for i in range(3))
+    return [int(pid) for listing in listings for pid in listing.split()]
+
+
+def workers():
+    return [pid for pid in processes() if os.path.realpath(f"/proc/{pid}/exe") == str(TUTTI)]
 
 
 @pytest.fixture
@@ -24,21 +37,51 @@ def lab():
         pytest.skip("network namespaces need root")
     finish(netlab("up", 3, "1gbit"))
     yield
+    for pid in processes():  # Open MPI's daemon on a host that was cut off
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
     finish(netlab("down"))
 
 
-@pytest.mark.parametrize("culprit", [2, 0])
-def test_a_cut_link_ends_the_job(lab, corpus, culprit):
-    command = [TUTTI, "run", corpus.config, ENDLESS, timeout_of(TIMEOUT), "--json"]
-    with Job(netlab("mpirun", *command)) as job:
-        job.await_workers()
-        finish(netlab("exec", culprit, "ip", "link", "set", "eth0", "down"))
-        cut = time.monotonic()
-        result = job.finish(1)
-    print(f"ended {time.monotonic() - cut:.1f} s after the cut: {result.error}")
-    who = f"worker {culprit} on {NAME}{culprit} has not answered"
+def training(corpus):
+    return [TUTTI, "run", corpus.config, ENDLESS, timeout_of(TIMEOUT), "--json"]
+
+
+def cut_off(job, host):
+    job.await_event("progress")
+    finish(netlab("exec", host, "ip", "link", "set", "eth0", "down"))
+    cut = time.monotonic()
+    wait_until(lambda: not workers())
+    print(f"all workers have ended {time.monotonic() - cut:.1f} s after the cut")
+    return cut
+
+
+def assert_named(result, host):
+    who = f"worker {host} on {NAME}{host} has not answered"
     assert f"WARNING: {who}" in result.stderr
     assert result.error.startswith(f"{who} for {TIMEOUT} seconds")
+
+
+def test_a_cut_link_ends_the_command(lab, corpus, tmp_path):
+    mpiexec = tmp_path / "mpiexec"
+    mpiexec.write_text('#!/bin/sh\nexec "$NETLAB_PATH" mpirun "$@"\n')
+    mpiexec.chmod(0o755)
+    env = {"NETLAB": NAME, "NETLAB_PATH": str(NETLAB), "TUTTI_MPIEXEC": str(mpiexec)}
+    with Job(start([*training(corpus), "-n", 3], env=env)) as job:
+        cut = cut_off(job, 0)
+        assert_named(job.finish(1), 0)
+    print(f"the command has ended after {time.monotonic() - cut:.1f} s")
+
+
+def test_a_cut_link_ends_the_workers_of_a_plain_mpirun(lab, corpus):
+    """mpirun itself goes on waiting for its daemon on that host."""
+    with Job(netlab("mpirun", *training(corpus))) as job:
+        cut_off(job, 2)
+        job.process.kill()
+        for pid in processes():
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+        assert_named(job.finish(None), 2)
 
 
 def test_doctor_measures_the_link(lab):
