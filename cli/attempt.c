@@ -15,6 +15,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "deaths.h"
 #include "exit.h"
 #include "family.h"
 #include "mpiexec.h"
@@ -74,11 +75,11 @@ static bool start_child(attempt *self) {
 
 static bool is_worker(pid_t pid, int number) {
     (void)number;
-    return is_mpi_worker(pid);
+    return mpi_rank_of(pid) >= 0;
 }
 
 static bool is_ready_worker(pid_t pid, int number) {
-    return is_mpi_worker(pid) && catches_signal(pid, number);
+    return mpi_rank_of(pid) >= 0 && catches_signal(pid, number);
 }
 
 /* The job has its result, but one that has lost a worker cannot end by itself. */
@@ -183,11 +184,15 @@ void run_attempt(attempt *self) {
         self->outcome = EXIT_FAILED;
         return;
     }
-    while (self->child && now() < self->deadline) {
-        bool has_errand = self->stop_signal && !self->is_stop_delivered;
+    deaths order;
+    deaths_open(&order, self->plan->workers);
+    for (double began = now(); self->child && now() < self->deadline;) {
+        bool has_errand = (now() - began < READY_WITHIN_S && deaths_find_workers(&order)) ||
+                          (self->stop_signal && !self->is_stop_delivered);
         attend(self, has_errand || isfinite(self->deadline) ? TICK_MS : -1);
         if (self->child && self->stop_signal && !self->is_stop_delivered) deliver_stop(self);
     }
+    self->first_to_end = deaths_close(&order);
     self->is_overdue = self->child != 0;
     clean_up(self);
 }

@@ -15,9 +15,10 @@ typedef struct attempt {
     int restarts_made;
 
     /* The results. */
-    int outcome;     /* from the workers' mark */
-    int ending;      /* of the child, as waitpid gives it */
-    int stop_signal; /* the last that came, or 0 */
+    int outcome;      /* from the workers' mark */
+    int ending;       /* of the child, as waitpid gives it */
+    int stop_signal;  /* the last that came, or 0 */
+    int first_to_end; /* of several workers, or -1 */
     bool is_overdue;
 
     pid_t child; /* mpiexec, or a lone worker; 0 once it has ended */

@@ -35,26 +35,39 @@ bool descends_from(pid_t pid, pid_t ancestor) {
     return pid == ancestor;
 }
 
-int signal_family(int number, relative_test *test) {
-    int count = 0;
+void visit_family(relative_visitor *visit, void *user) {
     DIR *all = opendir("/proc");
-    if (!all) return 0;
+    if (!all) return;
     for (const struct dirent *entry; (entry = readdir(all));) {
         pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (pid > 0 && descends_from(pid, getpid()) && (!test || test(pid, number)))
-            count += kill(pid, number) == 0;
+        if (pid > 0 && descends_from(pid, getpid())) visit(pid, user);
     }
     closedir(all);
-    return count;
 }
 
-static bool has_rank(pid_t pid) {
-    return find_number(pid, "environ", '\0', "OMPI_COMM_WORLD_RANK=", 10) >= 0 ||
-           find_number(pid, "environ", '\0', "PMI_RANK=", 10) >= 0;
+typedef struct delivery {
+    int number, count;
+    relative_test *test;
+} delivery;
+
+static void deliver(pid_t pid, void *user) {
+    delivery *self = user;
+    if (!self->test || self->test(pid, self->number)) self->count += kill(pid, self->number) == 0;
 }
 
-bool is_mpi_worker(pid_t pid) {
-    return has_rank(pid) && !has_rank(parent_of(pid));
+int signal_family(int number, relative_test *test) {
+    delivery self = {number, 0, test};
+    visit_family(deliver, &self);
+    return self.count;
+}
+
+static int declared_rank(pid_t pid) {
+    long long rank = find_number(pid, "environ", '\0', "OMPI_COMM_WORLD_RANK=", 10);
+    return (int)(rank >= 0 ? rank : find_number(pid, "environ", '\0', "PMI_RANK=", 10));
+}
+
+int mpi_rank_of(pid_t pid) {
+    return declared_rank(parent_of(pid)) < 0 ? declared_rank(pid) : -1;
 }
 
 bool catches_signal(pid_t pid, int number) {

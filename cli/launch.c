@@ -4,6 +4,7 @@
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "attempt.h"
 #include "doctor.h"
@@ -28,6 +29,13 @@ static void die_by(int number) {
     raise(number);
 }
 
+static void name_the_dead(int worker) {
+    char host[256] = "this host";
+    gethostname(host, sizeof host - 1);
+    fprintf(stderr, "tutti: worker %d on %s has died, and mpiexec has ended the others\n", worker,
+            host);
+}
+
 /* Returns the outcome, as a mark would give it. */
 static int explain_silence(const attempt *ended) {
     const launch_plan *plan = ended->plan;
@@ -38,6 +46,8 @@ static int explain_silence(const attempt *ended) {
     if (ended->is_overdue)
         fprintf(stderr, "tutti: the workers gave no result within %g seconds, and were ended\n",
                 plan->limit_s);
+    else if (ended->first_to_end >= 0)
+        name_the_dead(ended->first_to_end);
     else
         fprintf(stderr, "tutti: the workers ended without a result: %s %s %d\n",
                 plan->workers > 1 ? "mpiexec" : "worker 0",

@@ -71,14 +71,6 @@ static void execute(const char *const *start, size_t n_start, char *const *rest)
     free(words);
 }
 
-/* MPICH's launcher kills all workers the moment one dies. This command's can say who that was, and
- * their supervisor then ends them. */
-static bool can_spare_survivors(const char *mpiexec, const launch_plan *plan) {
-    char path[PATH_MAX];
-    return !plan->program && !has_other_hosts() && realpath(mpiexec, path) &&
-           strcmp(basename(path), "mpiexec.hydra") == 0;
-}
-
 static void become_mpiexec(const char *program, const launch_plan *plan) {
     const char *mpiexec = find_mpiexec();
     if (!*mpiexec) {
@@ -91,11 +83,8 @@ static void become_mpiexec(const char *program, const launch_plan *plan) {
     char workers[16];
     snprintf(workers, sizeof workers, "%d", plan->workers);
     setenv("TUTTI_WORKERS", workers, 1);
-    const char *start[5] = {mpiexec, "-n", workers};
-    size_t n_start = 3;
-    if (can_spare_survivors(mpiexec, plan)) start[n_start++] = "-disable-auto-cleanup";
-    start[n_start++] = program;
-    execute(start, n_start, plan->arguments);
+    const char *start[] = {mpiexec, "-n", workers, program};
+    execute(start, sizeof start / sizeof *start, plan->arguments);
     fprintf(stderr, "tutti: cannot run %s: %s; set TUTTI_MPIEXEC to its path\n", mpiexec,
             strerror(errno));
 }

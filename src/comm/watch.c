@@ -158,7 +158,9 @@ static void alert_of_loss(tt_watch *watch) {
 void tt_watch_poll(tt_watch *watch) {
     double now = tt_now(), interval = tt_pulse_interval(watch->lookout.pulse);
     read_bulletins(watch);
-    if (!has_left(watch) && now - watch->last_heartbeat >= interval) {
+    bool has_begun =
+        watch->lookout.pulse->step && !watch->outbox[TT_BULLETIN_HEARTBEAT].vitals.step;
+    if (!has_left(watch) && (has_begun || now - watch->last_heartbeat >= interval)) {
         beat(watch, fmin(now - watch->last_heartbeat, 2 * interval));
         watch->last_heartbeat = now;
     }

@@ -68,8 +68,9 @@ class Job:
         while byte := os.read(self.process.stdout.fileno(), 1):
             line += byte
             if byte == b"\n":
-                event, line = json.loads(line), b""
-                if event["event"] == kind:
+                event, line = line, b""
+                # After a death, MPICH's launcher has its own say on standard output.
+                if event.startswith(b"{") and (event := json.loads(event))["event"] == kind:
                     return event
         raise AssertionError(finish(self.process, None).stderr)
 

@@ -26,8 +26,17 @@ def processes():
     return [int(pid) for listing in listings for pid in listing.split()]
 
 
-def workers():
-    return [pid for pid in processes() if os.path.realpath(f"/proc/{pid}/exe") == str(TUTTI)]
+def is_worker(pid):
+    with contextlib.suppress(OSError):  # it has just ended
+        return os.readlink(f"/proc/{pid}/exe") == str(TUTTI)
+    return False
+
+
+def end_daemons():
+    """Open MPI leaves one on a host that was cut off."""
+    for pid in processes():
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
 
 
 @pytest.fixture
@@ -37,9 +46,7 @@ def lab():
         pytest.skip("network namespaces need root")
     finish(netlab("up", 3, "1gbit"))
     yield
-    for pid in processes():  # Open MPI's daemon on a host that was cut off
-        with contextlib.suppress(ProcessLookupError):
-            os.kill(pid, signal.SIGKILL)
+    end_daemons()
     finish(netlab("down"))
 
 
@@ -51,7 +58,7 @@ def cut_off(job, host):
     job.await_event("progress")
     finish(netlab("exec", host, "ip", "link", "set", "eth0", "down"))
     cut = time.monotonic()
-    wait_until(lambda: not workers())
+    wait_until(lambda: not any(map(is_worker, processes())))
     print(f"all workers have ended {time.monotonic() - cut:.1f} s after the cut")
     return cut
 
@@ -78,9 +85,7 @@ def test_a_cut_link_ends_the_workers_of_a_plain_mpirun(lab, corpus):
     with Job(netlab("mpirun", *training(corpus))) as job:
         cut_off(job, 2)
         job.process.kill()
-        for pid in processes():
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(pid, signal.SIGKILL)
+        end_daemons()
         assert_named(job.finish(None), 2)
 
 
@@ -101,6 +106,8 @@ def test_doctor_gives_up_on_an_interface_that_leads_nowhere(lab):
         ):
             finish(netlab("exec", host, "ip", *words.split()))
     began = time.monotonic()
-    log = finish(netlab("mpirun", "--mca", "btl_tcp_if_include", "dead0", TUTTI, "doctor"), 1).stderr
+    log = finish(
+        netlab("mpirun", "--mca", "btl_tcp_if_include", "dead0", TUTTI, "doctor"), 1
+    ).stderr
     print(f"ended after {time.monotonic() - began:.1f} s:\n{log}")
     assert re.search(rf"on {NAME}\d, .* btl_tcp_if_include .* this host has eth0 .*dead0", log)

@@ -68,7 +68,9 @@ def test_a_constant_feature_and_an_unseen_state_do_no_harm(corpus):
 
 
 def collapses(result):
-    return re.findall(r"WARNING: the network has collapsed .*: (.*)\. The learning rate", result.stderr)
+    return re.findall(
+        r"WARNING: the network has collapsed .*: (.*)\. The learning rate", result.stderr
+    )
 
 
 RELU = "layerSizes=24:16:16:5; layerTypes=RectifiedLinear"

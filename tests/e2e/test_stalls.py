@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness import TUTTI, Corpus, finish, mpiexec, run, start
+from harness import TUTTI, Corpus, finish, launcher, mpiexec, run, start
 from jobs import ENDLESS, Job, timeout_of
 
 HOST = re.escape(socket.gethostname())
@@ -32,7 +32,7 @@ def stop_worker(corpus, culprit):
         os.kill(job.await_workers()[culprit], signal.SIGSTOP)
         result = job.finish(1)
     who = rf"worker {culprit} on {HOST} has not answered"
-    assert re.match(rf"{who} for 3 seconds; it was last (at|before the first) step", result.error)
+    assert re.match(rf"{who} for 3 seconds; it was last at step", result.error)
     assert any(re.match(who, warning) for warning in warnings(result.stderr))
 
 
@@ -95,7 +95,9 @@ def a_list_that_comes_slowly(corpus):
     drip = 'while IFS= read -r line; do echo "$line"; sleep 0.1; done < "$0" > "$1"'
     assert len(lines) == 40
     command = ["-n", 1, TUTTI, "run", corpus.config, timeout_of(2)]
-    with subprocess.Popen(["sh", "-c", drip, corpus.folder / "train.scp", copy / "train.scp"]) as sh:
+    with subprocess.Popen(
+        ["sh", "-c", drip, corpus.folder / "train.scp", copy / "train.scp"]
+    ) as sh:
         try:
             mpiexec(*command, f"DataDir={copy}", ":", *command)
         finally:
@@ -138,8 +140,8 @@ def test_a_killed_worker_is_named_at_once(corpus, culprit):
     with Job(start([TUTTI, "run", corpus.config, ENDLESS, "-n", 2, "--json"])) as job:
         os.kill(job.await_workers()[culprit], signal.SIGKILL)
         result = job.finish(1)
-    assert re.match(rf"worker {culprit} on {HOST} has died; it was last ", result.error)
-    assert all("event" in line for line in result.objects)
+    step = "" if "mpich" in launcher() else r"; it was last at step \d+"  # it kills the witness
+    assert re.match(rf"worker {culprit} on {HOST} has died{step}", result.error)
 
 
 def test_the_timeout_has_a_floor(corpus):
