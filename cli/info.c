@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "quote.h"
-#include "store/front_ends.h"
 #include "tutti/model.h"
 
 static const struct {
@@ -65,6 +64,10 @@ static void print_json_node(const tutti_graph *graph, const tutti_node_info *nod
     printf("]}");
 }
 
+static const char *cmvn_name(tutti_cmvn_kind kind) {
+    return kind == TUTTI_CMVN_NONE ? "none" : kind == TUTTI_CMVN_MEAN ? "mean" : "meanVariance";
+}
+
 /* Calls `print` for each input that was trained on audio, with how many came before. */
 static void each_front_end(const tutti_model *model,
                            void (*print)(const tutti_stream_options *, size_t)) {
@@ -79,7 +82,7 @@ static void print_json_front_end(const tutti_stream_options *stream, size_t inde
     if (index) printf(", ");
     print_quoted(stream->name);
     printf(": {\"context\": [%zu, %zu], \"cmvn\": \"%s\", \"settings\": ", stream->context_left,
-           stream->context_right, tt_cmvn_name(stream->cmvn.kind));
+           stream->context_right, cmvn_name(stream->cmvn.kind));
     print_quoted(stream->front_end);
     putchar('}');
 }
@@ -87,7 +90,7 @@ static void print_json_front_end(const tutti_stream_options *stream, size_t inde
 static void print_front_end(const tutti_stream_options *stream, size_t index) {
     (void)index;
     printf("\nfront end of %s, with a context of %zu:%zu and cmvn = %s\n%s", stream->name,
-           stream->context_left, stream->context_right, tt_cmvn_name(stream->cmvn.kind),
+           stream->context_left, stream->context_right, cmvn_name(stream->cmvn.kind),
            stream->front_end);
 }
 

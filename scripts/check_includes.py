@@ -10,7 +10,15 @@ LAYERS = (
     "base", "data", "comm", "backend", "graph", "layers", "store", "sync", "train", "bench",
     "doctor", "decode", "report", "api", "cntk", "check",
 )  # fmt: skip
-TOOL_HEADERS = ("data/inspect.h", "bench/bench.h", "check/check.h", "doctor/doctor.h")
+TOOL_HEADERS = (
+    "data/inspect.h",
+    "bench/bench.h",
+    "check/check.h",
+    "doctor/doctor.h",
+    "data/audio/extract.h",
+)
+# The keys of a frontEnd block are this table's options, and are checked where the config has them.
+CONFIG_HEADERS = ("data/audio/settings.h",)
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
 
 
@@ -36,6 +44,8 @@ def judge(source: PurePosixPath, header: PurePosixPath) -> str | None:
         return "a public header may use only public headers"
     if source.parts[0] == "cli" and str(header) not in TOOL_HEADERS:
         return f"the command may use only the public headers, {' and '.join(TOOL_HEADERS)}"
+    if source.is_relative_to("src/cntk") and str(header) in CONFIG_HEADERS:
+        return None
     if source.parts[0] == "src":
         return judge_library(source.parts[1], header.parts[0])
     return None

@@ -15,7 +15,7 @@ target_sources(libtutti PRIVATE
     tables/matrix.c tables/npy.c tables/object.c tables/opener.c tables/scanner.c tables/show.c
     tables/specifier.c tables/stream.c tables/walk.c tables/writer.c)
 target_sources(libtutti PRIVATE
-    augment.c masks.c
+    augment.c masks.c audio/archive.c
     audio/clips.c audio/conf.c audio/container.c audio/cutter.c audio/deltas.c audio/extract.c
     audio/folder.c audio/format.c audio/front_end.c audio/manifest.c audio/mel.c audio/resample.c
     audio/segments.c audio/settings.c audio/sound.c audio/spectrum.c audio/statics.c)

@@ -120,6 +120,7 @@ static const tt_entry *partner_in(const joiner *j, const tt_member *member) {
 }
 
 static bool is_nearly_as_long(const joiner *j, const tt_member *member, int64_t excess) {
+    if (!j->clock) return false;
     bool is_computed = member->source.front_end || j->clock->source.front_end;
     return is_computed && llabs(excess) <= MOST_TRIMMED &&
            member->source.format->timing == TT_TIMED && j->clock->source.format->timing == TT_TIMED;
@@ -137,7 +138,7 @@ static verdict compare(joiner *j, const tt_entry *entry, const tt_member *member
     if (other->is_rejected) return EMPTY;
     if (!is_timed(j, member) || member == j->clock)
         return other->n_frames || source->format->timing == TT_UNTIMED ? KEPT : EMPTY;
-    uint32_t n_frames = (member->repeats ? entry : partner_in(j, j->clock))->n_frames;
+    uint32_t n_frames = (member->repeats || !j->clock ? entry : partner_in(j, j->clock))->n_frames;
     if (other->n_frames == (member->repeats ? 1 : n_frames)) return KEPT;
     if (!member->repeats && other->n_frames &&
         is_nearly_as_long(j, member, (int64_t)other->n_frames - n_frames))

@@ -7,10 +7,6 @@
 
 static const char *const cmvn_names[] = {"none", "mean", "meanVariance"};
 
-const char *tt_cmvn_name(tutti_cmvn_kind kind) {
-    return cmvn_names[kind];
-}
-
 const tt_input_front_end *tt_front_ends_find(const tt_front_ends *set, const char *input) {
     for (size_t i = 0; i < set->all.count; i++)
         if (strcmp(set->all.items[i].input, input) == 0) return &set->all.items[i];

@@ -22,9 +22,6 @@ typedef struct tt_front_ends {
     tt_arena arena;
 } tt_front_ends;
 
-/* As a config spells it. */
-const char *tt_cmvn_name(tutti_cmvn_kind kind);
-
 /* NULL if there is none. */
 const tt_input_front_end *tt_front_ends_find(const tt_front_ends *set, const char *input);
 /* Fails if the set has another one for that input. */

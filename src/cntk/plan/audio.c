@@ -9,7 +9,6 @@
 #include "cntk/plan/keys.h"
 #include "cntk/plan/stream.h"
 #include "data/audio/settings.h"
-#include "data/masks.h"
 
 enum { DEFAULT_MASKS = 2 };
 
@@ -65,8 +64,8 @@ tutti_mask_options tt_cntk_plan_masks(tt_block *stream, bool for_training) {
     tt_block *block = is_block ? tt_block_open(setting, TT_IN_MASKS) : NULL;
     const tt_setting *fraction = tt_block_get_own(block, "timeFraction");
     tutti_mask_options masks = {
-        .n_frequency_masks = read_count(block, "frequencyMasks", 0, TT_MOST_MASKS, DEFAULT_MASKS),
-        .n_time_masks = read_count(block, "timeMasks", 0, TT_MOST_MASKS, DEFAULT_MASKS),
+        .n_frequency_masks = read_count(block, "frequencyMasks", 0, INT32_MAX, DEFAULT_MASKS),
+        .n_time_masks = read_count(block, "timeMasks", 0, INT32_MAX, DEFAULT_MASKS),
         .frequency_width = read_count(block, "frequencyWidth", 1, INT32_MAX, 0),
         .time_width = read_count(block, "timeWidth", 1, INT32_MAX, 0),
         .time_fraction = tt_setting_real(fraction, TT_REAL_POSITIVE, 0),

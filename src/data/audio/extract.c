@@ -7,6 +7,7 @@
 typedef struct extractor {
     const tt_extraction *extraction;
     const tt_visitor *visitor;
+    tt_path_taker *reads;
     tt_front_end front_end;
     tt_cutter cutter;
     tt_waveform waveform;
@@ -17,7 +18,7 @@ typedef struct extractor {
 
 static tutti_status tell_of_file(const char *path, void *user) {
     const extractor *x = user;
-    return x->extraction->reads ? x->extraction->reads(path, x->visitor->user) : TUTTI_OK;
+    return x->reads(path, x->visitor->user);
 }
 
 static tutti_status take_clip(const tt_clip *clip, void *user) {
@@ -56,9 +57,10 @@ static tutti_status extract(extractor *x, tt_arena *arena) {
     return x->n_visited ? TUTTI_OK : TT_FAIL(TUTTI_ERR_DATA, "%s holds no usable audio", list);
 }
 
-tutti_status tt_extract_features(const tt_extraction *extraction, const tt_visitor *visitor) {
+tutti_status tt_extract_features(const tt_extraction *extraction, const tt_visitor *visitor,
+                                 tt_path_taker *reads) {
     tt_arena arena = {0};
-    extractor x = {extraction, visitor};
+    extractor x = {extraction, visitor, reads};
     tutti_status status = extract(&x, &arena);
     tt_waveform_free(&x.waveform);
     free(x.rows.items);
