@@ -8,7 +8,7 @@ import wave
 import numpy as np
 import pytest
 
-from harness import TUTTI, finish, run, start, tutti, write_htk
+from harness import READER, TUTTI, finish, run, start, tutti, write_htk
 
 LSTM = "train=[SimpleNetworkBuilder=[rnnType=LSTM; layerSizes=24:7:6:5; recurrentLayer=1]]"
 
@@ -235,3 +235,19 @@ def test_faults_of_audio_are_all_listed(corpus):
     result = check(corpus, settings, cwd=corpus.folder)
     assert_problems(result, *(rf"^wav.scp:{line}: " for line in range(2, 7)))
     assert result.column("data", "utterances") == [4]
+
+
+def test_commands_are_checked_against_models_that_are_yet_to_be_trained(corpus):
+    reader = READER.format(part="dev")
+    append(
+        corpus.config,
+        f"""adapt = [ action = adapt; origModelFileName = $OutputDir$/model.dnn; reader = {reader}
+            modelPath = $OutputDir$/adapted; SGD = [ maxEpochs = 1; learningRatesPerMB = 0.1 ] ]
+        write = [ action = write; outputPath = $OutputDir$/scores/dev; reader = {reader} ]""",
+    )
+    spoil(corpus, "test", "test01")
+    result = check(corpus, "command=train:adapt:write:test")
+    assert_problems(result, r"test.scp:2: ")
+    assert result.column("training", "command") == ["train", "adapt"]
+    assert result.column("data", "command") == ["train", "train", "adapt", "write", "test"]
+    assert not corpus.model.parent.exists()
