@@ -6,6 +6,7 @@ from pathlib import Path
 
 import checkpoint
 import features
+import from_python
 import lengths
 import memory
 import methods
@@ -21,6 +22,8 @@ SUMMARIES = {
     "steps": "whole training steps beside PyTorch (the default)",
     "bf16": "the same in bf16, beside fp32 and PyTorch's autocast",
     "reproducible": "what reproducible mode costs",
+    "python": "a step from Python, beside the same from C",
+    "leaks": "the memory that 10,000 Python trainers leave behind",
     "runs": "whole runs on files: speed, memory and the wait for the first step",
     "lengths": "time and memory per frame, for sequences of 100 to 10,000 frames",
     "data": "the reader: a slow disk, its speed, its index and its memory; needs 12 GB of disk",
@@ -39,7 +42,7 @@ def parse_arguments() -> argparse.Namespace:
     add = {name: benchmarks.add_parser(name, help=s).add_argument for name, s in SUMMARIES.items()}
     for name in ("steps", "bf16", "reproducible"):
         add[name]("--models", nargs="+", choices=list(steps.MODELS), default=list(steps.MODELS))
-    for name in ("steps", "bf16", "reproducible", "runs"):
+    for name in ("steps", "bf16", "reproducible", "python", "runs"):
         add[name]("--cores", nargs="+", type=int, default=[1, 2], help="threads, or workers")
         add[name]("--rounds", type=int, default=3, help="turns that each side takes")
     add["steps"]("--compile", action="store_true", help="also try torch.compile, which takes long")
@@ -68,6 +71,10 @@ def main() -> None:
             steps.in_bf16(args.models, args.cores, args.rounds)
         case "reproducible":
             steps.cost_of_reproducibility(args.models, args.cores, args.rounds)
+        case "python":
+            from_python.compare(args.cores, args.rounds)
+        case "leaks":
+            from_python.leaks()
         case "runs":
             runs.compare(args.cores, args.rounds, args.arguments)
         case "lengths":

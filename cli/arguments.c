@@ -18,6 +18,7 @@ const char help_text[] =
     "  tutti check CONFIG [key=value ...]         lists all problems of config and data\n"
     "  tutti bench [CONFIG [key=value ...]]       times a step, and predicts it on many workers\n"
     "  tutti doctor [OUTPUT_FOLDER] [-n WORKERS]  checks workers, network, folder and GPUs\n"
+    "  tutti launch [-n WORKERS] SCRIPT [...]     runs a Python script or a program on each\n"
     "  tutti info MODEL [--json]                  a model's nodes and history\n"
     "  tutti dump FILE [--json]                   a feature, label or audio file\n"
     "  tutti features DATA OUTPUT [--option ...]  filterbanks or MFCCs, as a Kaldi archive\n"
@@ -214,16 +215,24 @@ static void choose_tool(arguments *parsed, command tool, const char *name, const
         refuse(parsed, "use `tutti %s %s [--json]`", name, operand);
 }
 
+static void choose_launch(arguments *parsed) {
+    parsed->command = COMMAND_LAUNCH;
+    if (!parsed->program || parsed->json || parsed->allow_commands)
+        refuse(parsed, "use `tutti launch [-n WORKERS] [--threads T] SCRIPT [ARGUMENT ...]`");
+    for (char **at = parsed->program; at && *at; at++)
+        if (is(*at, ":")) refuse(parsed, "mpiexec cannot pass the argument ':' on to a script");
+}
+
 static void refuse_command(arguments *parsed, const char *name) {
     static const char *const planned[] = {"init", "decode", "export", "report"};
     for (size_t i = 0; i < sizeof planned / sizeof *planned; i++)
         if (is(name, planned[i])) refuse(parsed, "`tutti %s` is not in this version", name);
     if (strchr(name, '.') && access(name, F_OK) == 0)
         refuse(parsed, "unknown command '%s'; did you mean `tutti run %s`?", name, name);
-    refuse(
-        parsed,
-        "unknown command '%s'; the commands are run, check, bench, doctor, info, dump and features",
-        name);
+    refuse(parsed,
+           "unknown command '%s'; the commands are run, check, bench, doctor, launch, info, "
+           "dump and features",
+           name);
 }
 
 static void choose_command(arguments *parsed) {
@@ -236,6 +245,8 @@ static void choose_command(arguments *parsed) {
         choose_bench(parsed);
     else if (is(name, "doctor"))
         choose_doctor(parsed);
+    else if (is(name, "launch"))
+        choose_launch(parsed);
     else if (is(name, "info"))
         choose_tool(parsed, COMMAND_INFO, name, "MODEL");
     else if (is(name, "dump"))
@@ -252,9 +263,11 @@ static void choose_command(arguments *parsed) {
         parsed->profile || parsed->model || parsed->bits_per_s > 0 || parsed->latency_s > 0;
     if (has_bench_flag && parsed->command != COMMAND_BENCH)
         refuse(parsed, "--profile, --model, --link and --latency belong to `tutti bench`");
-    if ((parsed->restarts || parsed->rollback || parsed->max_time_s > 0) &&
-        parsed->command != COMMAND_RUN)
-        refuse(parsed, "--restarts, --rollback and --max-time belong to `tutti run`");
+    if (parsed->rollback && parsed->command != COMMAND_RUN)
+        refuse(parsed, "--rollback belongs to `tutti run`");
+    bool supervises = parsed->command == COMMAND_RUN || parsed->command == COMMAND_LAUNCH;
+    if ((parsed->restarts || parsed->max_time_s > 0) && !supervises)
+        refuse(parsed, "--restarts and --max-time belong to `tutti run` and `tutti launch`");
 }
 
 void arguments_parse(arguments *parsed, int argc, char **argv) {
@@ -268,9 +281,11 @@ void arguments_parse(arguments *parsed, int argc, char **argv) {
         parsed->command = COMMAND_FEATURES;
         return;
     }
-    for (char **at = parsed->given; *at; at++) {
+    for (char **at = parsed->given; *at && !parsed->program; at++) {
         if (**at == '-' && (*at)[1])
             take_flag(parsed, &at);
+        else if (parsed->n_words == 1 && is(parsed->words[0], "launch"))
+            parsed->program = at;
         else if (is(*at, ":")) /* mpiexec would start another program there */
             refuse(parsed, "stray ':'; write a list without spaces, as in command=train:test");
         else

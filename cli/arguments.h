@@ -9,6 +9,7 @@ typedef enum command {
     COMMAND_BENCH,
     COMMAND_CHECK,
     COMMAND_DOCTOR,
+    COMMAND_LAUNCH,
     COMMAND_INFO,
     COMMAND_DUMP,
     COMMAND_FEATURES,
@@ -25,7 +26,9 @@ typedef struct arguments {
     bool json, allow_commands;
     char **given; /* the whole line, after the program's name */
 
-    /* Of `run`; zeros where not given. */
+    char **program; /* of `launch`: it and its arguments, which are the end of `given` */
+
+    /* Of `run` and `launch`; zeros where not given. */
     int restarts;
     bool rollback;
     double max_time_s;

@@ -11,6 +11,7 @@
 #include "info.h"
 #include "launch.h"
 #include "run.h"
+#include "script.h"
 #include "spinning.h"
 #include "tutti/job.h"
 
@@ -32,6 +33,7 @@ static int perform(const arguments *parsed) {
     case COMMAND_DOCTOR:
     case COMMAND_BENCH: return must_launch(parsed) ? launch_workers(parsed) : run_worker(parsed);
     case COMMAND_CHECK: return finish_tool(check_config(parsed));
+    case COMMAND_LAUNCH: return launch_script(parsed);
     case COMMAND_INFO: return finish_tool(show_model(parsed->words[0], parsed->json));
     case COMMAND_DUMP:
         return finish_tool(dump_file(parsed->words[0], parsed->json, parsed->allow_commands));

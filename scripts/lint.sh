@@ -24,7 +24,7 @@ tidy() {
 }
 
 mapfile -t c_files < <(find bench cli examples include src tests -name '*.[ch]')
-mapfile -t python_files < <(find bench examples scripts -name '*.py')
+mapfile -t python_files < <(find bench examples python scripts -name '*.py')
 mapfile -t shell_files < <(grep -rlE '^#(!.*\b(ba)?sh$| shellcheck shell)' run .ci bench examples scripts)
 
 check includes "$python" scripts/check_includes.py

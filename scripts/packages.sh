@@ -4,7 +4,8 @@
 
 BUILD_PACKAGES=(gcc libc6-dev cmake ninja-build pkg-config libjansson-dev libxxhash-dev
     zlib1g-dev libsndfile1-dev libsoxr-dev libopenmpi-dev openmpi-bin)
-TEST_PACKAGES=(g++ libcmocka-dev python3-pytest python3-numpy python3-torch)
+TEST_PACKAGES=(g++ libcmocka-dev python3-pytest python3-numpy python3-torch
+    python3-cffi python3-mpi4py)
 LINT_PACKAGES=(libcmocka-dev clang-format clang-tidy libomp-dev shellcheck python3-mypy
     python3-numpy ruff)
 FUZZ_PACKAGES=(clang libclang-rt-dev libomp-dev llvm ccache python3)

@@ -31,6 +31,10 @@ typedef enum tutti_status {
 /* Why this thread's last call failed. Valid until its next call. */
 TUTTI_API const char *tutti_last_error(void);
 
+/* Makes `message` this thread's last error, and returns `status`. With it a failure of the caller's
+ * own reaches the other workers: tutti_job_close(job, tutti_fail(TUTTI_ERR_DATA, "no lexicon")). */
+TUTTI_API tutti_status tutti_fail(tutti_status status, const char *message);
+
 /* The library's version, such as "0.1.0". */
 TUTTI_API const char *tutti_version(void);
 

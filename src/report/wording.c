@@ -64,9 +64,17 @@ static void word_epoch_start(tt_text *line, const tutti_event *event) {
                    event->epoch, event->learning_rate, event->momentum, time_constant);
 }
 
+/* A loop of the caller's own need not say how many epochs it plans. */
+static void word_epoch(tt_text *line, const char *before, const tutti_event *event) {
+    tt_text_format(line, "%sEpoch[%2" PRIu32, before, event->epoch);
+    if (event->n_epochs) tt_text_format(line, " of %" PRIu32, event->n_epochs);
+    tt_text_format(line, "]");
+}
+
 static void word_training_progress(tt_text *line, const tutti_event *event) {
-    tt_text_format(line, " Epoch[%2" PRIu32 " of %" PRIu32 "]-Minibatch[%4" PRIu64 "-%4" PRIu64,
-                   event->epoch, event->n_epochs, event->first_minibatch, event->last_minibatch);
+    word_epoch(line, " ", event);
+    tt_text_format(line, "-Minibatch[%4" PRIu64 "-%4" PRIu64, event->first_minibatch,
+                   event->last_minibatch);
     if (event->samples_due)
         tt_text_format(line, ", %.2f%%",
                        fmin(100, 100 * (double)event->samples_done / (double)event->samples_due));
@@ -86,8 +94,8 @@ static void word_evaluation(tt_text *line, const tutti_event *event) {
 
 static void word_epoch_end(tt_text *line, const tutti_event *event) {
     bool is_training = event->kind == TUTTI_EVENT_EPOCH;
-    tt_text_format(line, "Finished Epoch[%2" PRIu32 " of %" PRIu32 "]: [%s] ", event->epoch,
-                   event->n_epochs, is_training ? "Training" : "Validate");
+    word_epoch(line, "Finished ", event);
+    tt_text_format(line, ": [%s] ", is_training ? "Training" : "Validate");
     word_scores(line, event, false);
     if (!is_training) return;
     /* CNTK holds the rate as a float, which shows in the last digits. */
