@@ -27,9 +27,11 @@ static void *keep_watch(void *argument) {
     tt_vitals vitals;
     tt_vitals_init(&vitals);
     tt_process_overlook_thread();
-    for (double interval = 0.05; rest(sentry, interval); interval = tt_pulse_interval(pulse)) {
+    double interval = 0.05; /* by then the caller has set its timeout */
+    while (rest(sentry, interval)) {
         double before = vitals.stuck_s, timeout = pulse->timeout;
         tt_vitals_update(&vitals, pulse, interval);
+        interval = tt_pulse_interval(pulse);
         double next = before < tt_pulse_patience(pulse) ? tt_pulse_patience(pulse) : timeout;
         if (before >= next || vitals.stuck_s < next) continue;
         tutti_status status = tt_vitals_report(&vitals, 0, TT_IS_STUCK, vitals.stuck_s, timeout);

@@ -30,5 +30,5 @@ void tt_finding_add_field(tt_finding *finding, const char *format, ...) {
     size_t length = strlen(finding->fields);
     if (length + 1 + strlen(member) >= sizeof finding->fields) return;
     finding->fields[length] = ',';
-    strcpy(finding->fields + length + 1, member);
+    memcpy(finding->fields + length + 1, member, strlen(member) + 1);
 }

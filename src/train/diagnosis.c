@@ -126,7 +126,7 @@ static void add_name(inquiry *q, size_t sample) {
     for (size_t i = 0; i < q->n_names; i++)
         if (strcmp(q->names[i], name) == 0) return;
     q->has_more = q->n_names == MOST_NAMES;
-    if (!q->has_more) strcpy(q->names[q->n_names++], name);
+    if (!q->has_more) memcpy(q->names[q->n_names++], name, sizeof name);
 }
 
 /* Halves part `index` of `count` down to the single samples that go wrong by themselves. */
