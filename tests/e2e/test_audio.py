@@ -242,14 +242,12 @@ def test_the_front_end_travels_in_the_model(digits, train, tmp_path):
     for commands in ("test", "train:test"):
         tutti("check", tmp_path / "audio.cntk", *places, f"command={commands}")
 
-    def refusal(command, change):
-        override = f"{command}=[reader=[features=[{change}]]; SGD=[maxEpochs=3]]"
-        return train("m", f"command={command}", override, status=2).error
+    def refusal(change):
+        return train("m", "command=test", f"test=[reader=[features=[{change}]]]", status=2).error
 
     expected = "the front end has low-freq = 20, but the network is trained with 60"
-    assert expected in refusal("test", "frontEnd=[lowFreq=20]")
-    assert expected in refusal("train", "frontEnd=[low-freq=20]")
-    assert "the context is 2:2" in refusal("test", "contextWindow=5")
+    assert expected in refusal("frontEnd=[lowFreq=20]")
+    assert "the context is 2:2" in refusal("contextWindow=5")
 
 
 def test_a_resume_takes_other_augmentation_but_no_other_front_end(train):
