@@ -26,6 +26,12 @@ foreach(scenario sequences_reproducible sequences_shared batch_norm sequences_me
 endforeach()
 add_scenario(sequences_refused 1 vader)
 
+add_scenario_program(faults)
+add_scenario(faults_by_rule 1 vader)
+foreach(scenario faults_in_step fault_under_asgd fault_under_async_elastic)
+    add_scenario(${scenario} 2 vader)
+endforeach()
+
 # These train to convergence, which takes the sanitizers down no path that the others do not.
 if(TUTTI_SANITIZE)
     return()
@@ -34,9 +40,3 @@ add_scenario_program(reversal)
 target_sources(test_train_reversal PRIVATE toy.c)
 add_scenario(reversal_alone 1 vader FIXTURES_SETUP reversal)
 add_scenario(reversal_together 4 vader FIXTURES_REQUIRED reversal)
-
-add_scenario_program(faults)
-add_scenario(faults_by_rule 1 vader)
-foreach(scenario faults_in_step fault_under_asgd fault_under_async_elastic)
-    add_scenario(${scenario} 2 vader)
-endforeach()
