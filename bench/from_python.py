@@ -18,14 +18,16 @@ def run_script(threads: int, *arguments: object) -> Any:
 def compare(cores: list[int], rounds: int) -> None:
     model = steps.MODELS["small"]
     print(f"{cpu_name()}; the median of {rounds} turns\n")
-    print_header("threads", "C, samples/s", "Python, samples/s", "ratio")
+    print_header("threads", "C, samples/s", "Python, samples/s", "ratio", "of single turns")
     for threads in cores:
         turns = [
             (steps.time_tutti(model, threads), run_script(threads, model.timed_rounds))
             for _ in range(rounds)
         ]
         c, python = (steps.median_speed(list(side)) for side in zip(*turns, strict=True))
-        print_row(threads, f"{c:,.0f}", f"{python:,.0f}", f"{python / c:.1%}")
+        ratios = sorted(b["samples_per_s"] / a["samples_per_s"] for a, b in turns)
+        spread = f"{ratios[0]:.0%} to {ratios[-1]:.0%}"
+        print_row(threads, f"{c:,.0f}", f"{python:,.0f}", f"{python / c:.1%}", spread)
 
 
 def leaks() -> None:

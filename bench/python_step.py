@@ -5,6 +5,7 @@ python_step.py STEPS trainers   or makes, steps and drops so many trainers
 """
 
 import ctypes
+import gc
 import json
 import statistics
 import sys
@@ -50,6 +51,7 @@ class Heap(ctypes.Structure):
 
 def memory_in_use() -> tuple[int, int]:
     """The bytes that malloc has given out, and the number of Python's own allocations."""
+    gc.collect()
     mallinfo = ctypes.CDLL(None).mallinfo2
     mallinfo.restype = Heap
     counts = mallinfo().counts

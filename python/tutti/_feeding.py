@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence, Sized
+from collections.abc import Collection, Iterable, Mapping, Sequence, Sized
 from typing import Any
 
 import numpy as np
@@ -112,9 +112,21 @@ class Batch:
     def __init__(self, arrays: Sequence[tuple[Any, Array, list[int] | None]], local: bool) -> None:
         self._kept: list[Any] = []
         fields = [self._describe(*array) for array in arrays]
-        self._kept.append(ffi.new("tutti_array[]", fields))
-        own = {"arrays": self._kept[-1], "n_arrays": len(fields), "is_local": bool(local)}
+        self.arrays = ffi.new("tutti_array[]", fields)
+        own = {"arrays": self.arrays, "n_arrays": len(fields), "is_local": bool(local)}
         self.pointer = ffi.new("tutti_batch *", own)
+
+    def point_to(self, arrays: Iterable[Array]) -> None:
+        """Takes other arrays of the same form."""
+        self._kept = [ffi.from_buffer(array) for array in arrays]
+        for i, address in enumerate(self._kept):
+            self.arrays[i].data = address
+
+    def reads_in_place(self, arrays: Collection[Array]) -> bool:
+        return len(arrays) == len(self.arrays) and all(
+            not own.lengths and own.data == ffi.cast("void *", array.ctypes.data)
+            for own, array in zip(self.arrays, arrays, strict=True)
+        )
 
     def _describe(self, name: Any, rows: Array, lengths: list[int] | None) -> dict[str, Any]:
         fields = {"name": name, "data": _arrays.address(rows), "type": _arrays.TYPES[rows.dtype]}
@@ -132,6 +144,7 @@ class Feeder:
         self._names = dict(names)
         self._c_names = {node: ffi.new("char[]", encode(n, "a name")) for node, n in names.items()}
         self._by_name = {name.lower(): node for node, name in names.items()}
+        self._last: tuple[object, Batch] | None = None
 
     def resolve(self, data: Data) -> dict[Node, Any]:
         """The data by input. What is for other inputs, such as labels in inference, is dropped."""
@@ -166,6 +179,23 @@ class Feeder:
 
     def batch(self, items: Mapping[Node, Any], local: bool = False) -> Batch:
         return Batch([self._pack(node, values) for node, values in items.items()], local)
+
+    def next_batch(self, data: Data, local: bool) -> Batch:
+        """For one thread at a time. Data of the same form as the last is not examined again.
+
+        A step leaves none of the interpreter in the processor's cache, so each line here counts.
+        """
+        form = type(data) is dict and [
+            type(x) is np.ndarray and (key, x.dtype, x.shape, x.flags.num, local)
+            for key, x in data.items()
+        ]
+        if self._last and form == self._last[0]:
+            self._last[1].point_to(data.values())
+            return self._last[1]
+        batch = self.batch(self.items(data), local)
+        can_repeat = form and all(form) and batch.reads_in_place(data.values())
+        self._last = (form, batch) if can_repeat else None
+        return batch
 
     def _pack(self, node: Node, items: Any) -> tuple[Any, Array, list[int] | None]:
         name = self._names[node]

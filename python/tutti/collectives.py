@@ -47,7 +47,7 @@ def _agree_on_form(handle: Any, array: Array | None) -> tuple[tuple[int, ...], A
     return tuple(shape), np.dtype(dtype)
 
 
-def _update(nodes: list[Stored], collective: Callable[[Array], Array]) -> None:
+def _update(nodes: list[Stored], collective: Callable[[Array], Any]) -> None:
     job.barrier()  # a worker that is out of data takes empty steps, which change the values
     for node in nodes:
         node.value = collective(node._get(np.float64))

@@ -15,7 +15,7 @@ _STRING = ffi.typeof("char *")
 _KINDS = {value: name for name, value in enumerators(ffi.typeof("tutti_event_kind")).items()}
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Figures:
     """Means over the samples of all workers, and the same on each.
 
@@ -34,9 +34,8 @@ class Figures:
     scores: dict[str, float] = field(default_factory=dict)
 
 
-def figures_from(figures: Any) -> Figures:
-    scores = [figures.scores[i] for i in range(figures.n_scores)]
-    means = {text(score.name): score.mean for score in scores}
+def figures_from(figures: Any, names: list[str]) -> Figures:
+    means = {name: figures.scores[i].mean for i, name in enumerate(names)}
     return Figures(figures.samples, figures.loss, figures.metric, figures.step, means)
 
 

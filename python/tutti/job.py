@@ -18,6 +18,7 @@ from ._options import Options
 from .errors import Stopped, TrainingWarning, UsageError
 from .events import Event, Listener
 
+_TICK = lib.TUTTI_EVENT_TICK
 _ALWAYS_SHOWN = (lib.TUTTI_EVENT_START, lib.TUTTI_EVENT_NOTE)
 
 
@@ -97,6 +98,8 @@ class Job:
         check(lib.TUTTI_OK)
 
     def _hear(self, event: Any, _user: Any) -> None:
+        if event.kind == _TICK and not self.is_stoppable:
+            return  # the bar would run into what the script prints between its steps
         try:
             self._pass_on(event)
         except BaseException:
@@ -105,8 +108,8 @@ class Job:
             raise
 
     def _pass_on(self, event: Any) -> None:
-        if event.kind == lib.TUTTI_EVENT_TICK:
-            if self.is_stoppable and self._listeners is None:
+        if event.kind == _TICK:
+            if self._listeners is None:
                 lib.tutti_console_listen(event, self._console)
             return
         if event.kind == lib.TUTTI_EVENT_WARNING:

@@ -111,6 +111,8 @@ class Trainer:
             self._options[name] = list(value) if isinstance(value, (tuple, np.ndarray)) else value
         self._listeners = None if progress is None else _listed(progress, callable, "progress")
         self._scores = {network.names[node]: network.numbers[node] for node in scores}
+        self._names = [network.names[node] for node in scores]
+        self._found = ffi.new("tutti_figures *")
         self._has_metric = metric is not None
         self._feeder = Feeder({node: network.names[node] for node in network.inputs})
         self._statistics = [node for node in network.nodes if node.op == "mean"]
@@ -148,10 +150,9 @@ class Trainer:
             check(function(self._pointer(), *arguments))
 
     def _figures(self, function: Any, *arguments: Any) -> Figures:
-        figures = ffi.new("tutti_figures *")
         with self._job.turn(self._listeners):
-            check(function(self._pointer(), *arguments, figures))
-            return figures_from(figures)
+            check(function(self._pointer(), *arguments, self._found))
+            return figures_from(self._found, self._names)
 
     def _cadence(self) -> dict[str, Any]:
         """How often the first printer wants to hear of progress."""
@@ -191,8 +192,10 @@ class Trainer:
         different numbers of calls: one that has run out takes empty steps at its next collective
         call, or at its exit.
         """
-        batch = self._feeder.batch(self._feeder.items(data), local)
-        return self._figures(lib.tutti_trainer_step, batch.pointer)
+        with self._job.turn(self._listeners):
+            batch = self._feeder.next_batch(data, local)
+            check(lib.tutti_trainer_step(self._pointer(), batch.pointer, self._found))
+            return figures_from(self._found, self._names)
 
     def fit(
         self,

@@ -100,6 +100,17 @@ def test_every_kind_of_array_trains_alike(tmp_path):
     assert_allclose(results, [results[0]] * len(forms), atol=1e-6)
 
 
+def test_steps_on_arrays_of_one_form_read_each_anew():
+    results = []
+    for convert in (np.array, np.ndarray.tolist, np.asfortranarray):
+        net = Classifier()
+        trainer = net.trainer()
+        for seed, n in enumerate([4, 4, 4, 5, 4]):
+            trainer.step({name: convert(values) for name, values in rows(n, seed).items()})
+        results.append(net.values())
+    assert_array_equal(results[1:], [results[0]] * 2)
+
+
 def test_fit_takes_each_sample_once_in_an_epoch():
     seen = []
     spy = tutti.custom_op("spy", lambda x: seen.append(x[:, 0].tolist()) or x)
@@ -255,7 +266,7 @@ def test_other_threads_run_during_a_step():
     try:
         thread.start()
         while thread.is_alive() and not seen:
-            if sys._current_frames()[thread.ident].f_code.co_name == "_figures":
+            if sys._current_frames()[thread.ident].f_code.co_name == "step":
                 seen.append(True)
             thread.join(0.001)
     finally:
