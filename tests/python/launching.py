@@ -1,5 +1,6 @@
 """Running Python scripts on workers, with the package and the library of this checkout."""
 
+import signal
 import sys
 
 import harness
@@ -13,9 +14,15 @@ ENVIRONMENT = {
 }
 
 
+def heed_ctrl_c():
+    """A shell has its background jobs ignore it, and the tests may be one."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def start(workers, script, *arguments, cwd=None):
-    command = [harness.TUTTI, "launch", "-n", workers, script, *arguments]
-    return harness.start(command, cwd, ENVIRONMENT)
+    """With None for `workers`, there is no launcher."""
+    launcher = [harness.TUTTI, "launch", "-n", workers] if workers else [sys.executable]
+    return harness.start([*launcher, script, *arguments], cwd, ENVIRONMENT, preexec_fn=heed_ctrl_c)
 
 
 def launch(workers, script, *arguments, cwd=None, status=0):

@@ -4,7 +4,6 @@ import importlib.util
 import multiprocessing
 import os
 import signal
-import sys
 import textwrap
 
 import pytest
@@ -60,9 +59,9 @@ def test_workers_that_end_at_different_calls_are_told(script):
 @pytest.mark.parametrize(
     ("workers", "number", "path", "status"),
     [
-        (1, signal.SIGINT, None, -signal.SIGINT),
+        (None, signal.SIGINT, None, -signal.SIGINT),
         (2, signal.SIGINT, "model", 75),
-        (1, signal.SIGTERM, "model", 75),
+        (None, signal.SIGTERM, "model", 75),
     ],
 )
 def test_a_signal_stops_fit(script, tmp_path, workers, number, path, status):
@@ -76,10 +75,7 @@ def test_a_signal_stops_fit(script, tmp_path, workers, number, path, status):
         trainer.fit(reader, epoch_size=10**12, path={path!r})
     """)
     networks.write_ctf(tmp_path / "a.ctf")
-    if workers == 1:
-        process = harness.start([sys.executable, file], tmp_path, launching.ENVIRONMENT)
-    else:
-        process = launching.start(workers, file, cwd=tmp_path)
+    process = launching.start(workers, file, cwd=tmp_path)
     assert process.stdout.readline() == b"training\n"
     process.send_signal(number)
     errors = harness.finish(process, status).stderr
