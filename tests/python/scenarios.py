@@ -1,4 +1,4 @@
-"""What test_scripts_on_workers.py runs on each worker. Starting them is slow, so one launch holds many.
+"""What the tests run on each worker. Starting workers is slow, so one launch holds many.
 
 scenarios.py NAME...    leaves each worker's results in the working directory
 """
