@@ -1,4 +1,4 @@
-#include "data/writer.h"
+#include "data/writers/writer.h"
 
 #include "api/check.h"
 

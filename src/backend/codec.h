@@ -7,7 +7,7 @@
 #include "backend/instruction.h"
 #include "base/bytes.h"
 
-typedef enum tt_format {
+typedef enum tt_code_format {
     /* Each column x of a matrix becomes two floats (a, b), and a code of `bits` for each value.
      *   1 bit:  the code is 1 where x >= 0. It decodes to b, the mean of those values, and a 0 to
      * a, the mean of the others. About the mean: with m = mean x and d = mean |x - m|, the code is
@@ -23,12 +23,12 @@ typedef enum tt_format {
      * for a value that is not finite; or, if it is shorter and all are finite, a list: a word for
      * each quantum, in order: the value's index, and TT_MINUS. */
     TT_FORMAT_QUANTA
-} tt_format;
+} tt_code_format;
 
 enum { TT_FORMAT_COUNT = TT_FORMAT_QUANTA + 1 };
 
 typedef struct tt_code {
-    tt_format format;
+    tt_code_format format;
     unsigned bits; /* 1, 2, 4 or 8 */
     bool about_mean;
     double threshold;

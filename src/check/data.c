@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "data/formats/text.h"
+#include "data/index/survey.h"
 #include "data/reader.h"
-#include "data/survey.h"
 
 static const double PERIODS_IN_AN_HOUR = 36e9, USUAL_PERIOD = 1e5; /* in units of 100 ns */
 

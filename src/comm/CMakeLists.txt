@@ -1,8 +1,7 @@
 target_sources(libtutti PRIVATE
-    background.c lookout.c process.c pulse.c sentry.c
-    centre.c collective.c comm.c cores.c courier.c desk.c lanes.c launcher.c messages.c roster.c
-    sum.c teams.c thread.c transport.c watch.c)
-target_sources(libtutti PRIVATE arrays.c shared.c)
+    arrays.c background.c centre.c collective.c comm.c cores.c courier.c desk.c lanes.c launcher.c
+    messages.c roster.c shared.c sum.c teams.c thread.c transport.c
+    health/lookout.c health/process.c health/pulse.c health/sentry.c health/watch.c)
 
 set(MPI_DETERMINE_LIBRARY_VERSION ON)
 find_package(MPI 3 COMPONENTS C)

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "comm/courier.h"
+#include "comm/health/sentry.h"
 #include "comm/launcher.h"
 #include "comm/roster.h"
-#include "comm/sentry.h"
 
 struct tt_comm {
     tutti_job_info info;

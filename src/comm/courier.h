@@ -4,7 +4,7 @@
 
 #include "comm/collective.h"
 #include "comm/desk.h"
-#include "comm/pulse.h"
+#include "comm/health/pulse.h"
 #include "comm/transport.h"
 
 typedef struct tt_courier tt_courier;

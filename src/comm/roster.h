@@ -4,7 +4,7 @@
 
 #include "base/arena.h"
 #include "comm/cores.h"
-#include "comm/watch.h"
+#include "comm/health/watch.h"
 
 typedef struct tt_seat {
     uint64_t build;

@@ -6,7 +6,7 @@
 
 #include "comm/courier.h"
 #include "comm/desk.h"
-#include "comm/watch.h"
+#include "comm/health/watch.h"
 
 enum { TT_QUEUE_SIZE = 256 };
 

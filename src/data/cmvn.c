@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "data/location.h"
+#include "data/io/location.h"
 #include "data/tables/walk.h"
 
 #define LEAST_VARIANCE 1e-20

@@ -2,13 +2,13 @@
 
 #include <stdlib.h>
 
-#include "data/fingerprint.h"
-#include "data/footprint.h"
 #include "data/hash.h"
-#include "data/prefetch.h"
-#include "data/rehearsal.h"
-#include "data/screen.h"
-#include "data/survey.h"
+#include "data/index/fingerprint.h"
+#include "data/index/screen.h"
+#include "data/index/survey.h"
+#include "data/loading/footprint.h"
+#include "data/loading/prefetch.h"
+#include "data/order/rehearsal.h"
 
 /* Far beyond any training, and low enough that no sum of positions overflows. */
 #define LAST_POSITION (UINT64_C(1) << 62)

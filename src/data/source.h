@@ -8,7 +8,7 @@
 #include "base/arena.h"
 #include "base/array.h"
 #include "base/notice.h"
-#include "data/files.h"
+#include "data/io/files.h"
 #include "data/keys.h"
 #include "tutti/reader.h"
 

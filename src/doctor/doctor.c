@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "comm/pulse.h"
+#include "comm/health/pulse.h"
 #include "doctor/findings.h"
 #include "train/job.h"
 

@@ -10,7 +10,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include "comm/pulse.h"
+#include "comm/health/pulse.h"
 #include "doctor/findings.h"
 #include "train/job.h"
 

@@ -3,8 +3,8 @@
 #ifndef TUTTI_TRAIN_ADJUST_H
 #define TUTTI_TRAIN_ADJUST_H
 
+#include "train/checkpoints/snapshot.h"
 #include "train/epoch.h"
-#include "train/snapshot.h"
 
 enum { TT_MOST_REMEMBERED_RATES = 32 };
 

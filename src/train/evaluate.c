@@ -1,6 +1,6 @@
 #include "train/evaluate.h"
 
-#include "train/agreement.h"
+#include "train/health/agreement.h"
 
 enum { DEFAULT_MINIBATCH = 1024 };
 

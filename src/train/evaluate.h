@@ -3,7 +3,7 @@
 #define TUTTI_TRAIN_EVALUATE_H
 
 #include "train/meter.h"
-#include "train/runner.h"
+#include "train/program/runner.h"
 
 /* `limit` samples, but at most one pass; 0 for a whole one. */
 static inline uint64_t tt_within_one_pass(const tutti_reader *reader, uint64_t limit) {

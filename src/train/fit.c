@@ -5,8 +5,8 @@
 #include <stdio.h>
 
 #include "train/adjust.h"
-#include "train/agreement.h"
-#include "train/rollback.h"
+#include "train/checkpoints/rollback.h"
+#include "train/health/agreement.h"
 #include "train/statistics.h"
 #include "train/validation.h"
 

@@ -2,8 +2,8 @@
 #ifndef TUTTI_TRAIN_STATISTICS_H
 #define TUTTI_TRAIN_STATISTICS_H
 
-#include "train/feeds.h"
 #include "train/job.h"
+#include "train/program/feeds.h"
 
 /* Collective. Sets all of the model's statistics from one pass, which the workers share. */
 TT_MUST_USE tutti_status tt_measure_statistics(tutti_model *model, tutti_job *job,

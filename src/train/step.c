@@ -7,7 +7,7 @@
 
 #include "base/clock.h"
 #include "base/random.h"
-#include "train/diagnosis.h"
+#include "train/health/diagnosis.h"
 
 static size_t count_parts(const tutti_trainer *t, size_t n_rows) {
     size_t parts = tt_min(t->options.sub_minibatches, n_rows);

@@ -2,7 +2,7 @@
 #ifndef TUTTI_TRAIN_TEACHER_H
 #define TUTTI_TRAIN_TEACHER_H
 
-#include "train/runner.h"
+#include "train/program/runner.h"
 #include "tutti/trainer.h"
 
 typedef struct tt_teacher {

@@ -2,7 +2,7 @@
 #ifndef TUTTI_TRAIN_TOTALS_H
 #define TUTTI_TRAIN_TOTALS_H
 
-#include "train/witness.h"
+#include "train/health/witness.h"
 
 enum { TT_MAX_SCORES = 15 };
 

@@ -7,9 +7,9 @@
 #include "base/clock.h"
 #include "base/random.h"
 #include "base/schedule.h"
-#include "train/checkpoint.h"
+#include "train/checkpoints/checkpoint.h"
+#include "train/checkpoints/settings.h"
 #include "train/running.h"
-#include "train/settings.h"
 #include "train/step.h"
 
 enum { DEFAULT_MINIBATCH = 256 };

@@ -3,12 +3,12 @@
 #ifndef TUTTI_TRAIN_TRAINER_H
 #define TUTTI_TRAIN_TRAINER_H
 
-#include "train/carried.h"
-#include "train/collapse.h"
-#include "train/divergence.h"
-#include "train/groups.h"
+#include "train/health/collapse.h"
+#include "train/health/divergence.h"
+#include "train/learners/groups.h"
 #include "train/meter.h"
-#include "train/part.h"
+#include "train/program/carried.h"
+#include "train/program/part.h"
 #include "train/teacher.h"
 
 /* Under asynchronous methods, the figures of a step are awaited only so many steps later. */
@@ -50,7 +50,7 @@ struct tutti_trainer {
     tt_epoch_position epoch;
     uint64_t methods_have_begun; /* this epoch; not so in a warm start */
     tt_carried carried;
-    json_t *settings; /* as train/settings.h words the options */
+    json_t *settings; /* as train/checkpoints/settings.h words the options */
 
     /* From tt_trainer_bind. */
     tt_runner runner;

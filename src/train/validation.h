@@ -2,7 +2,7 @@
 #ifndef TUTTI_TRAIN_VALIDATION_H
 #define TUTTI_TRAIN_VALIDATION_H
 
-#include "train/run_files.h"
+#include "train/checkpoints/run_files.h"
 
 /* The means of the first two scores: the loss and the metric. */
 typedef struct tt_figures {

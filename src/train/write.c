@@ -1,7 +1,7 @@
 /* Runs a model over whole utterances, and hands the values of some nodes to their writers. */
 #include <stdlib.h>
 
-#include "data/writer.h"
+#include "data/writers/writer.h"
 #include "train/evaluate.h"
 
 enum { DEFAULT_MINIBATCH = 2048 };

@@ -4,8 +4,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "data/corpus.h"
 #include "data/fixtures.h"
+#include "data/index/corpus.h"
 
 #define LABELS "#!MLF!#\nu\n0 1 a\n1 3 b\n.\nv\n0 2 b\n.\n"
 

@@ -5,7 +5,7 @@
 #include <zlib.h>
 
 #include "base/text.h"
-#include "data/corpus.h"
+#include "data/index/corpus.h"
 #include "data/sounds.h"
 
 enum { SECOND = 16000 };

@@ -7,8 +7,8 @@
 
 #include "base/text.h"
 #include "data/formats/keyed.h"
-#include "data/location.h"
-#include "data/spool.h"
+#include "data/io/location.h"
+#include "data/io/spool.h"
 #include "fixtures.h"
 
 static tt_arena arena;

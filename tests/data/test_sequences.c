@@ -3,8 +3,8 @@
 
 #include "base/random.h"
 #include "base/text.h"
-#include "data/corpus.h"
 #include "data/fixtures.h"
+#include "data/index/corpus.h"
 
 enum { N_SEEDS = 24, WINDOW = 16384 };
 

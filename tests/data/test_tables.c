@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "data/corpus.h"
-#include "data/writer.h"
+#include "data/index/corpus.h"
+#include "data/writers/writer.h"
 #include "fixtures.h"
 
 enum { N_ENTRIES = 30, N_FRAMES = 200, DIM = 8, N_VALUES = N_FRAMES * DIM };

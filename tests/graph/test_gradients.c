@@ -5,7 +5,7 @@
 #include "graph/op.h"
 #include "support/network.h"
 #include "support/support.h"
-#include "train/runner.h"
+#include "train/program/runner.h"
 
 enum { ROWS = 7, DIM = 6 };
 static const uint32_t starts[] = {0, 2, 3, ROWS}, text_starts[] = {0, 1, 1, 3};

@@ -4,7 +4,7 @@
 #include "graph/op.h"
 #include "support/network.h"
 #include "support/support.h"
-#include "train/runner.h"
+#include "train/program/runner.h"
 
 static tutti_node along(tutti_graph *graph, const char *name, size_t dim, const char *axis) {
     tutti_node node = 0;

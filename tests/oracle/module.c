@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "graph/op.h"
-#include "train/runner.h"
+#include "train/program/runner.h"
 
 enum { MOST_STREAMS = 32, MOST_PIECES = 64 };
 

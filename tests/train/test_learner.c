@@ -1,7 +1,7 @@
 /* A learner by itself, on two tensors of four values, with gradients that the test supplies. */
 #include "support/network.h"
 #include "support/support.h"
-#include "train/learner.h"
+#include "train/learners/learner.h"
 
 enum { COUNT = 4 };
 

@@ -7,7 +7,7 @@
 #include "methods.h"
 #include "rig.h"
 #include "support/ranks.h"
-#include "train/checkpoint.h"
+#include "train/checkpoints/checkpoint.h"
 
 enum { SYNCHRONOUS = TT_COUNT(methods) - 3 };
 

@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "data/audio/extract.h"
-#include "data/inputs.h"
 #include "data/tables/specifier.h"
-#include "data/writer.h"
+#include "data/writers/inputs.h"
+#include "data/writers/writer.h"
 
 typedef struct archiving {
     const char *output;

@@ -4,7 +4,7 @@
 #define TUTTI_DATA_AUDIO_CLIPS_H
 
 #include "data/audio/settings.h"
-#include "data/location.h"
+#include "data/io/location.h"
 
 /* An utterance: a recording, or a part of one. */
 typedef struct tt_clip {

@@ -6,7 +6,7 @@
 #include "data/audio/clips.h"
 #include "data/audio/front_end.h"
 #include "data/audio/sound.h"
-#include "data/spool.h"
+#include "data/io/spool.h"
 
 /* What a clip takes of its file. */
 typedef struct tt_span {

@@ -3,8 +3,8 @@
 #define TUTTI_DATA_AUDIO_EXTRACT_H
 
 #include "data/audio/settings.h"
-#include "data/command.h"
 #include "data/inspect.h"
+#include "data/io/command.h"
 
 typedef struct tt_extraction {
     const char *list; /* any of audio/clips.h */

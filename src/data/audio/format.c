@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "data/audio/cutter.h"
-#include "data/augment.h"
 #include "data/cmvn.h"
+#include "data/loading/augment.h"
 
 typedef struct audio {
     tt_front_end front_end;

@@ -4,10 +4,10 @@
 #ifndef TUTTI_DATA_CHOOSERS_CHOOSER_H
 #define TUTTI_DATA_CHOOSERS_CHOOSER_H
 
-#include "data/order.h"
-#include "data/pack.h"
-#include "data/sequence_order.h"
-#include "data/window.h"
+#include "data/loading/pack.h"
+#include "data/loading/window.h"
+#include "data/order/order.h"
+#include "data/order/sequence_order.h"
 
 /* What outlasts a plan. */
 typedef struct tt_orders {

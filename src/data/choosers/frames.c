@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "data/choosers/chooser.h"
-#include "data/shuffle.h"
+#include "data/order/shuffle.h"
 
 typedef struct frames {
     const tt_corpus *corpus;

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "data/balance.h"
 #include "data/choosers/supply.h"
+#include "data/order/balance.h"
 
 /* So many sequences of each lane wait, for a slot to find one of its own lanes among them. */
 enum { WAITING_PER_LANE = 4 };

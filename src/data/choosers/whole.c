@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "data/balance.h"
 #include "data/choosers/supply.h"
-#include "data/shuffle.h"
+#include "data/order/balance.h"
+#include "data/order/shuffle.h"
 
 /* Larger pools would group better, but the same sequences would meet in every pass. */
 enum { POOL_MINIBATCHES = 16, POOLS_IN_WINDOW = 4 };

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "data/location.h"
+#include "data/io/location.h"
 
 typedef struct walk {
     tt_keyed_list *list; /* gets every key, and without a `take` also the rest */

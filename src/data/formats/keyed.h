@@ -11,8 +11,8 @@ typedef struct tt_keyed_line {
     uint64_t number;
 } tt_keyed_line;
 
-/* Calls `take` on each line of a location (data/location.h), and puts the path and line before its
- * failure. The line is valid during the call. A repeated key is an error. */
+/* Calls `take` on each line of a location (data/io/location.h), and puts the path and line before
+ * its failure. The line is valid during the call. A repeated key is an error. */
 typedef tutti_status tt_keyed_taker(tt_keyed_line *line, void *user);
 TT_MUST_USE tutti_status tt_each_keyed_line(tutti_path location, bool allow_commands,
                                             tt_keyed_taker *take, void *user);

@@ -6,7 +6,7 @@
 #include "base/number.h"
 #include "data/formats/htk.h"
 #include "data/formats/text.h"
-#include "data/location.h"
+#include "data/io/location.h"
 
 /* Cuts a final `[first,last]` off the text. */
 static tutti_status cut_range(char *text, tt_scp_line *line) {

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
-#include "data/location.h"
+#include "data/io/location.h"
 #include "data/tables/object.h"
 
 enum { LONGEST_SAMPLE = 8192 };

@@ -3,8 +3,8 @@
 #ifndef TUTTI_DATA_TABLES_OPENER_H
 #define TUTTI_DATA_TABLES_OPENER_H
 
-#include "data/location.h"
-#include "data/spool.h"
+#include "data/io/location.h"
+#include "data/io/spool.h"
 #include "data/tables/scanner.h"
 
 typedef struct tt_opener {

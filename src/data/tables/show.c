@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/file.h"
-#include "data/location.h"
+#include "data/io/location.h"
 #include "data/tables/format.h"
 #include "data/tables/layout.h"
 #include "data/tables/specifier.h"

@@ -1,7 +1,7 @@
 #include "data/tables/stream.h"
 
 #include "data/hash.h"
-#include "data/location.h"
+#include "data/io/location.h"
 #include "data/tables/format.h"
 #include "data/tables/layout.h"
 #include "data/tables/specifier.h"

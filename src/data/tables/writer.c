@@ -7,11 +7,11 @@
 
 #include "base/text.h"
 #include "data/formats/text.h"
-#include "data/inputs.h"
+#include "data/io/sink.h"
 #include "data/reader.h"
-#include "data/sink.h"
 #include "data/tables/specifier.h"
-#include "data/writer.h"
+#include "data/writers/inputs.h"
+#include "data/writers/writer.h"
 
 typedef struct archive_writer {
     tutti_writer base;

@@ -4,7 +4,7 @@
 #define TUTTI_TRAIN_ARRAYS_INTAKE_H
 
 #include "comm/arrays.h"
-#include "train/runner.h"
+#include "train/program/runner.h"
 
 /* An input, and the array that feeds it in the present batch. */
 typedef struct tt_inlet {

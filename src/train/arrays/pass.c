@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "train/feeds.h"
+#include "train/program/feeds.h"
 
 enum { DEFAULT_MINIBATCH = 256 };
 

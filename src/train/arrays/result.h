@@ -2,7 +2,7 @@
 #ifndef TUTTI_TRAIN_ARRAYS_RESULT_H
 #define TUTTI_TRAIN_ARRAYS_RESULT_H
 
-#include "train/runner.h"
+#include "train/program/runner.h"
 #include "tutti/array.h"
 
 /* A zeroed one is empty. */

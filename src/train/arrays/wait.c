@@ -1,8 +1,8 @@
 /* A worker that has no more data goes on with empty steps until no worker has any. Whatever it came
  * for follows as a collective of its own, so workers that came for different things are told. */
-#include "train/agreement.h"
 #include "train/arrays/loop.h"
-#include "train/checkpoint.h"
+#include "train/checkpoints/checkpoint.h"
+#include "train/health/agreement.h"
 #include "train/step.h"
 
 tutti_status tt_loop_start_alike(tutti_trainer *t) {
