@@ -28,21 +28,32 @@ def of_kind(events: list[Any], kind: str) -> list[Any]:
     return [event for event in events if event["event"] == kind]
 
 
+def time_epoch(config: Path, window: int, delay_ms: int) -> tuple[float, float, float]:
+    """After the first step: the share spent waiting, the slowest ten steps, and the seconds."""
+    sgd = "minibatchSize=1024;firstMBsToShowResult=1;numMBsToShowResult=10"
+    slow = ["env", PRELOAD, f"SLOW_READ_MS={delay_ms}"]
+    events = json_lines(*slow, TUTTI, "run", config, *settings(window, sgd))
+    later = of_kind(events, "progress")[1:]
+    seconds = sum(event["seconds"] for event in later)
+    tens = [event["seconds"] for event in later if event["samples"] == 10 * 1024]
+    wait = sum(event["data_wait_s"] for event in later)
+    return wait / seconds, max(tens) / statistics.median(tens), seconds
+
+
 def stalls(scratch: Path) -> None:
-    """The second epoch of each is timed, when the whole corpus is in one's memory."""
-    shape = Shape(archives=10, frames=102_400, dim=33, classes=132)
+    """The two runs take turns, and each figure is the median of five, with their range."""
+    shape = Shape(archives=10, frames=51_200, dim=33, classes=132)
     config = write_config(scratch / "stalls", shape, "512:512")
-    sgd = "minibatchSize=1024;maxEpochs=2;firstMBsToShowResult=1;numMBsToShowResult=10"
-    print_header("run", "wait after the first step", "slowest ten steps", "second epoch")
     runs = {"from memory": (shape.total_frames, 0), "50 ms a read": (shape.frames, 50)}
-    for name, (window, delay) in runs.items():
-        slow = ["env", PRELOAD, f"SLOW_READ_MS={delay}"]
-        events = json_lines(*slow, TUTTI, "run", config, *settings(window, sgd))
-        later = of_kind(events, "progress")[1:]
-        wait = sum(e["data_wait_s"] for e in later) / sum(e["seconds"] for e in later)
-        tens = [e["seconds"] for e in later if e["samples"] == 10 * 1024]
-        slowest = f"{max(tens) / statistics.median(tens):.2f} times the median"
-        print_row(name, f"{wait:.2%}", slowest, f"{of_kind(events, 'epoch')[1]['seconds']:.2f} s")
+    turns = [{name: time_epoch(config, *run) for name, run in runs.items()} for _ in range(5)]
+    print_header("run", "wait", "slowest ten steps, over the median", "seconds")
+    for name in runs:
+        columns = zip(*(turn[name] for turn in turns), strict=True)
+        cells = [
+            f"{statistics.median(values):{form}} ({min(values):{form}} to {max(values):{form}})"
+            for values, form in zip(columns, (".2%", ".2f", ".2f"), strict=True)
+        ]
+        print_row(name, *cells)
 
 
 def speed(scratch: Path) -> None:

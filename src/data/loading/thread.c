@@ -11,8 +11,12 @@ tutti_status tt_thread_start(tt_thread *thread, void *(*run)(void *), void *argu
     int error = pthread_create(&thread->handles[thread->n_running], NULL, run, argument);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     thread->n_running += error == 0;
-    if (error == 0) return TUTTI_OK;
-    return TT_FAIL(TUTTI_ERR_SYSTEM, "cannot start a thread to read data: %s", strerror(error));
+    if (error != 0)
+        return TT_FAIL(TUTTI_ERR_SYSTEM, "cannot start a thread to read data: %s", strerror(error));
+    /* It works ahead of need, so on waking it should not push the trainer off its core. */
+    pthread_setschedparam(thread->handles[thread->n_running - 1], SCHED_BATCH,
+                          &(struct sched_param){0});
+    return TUTTI_OK;
 }
 
 void tt_thread_stop(tt_thread *thread) {
