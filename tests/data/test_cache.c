@@ -1,7 +1,6 @@
 #include <glob.h>
 #include <stdio.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "data/fixtures.h"
@@ -25,15 +24,10 @@ static bool is_mapped(const tutti_reader *reader) {
     return tt_reader_corpus(reader)->mapping.bytes != NULL;
 }
 
-/* An index is not kept while its files are so new that a change might leave their times alone. */
 static tutti_reader *open_cached(tutti_reader_options options) {
-    for (int tries = 0; tries < 300; tries++) {
-        tutti_reader *reader = open_reader(options);
-        if (is_mapped(reader)) return reader;
-        nanosleep(&(struct timespec){.tv_nsec = 10000000}, NULL);
-    }
-    fail_msg("the index was never cached");
-    return NULL;
+    tutti_reader *reader = open_reader(options);
+    assert_true(is_mapped(reader));
+    return reader;
 }
 
 static const char *index_in(const char *cache) {
@@ -159,7 +153,7 @@ static void results_last_as_long_as_the_data_and_the_order(void **state) {
     assert_false(tt_reader_recall(open_cached(options), 1, found, 3));
     options.seed = 0;
     change_slyly(scratch_path("a.htk"), 15, 1);
-    assert_false(tt_reader_recall(open_cached(options), 1, found, 3));
+    assert_false(tt_reader_recall(open_reader(options), 1, found, 3));
 }
 
 static void it_is_optional_but_a_wrong_place_is_an_error(void **state) {

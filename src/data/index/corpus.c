@@ -156,6 +156,7 @@ static tutti_status add_member(tt_corpus *corpus, const tutti_reader_options *op
     }
     member->repeats = options->streams[index].repeat_over_utterance;
     TT_TRY(stamp_lists(corpus, &options->streams[index]));
+    if (corpus->cache_folder) tt_files_let_settle(&corpus->lists);
     TT_TRY(tt_source_open(&member->source, request));
     for (size_t i = 0; i < request->n_streams; i++) {
         tt_column *column = &corpus->columns[streams[i] - options->streams];

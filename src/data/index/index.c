@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "data/hash.h"
@@ -155,12 +154,6 @@ static tutti_status build_anew(tt_corpus *corpus, tt_index_builder *build, void 
     return status;
 }
 
-static double calendar_time(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
 /* A file that changed just before or during indexing may have changed again, unnoticed. */
 static bool was_settled(const tt_corpus *corpus, double began) {
     double settled_at = corpus->lists.settled_at;
@@ -195,7 +188,7 @@ tutti_status tt_index_obtain(tt_corpus *corpus, const tutti_reader_options *opti
     if (!corpus->cache_folder || corpus->tolerance.lists_all || isinf(corpus->lists.settled_at))
         return build_anew(corpus, build, user);
     tt_cache_name name = {corpus->cache_folder, tt_fingerprint(options), "index"};
-    double began = calendar_time();
+    double began = tt_calendar_time();
     bool is_cached = load(corpus, name, (tt_notifier){0});
     int lock = is_cached ? -1 : tt_cache_lock(name);
     /* Another worker may have built it meanwhile. */

@@ -2,6 +2,8 @@
 
 #include <math.h>
 #include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
 
 #include "data/hash.h"
 
@@ -44,6 +46,17 @@ tutti_status tt_files_add(tt_files *files, const char *path, const char *cache_f
         files->settled_at = fmax(files->settled_at, settling_time(&info));
     TT_TRY(tt_pool_add(&files->paths, path, strlen(path) + 1, &file.path));
     return TT_PUSH(&files->all, file);
+}
+
+double tt_calendar_time(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+void tt_files_let_settle(const tt_files *files) {
+    double left = files->settled_at - tt_calendar_time();
+    if (left > 0 && left <= COARSE_TICK_S) usleep((useconds_t)(1e6 * left) + 1);
 }
 
 const char *tt_files_find_changed(const tt_files *files) {

@@ -27,6 +27,12 @@ typedef struct tt_files {
  * changed in place, and so is settled at once. */
 TT_MUST_USE tutti_status tt_files_add(tt_files *files, const char *path, const char *cache_folder);
 
+/* The clock of `settled_at`. */
+double tt_calendar_time(void);
+/* Waits for that time if it is near, so that a long indexing is not wasted on files just written.
+ */
+void tt_files_let_settle(const tt_files *files);
+
 /* Valid until a file is added. */
 static inline const char *tt_files_path(const tt_files *files, size_t index) {
     return files->paths.items + files->all.items[index].path;
