@@ -29,6 +29,10 @@ static uint64_t stamp_of(const char *path, struct stat *info) {
     return tt_hash_bytes(0, facts, sizeof facts);
 }
 
+uint64_t tt_file_stamp(const char *path) {
+    return stamp_of(path, &(struct stat){0});
+}
+
 static double settling_time(const struct stat *info) {
     if (!S_ISREG(info->st_mode) && !S_ISDIR(info->st_mode)) return INFINITY;
     return (double)info->st_ctim.tv_sec + 1e-9 * (double)info->st_ctim.tv_nsec +

@@ -42,5 +42,7 @@ static inline const char *tt_files_path(const tt_files *files, size_t index) {
 const char *tt_files_find_changed(const tt_files *files);
 /* Of the table and of all stamps. */
 uint64_t tt_files_hash(const tt_files *files, uint64_t hash);
+/* Differs after any change to the file. */
+uint64_t tt_file_stamp(const char *path);
 
 #endif

@@ -13,9 +13,11 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "data/hash.h"
+#include "data/io/files.h"
 #include "data/io/location.h"
 
-enum { BLOCK_BYTES = 64 * 1024 };
+enum { BLOCK_BYTES = 64 * 1024, SEAL_PERIOD_S = 1 << 16 };
 
 static struct timespec first_use;
 
@@ -39,8 +41,7 @@ static tutti_status describe_file(const char *path, void *identity) {
         return TT_FAIL(TUTTI_ERR_DATA, "cannot open %s: it is a %s, not a file or a pipe", path,
                        S_ISDIR(info.st_mode) ? "folder" : "device");
     if (S_ISREG(info.st_mode))
-        tt_text_format(identity, "%s %lld %lld.%ld\n", path, (long long)info.st_size,
-                       (long long)info.st_mtim.tv_sec, info.st_mtim.tv_nsec);
+        tt_text_format(identity, "%s %" PRIx64 "\n", path, tt_file_stamp(path));
     else
         describe_stream(identity);
     return TUTTI_OK;
@@ -68,6 +69,23 @@ static tutti_status name_copy(const char *folder, const char *location, tt_arena
 static tutti_status cannot_write(const char *path, const char *location) {
     return TT_FAIL(tt_write_failure(errno), "cannot write %s, the copy of %s: %s", path, location,
                    strerror(errno));
+}
+
+/* A finished copy is dated back to an even second that follows from its size. Whatever then writes
+ * to it or cuts it breaks that seal, which so needs neither a second file nor a reading of it. */
+static time_t seal_of(uint64_t size) {
+    return (time_t)(tt_hash_number(0, size) % (SEAL_PERIOD_S / 2) * 2);
+}
+
+static void seal(int descriptor, uint64_t size) {
+    time_t date = (time(NULL) / SEAL_PERIOD_S - 1) * SEAL_PERIOD_S + seal_of(size);
+    futimens(descriptor, (struct timespec[]){{.tv_nsec = UTIME_OMIT}, {.tv_sec = date}});
+}
+
+static bool is_intact(const char *path) {
+    struct stat info;
+    return stat(path, &info) == 0 && info.st_mtim.tv_nsec == 0 &&
+           info.st_mtim.tv_sec % SEAL_PERIOD_S == seal_of((uint64_t)info.st_size);
 }
 
 /* A copy in the making. A host's workers take turns at it, and one that a killed run left behind
@@ -125,8 +143,9 @@ static tutti_status fill_draft(tt_spooler *spooler, const char *location, const 
     uint64_t n_bytes = 0;
     bool is_copied = copy_stream(tt_input_stream(input), d->descriptor, &n_bytes);
     TT_TRY(tt_input_close(input, is_copied ? TUTTI_OK : cannot_write(path, location)));
-    if (fdatasync(d->descriptor) != 0 || rename(d->path, path) != 0)
-        return cannot_write(path, location);
+    if (fdatasync(d->descriptor) != 0) return cannot_write(path, location);
+    seal(d->descriptor, n_bytes);
+    if (rename(d->path, path) != 0) return cannot_write(path, location);
     spooler->n_files++;
     spooler->n_bytes += n_bytes;
     return TUTTI_OK;
@@ -136,7 +155,7 @@ static tutti_status make_copy(tt_spooler *spooler, const char *location, const c
     TT_TRY(tt_make_parent_folders(path));
     draft d;
     if (!claim_draft(&d, path)) return cannot_write(path, location);
-    bool is_made = tt_file_exists(path); /* by the worker that held the draft before */
+    bool is_made = is_intact(path); /* by the worker that held the draft before */
     tutti_status status = is_made ? TUTTI_OK : fill_draft(spooler, location, &d, path);
     if (is_made || status != TUTTI_OK) unlink(d.path);
     close(d.descriptor);
@@ -155,7 +174,7 @@ tutti_status tt_spool(tt_spooler *spooler, const char *location, tt_arena *arena
                        "%s has to be copied into the cache, so that it can be read "
                        "in any order; set cacheDir or TUTTI_CACHE to a folder",
                        location);
-    return tt_file_exists(*path) ? TUTTI_OK : make_copy(spooler, location, *path);
+    return is_intact(*path) ? TUTTI_OK : make_copy(spooler, location, *path);
 }
 
 void tt_spooler_report(tt_spooler *spooler, const char *list, tt_notifier notifier) {
