@@ -1,10 +1,12 @@
 #include "cntk/plan/kaldi.h"
 
 #include <string.h>
+#include <strings.h>
 
 #include "base/lines.h"
 #include "cntk/language/block.h"
 #include "cntk/language/setting.h"
+#include "cntk/plan/plan.h"
 #include "cntk/plan/stream.h"
 
 static const tt_choice label_types[] = {
@@ -113,4 +115,34 @@ bool tt_cntk_names_labels(const tt_block *block) {
 
 tutti_stream_options tt_cntk_table_stream(tt_block *block) {
     return tt_cntk_names_labels(block) ? label_stream(block) : feature_stream(block);
+}
+
+static void compare_cmvn(tt_document *document, const tutti_stream_options *trained,
+                         const tutti_reader_options *reader) {
+    for (size_t i = 0; i < reader->n_streams; i++) {
+        const tutti_stream_options *stream = &reader->streams[i];
+        if (stream->format != TUTTI_STREAM_TABLE || strcasecmp(stream->name, trained->name) != 0 ||
+            stream->cmvn.kind == trained->cmvn.kind)
+            continue;
+        tt_document_tell(document, TUTTI_EVENT_WARNING, stream->dim_origin,
+                         "stream '%s' has cmvn = %s, but %s in training (%s); make them equal, "
+                         "unless one table is normalised already",
+                         stream->name, cmvn_kinds[stream->cmvn.kind].word,
+                         cmvn_kinds[trained->cmvn.kind].word, trained->dim_origin);
+    }
+}
+
+void tt_cntk_compare_cmvn(tt_document *document, const tt_cntk_plan *plan) {
+    if (tt_document_failed(document)) return;
+    const tt_cntk_command *end = plan->commands + plan->n_commands;
+    for (const tt_cntk_command *training = plan->commands; training < end; training++) {
+        if (training->action != TT_ACTION_TRAIN) continue;
+        for (size_t i = 0; i < training->reader.options.n_streams; i++) {
+            const tutti_stream_options *trained = &training->reader.options.streams[i];
+            compare_cmvn(document, trained, &training->train.validation.options);
+            for (const tt_cntk_command *later = training + 1; later < end; later++)
+                if (strcmp(later->model_path.path, training->model_path.path) == 0)
+                    compare_cmvn(document, trained, &later->reader.options);
+        }
+    }
 }

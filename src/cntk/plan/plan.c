@@ -241,5 +241,6 @@ void tt_cntk_plan_all(tt_document *document, const tutti_job_info *job, tt_cntk_
         tt_block *block = open_command(document, tt_setting_at(names, i));
         if (block) plan_block(block, plan);
     }
+    tt_cntk_compare_cmvn(document, plan);
     tt_keys_warn_unused(document);
 }

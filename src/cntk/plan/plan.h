@@ -147,6 +147,8 @@ void tt_cntk_plan_gradient_exchange(tt_block *parallel, const tt_cntk_plan *plan
 void tt_cntk_plan_model_exchange(tt_block *parallel, int workers, tutti_sync_options *sync);
 /* A reader that is not for training never shuffles. */
 tt_cntk_reader tt_cntk_plan_reader(tt_setting *setting, bool for_training, uint64_t seed);
+/* Warns of a table that is normalised otherwise than its model's training data. */
+void tt_cntk_compare_cmvn(tt_document *document, const tt_cntk_plan *plan);
 
 /* The tt_key_scope of each action named; that of train for one that tutti does not have. */
 unsigned tt_cntk_action_scopes(tt_setting *setting);
