@@ -1,5 +1,9 @@
 #include "base/unicode.h"
 
+#include <string.h>
+
+#include "base/array.h"
+
 /* Without a mark, UTF-16 shows in the zero half of its first character. */
 tt_encoding tt_encoding_of(const uint8_t start[2]) {
     if ((start[0] == 0xFF && start[1] == 0xFE) || (start[0] && !start[1])) return TT_UTF16_LITTLE;
@@ -22,4 +26,16 @@ bool tt_append_utf16(tt_text *text, int32_t unit, int32_t following) {
     if (is_pair) unit = 0x10000 + ((unit & 0x3FF) << 10) + (following & 0x3FF);
     append_utf8(text, (uint32_t)unit);
     return is_pair;
+}
+
+char *tt_find_wide_blank(const char *text, size_t *length) {
+    static const char *const blanks[] = {"\u00A0", "\u2000", "\u2001", "\u2002", "\u2003",
+                                         "\u2004", "\u2005", "\u2006", "\u2007", "\u2008",
+                                         "\u2009", "\u200A", "\u202F", "\u205F", "\u3000"};
+    for (char *at = strpbrk(text, "\xC2\xE2\xE3"); at; at = strpbrk(at + 1, "\xC2\xE2\xE3"))
+        for (size_t i = 0; i < TT_COUNT(blanks); i++) {
+            *length = strlen(blanks[i]);
+            if (strncmp(at, blanks[i], *length) == 0) return at;
+        }
+    return NULL;
 }

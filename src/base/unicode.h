@@ -17,4 +17,7 @@ static inline int32_t tt_code_unit(tt_encoding encoding, const uint8_t *at) {
 /* Appends a character as UTF-8. True if the unit that follows was a part of it. */
 bool tt_append_utf16(tt_text *text, int32_t unit, int32_t following);
 
+/* The first no-break, ideographic or other space beyond ASCII, and its length in bytes; or NULL. */
+char *tt_find_wide_blank(const char *text, size_t *length);
+
 #endif

@@ -74,7 +74,7 @@ tutti_status tt_cmvn_index(tt_cmvn *cmvn, tutti_cmvn options, tt_source *source,
                            TT_FAIL(TUTTI_ERR_USAGE, "utt2spk needs the speakers' statistics "
                                                     "(cmvnStats), from compute-cmvn-stats"));
     if (options.speakers.path)
-        TT_TRY(tt_keyed_list_index(&cmvn->speakers, options.speakers, source, allow_commands));
+        TT_TRY(tt_keyed_list_index(&cmvn->speakers, options.speakers, source, request));
     if (!options.stats.path) return TUTTI_OK;
     return tt_walk_table(&(tt_table_walk){options.stats, allow_commands, source, request,
                                           .take = take_stats, .user = cmvn});

@@ -1,14 +1,17 @@
 #include "data/source.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/unicode.h"
 #include "data/audio/format.h"
 #include "data/formats/ctf.h"
 #include "data/formats/foreign.h"
 #include "data/formats/mlf.h"
 #include "data/formats/scp.h"
 #include "data/formats/tokens.h"
+#include "data/io/location.h"
 #include "data/tables/format.h"
 
 const tt_format *tt_format_of(tutti_stream_format format) {
@@ -54,6 +57,39 @@ static tutti_status index_keys(tt_source *source) {
     return TUTTI_OK;
 }
 
+static tutti_status fail_glued(const char *word) {
+    return TT_FAIL(TUTTI_ERR_DATA,
+                   "a no-break space or another Unicode blank does not end the key in '%s'; put a "
+                   "plain space or a tab there",
+                   word);
+}
+
+tutti_status tt_check_key_ends(const char *key, const char *rest) {
+    bool is_alone = !rest[strspn(rest, " \t")];
+    return is_alone && tt_find_wide_blank(key, &(size_t){0}) ? fail_glued(key) : TUTTI_OK;
+}
+
+size_t tt_source_glued_key(const tt_source *leader, const char *word) {
+    const char *blank = tt_find_wide_blank(word, &(size_t){0});
+    if (!blank || tt_source_find(leader, word) != TT_ABSENT) return 0;
+    char *key = strndup(word, (size_t)(blank - word));
+    bool is_key = key && tt_source_find(leader, key) != TT_ABSENT;
+    free(key);
+    return is_key ? (size_t)(blank - word) : 0;
+}
+
+/* Such an utterance would otherwise be skipped as missing, for no visible reason. */
+static tutti_status refuse_glued_keys(const tt_source *source, const tt_source_request *request) {
+    for (size_t i = 0; request->leader && i < source->entries.count; i++) {
+        const tt_entry *entry = &source->entries.items[i];
+        if (!entry->key || !tt_source_glued_key(request->leader, entry->key)) continue;
+        TT_TRY(
+            tt_reject(request->tolerance, tt_error_at_line(tt_source_list(source, entry),
+                                                           entry->line, fail_glued(entry->key))));
+    }
+    return TUTTI_OK;
+}
+
 tutti_status tt_source_open(tt_source *source, const tt_source_request *request) {
     const tt_format *format = tt_format_of(request->streams[0]->format);
     *source = (tt_source){
@@ -73,6 +109,7 @@ tutti_status tt_source_index(tt_source *source, const tt_source_request *request
     if (source->entries.count == 0)
         return tt_error_at(source->lists[0].origin,
                            TT_FAIL(TUTTI_ERR_DATA, "%s holds no data", source->lists[0].path));
+    TT_TRY(refuse_glued_keys(source, request));
     return request->is_joined ? index_keys(source) : TUTTI_OK;
 }
 
@@ -120,6 +157,20 @@ tutti_status tt_source_add_file(tt_source *source, const char *path, const void 
         memset(source->details.items + start, 0, size);
     source->details.count += size;
     return tt_files_add(&source->files, path, source->cache_folder);
+}
+
+/* A file may yet appear in either place where it is sought. Whether a command still fails shows
+ * only by running it, so that index is not kept. */
+tutti_status tt_source_await(tt_source *source, const char *list, const char *location) {
+    if (tt_location_kind_of(location) == TT_LOCATION_COMMAND) {
+        source->files.settled_at = INFINITY;
+        return TUTTI_OK;
+    }
+    TT_TRY(tt_source_add_file(source, location, NULL, NULL));
+    if (*location == '/') return TUTTI_OK;
+    const char *beside =
+        tt_arena_format(&source->keys, "%.*s%s", (int)(tt_base_name(list) - list), list, location);
+    return beside ? tt_source_add_file(source, beside, NULL, NULL) : TT_NO_MEMORY();
 }
 
 const char *tt_source_list(const tt_source *source, const tt_entry *entry) {

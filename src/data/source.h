@@ -143,6 +143,8 @@ TT_MUST_USE tutti_status tt_source_add(tt_source *source, tt_entry entry);
  * `details` and `index` may be NULL. */
 TT_MUST_USE tutti_status tt_source_add_file(tt_source *source, const char *path,
                                             const void *details, uint32_t *index);
+/* For a location in `list` that could not be read, so that a later start notices if it can. */
+TT_MUST_USE tutti_status tt_source_await(tt_source *source, const char *list, const char *location);
 /* Puts bytes into the cache. They lie at `source->store.items + *offset`, unaligned. */
 static inline TT_MUST_USE tutti_status tt_source_store(tt_source *source, const void *bytes,
                                                        size_t size, uint64_t *offset) {
@@ -163,6 +165,11 @@ const char *tt_source_list(const tt_source *source, const tt_entry *entry);
 
 /* The entry with this key, or else the only one with its base name, or else TT_ABSENT. */
 uint32_t tt_source_find(const tt_source *source, const char *key);
+/* Where the first word of a line is one of the leader's keys, a wide blank and more, the length of
+ * that key; otherwise 0. */
+size_t tt_source_glued_key(const tt_source *leader, const char *word);
+/* Fails for a key that has nothing after it because a wide blank does not end it. */
+TT_MUST_USE tutti_status tt_check_key_ends(const char *key, const char *rest);
 /* Frees the entries, and the tables that find them. */
 void tt_source_end_joining(tt_source *source);
 

@@ -1,4 +1,6 @@
 /* Streams with their own lengths: transcripts, ragged CTF, and the screening of targets. */
+#include <string.h>
+
 #include "base/random.h"
 #include "base/text.h"
 #include "data/fixtures.h"
@@ -55,7 +57,9 @@ static const char transcript[] = "u two one\nv\nw 3 3 one\n";
 
 static void reads_every_spelling_of_a_transcript(void **state) {
     (void)state;
-    const char *texts[] = {transcript, "\xEF\xBB\xBFw\t3  3 one \r\n\r\nx\r\nv \r\nu.wav two one"};
+    const char *texts[] = {
+        transcript, "\xEF\xBB\xBFw\t3  3 one \r\n\r\nx\r\nv \r\nu.wav two one",
+        "\u00A0u\u00A0two\u3000one\u00A0\nv\u00A0\n\u202F\nw 3 \u00A0 3\u2009one"};
     for (size_t i = 0; i < TT_COUNT(texts); i++) {
         tutti_reader *reader = open_reader(corpus(TUTTI_STREAM_TRANSCRIPT, texts[i]));
         assert_pass(reader, 6, usual);
@@ -90,8 +94,9 @@ static void names_the_line_of_a_bad_token(void **state) {
                  "words:3: the key 'u' is also on line 1");
     assert_fails(try_reader(corpus(TUTTI_STREAM_TRANSCRIPT, "u one\u0301")), TUTTI_ERR_DATA,
                  "save both files in one Unicode form");
-    assert_fails(try_reader(corpus(TUTTI_STREAM_TRANSCRIPT, "u one\u00A0two")), TUTTI_ERR_DATA,
-                 "a no-break space does not separate names");
+    assert_fails(try_reader(corpus(TUTTI_STREAM_MLF_TOKENS, HEADER "u\none\u00A0\n.")),
+                 TUTTI_ERR_DATA, "words:3: unknown token 'one\u00A0'");
+    assert_non_null(strstr(tt_error_message(), "a no-break space"));
     tutti_reader_options options = corpus(TUTTI_STREAM_TRANSCRIPT, "u one\n\nv two twp\n");
     assert_fails(try_reader(options), TUTTI_ERR_DATA, "words:3: unknown token 'twp'");
     streams[0].dim = 3;

@@ -147,14 +147,14 @@ static void keys_come_in_any_order_and_any_script(void **state) {
     (void)state;
     const char *text = "1_2 a\n13_1\t\xC4\xB0stanbul  \xE4\xB8\xAD \r\n1_4\n\na\xC2\xA0z b\n";
     tt_keyed_list list;
-    assert_ok(tt_keyed_list_read(&list, (tutti_path){scratch_text("text", text)}, false));
+    assert_ok(tt_keyed_list_read(&list, (tutti_path){scratch_text("text", text)}, false, NULL));
     assert_string_equal(tt_keyed_list_find(&list, "13_1")->rest, "\xC4\xB0stanbul  \xE4\xB8\xAD");
     assert_string_equal(tt_keyed_list_find(&list, "1_4")->rest, "");
     assert_int_equal(tt_keyed_list_find(&list, "a\xC2\xA0z")->number, 5);
     assert_null(tt_keyed_list_find(&list, "a"));
     tt_keyed_list_free(&list);
     const char *path = scratch_text("utt2spk", "a s\nb s\n\na t\n");
-    assert_fails(tt_keyed_list_read(&list, (tutti_path){path}, false), TUTTI_ERR_DATA,
+    assert_fails(tt_keyed_list_read(&list, (tutti_path){path}, false, NULL), TUTTI_ERR_DATA,
                  "utt2spk:4: the key 'a' is already on line 1");
     tt_keyed_list_free(&list);
 }

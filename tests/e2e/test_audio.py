@@ -151,6 +151,14 @@ def test_dump_gives_the_samples(tmp_path):
     assert tutti("dump", tmp_path / "two channels.wav", "--json").objects == [expected]
 
 
+def test_features_refuses_to_write_a_key_twice(sounds, tmp_path):
+    (tmp_path / "list").write_text(f"{next(sounds.rglob('*.wav'))}\n" * 2)
+    policies = ["--allow-upsample", "--allow-downsample", "--channel=0"]
+    result = tutti("features", tmp_path / "list", tmp_path / "a.ark", *policies, status=2)
+    assert "list:2: a second utterance has the key" in result.error
+    assert not (tmp_path / "a.ark").exists()
+
+
 def test_dump_points_from_a_list_to_its_features(sounds):
     assert "tutti features" in tutti("dump", sounds / "wav.scp", status=2).error
 

@@ -251,3 +251,8 @@ def test_commands_are_checked_against_models_that_are_yet_to_be_trained(corpus):
     assert result.column("training", "command") == ["train", "adapt"]
     assert result.column("data", "command") == ["train", "train", "adapt", "write", "test"]
     assert not corpus.model.parent.exists()
+
+
+def test_an_odd_first_file_is_the_one_to_blame(corpus):
+    write_htk(corpus.features_path("train00"), corpus.utterances["train"]["train00"][0][:, 1:])
+    assert_problems(check(corpus), r"train.scp:1: .* has dimension 7, but .* has 8")

@@ -1,5 +1,7 @@
 """`tutti dump` tells each format from its content, and prints what the file holds."""
 
+import gzip
+
 import numpy as np
 import pytest
 
@@ -55,6 +57,13 @@ def test_labels_without_times(tmp_path, lines):
     assert dump(path) == [{"key": "a", "values": words}, {"key": "silent", "values": []}]
 
 
+def test_kaldis_text(tmp_path):
+    assert dump(saved(tmp_path, "a one\N{NO-BREAK SPACE}[noise]\r\nb\n")) == [
+        {"key": "a", "values": ["one", "[noise]"]},
+        {"key": "b", "values": []},
+    ]
+
+
 def test_ctf_streams_and_sequences(tmp_path):
     path = saved(tmp_path, "|# note\n7 |x 1 2 |y 0:1\n|x 3 4\n\n9 |y |x 5 6\n9 |y 2:0.1")
     assert dump(path) == [
@@ -75,6 +84,11 @@ def test_text_for_people(tmp_path):
     [
         ("", "data holds no data"),
         ("\na=gone.mfc", "data:2: cannot open gone.mfc"),
+        ("my gone.mfc", "data:1: cannot open my gone.mfc"),
+        ("a a.wav", "tutti features"),
+        (gzip.compress(b"#!MLF!#", mtime=0), "data is gzipped"),
+        (b"PK\3\4" + bytes(40), "data is a ZIP file"),
+        ("u [ 1,5 2 ]", "found '1,5'"),
         ("|x 1 2\n|x 1", "data:2: stream 'x': expected 2 values"),
         ("|x 99999999999:1", "data:1: stream 'x': expected an index below"),
         ('#!MLF!#\n"u"\n1 2 a\n.', "data:3: the labels of 'u' have a gap"),

@@ -344,3 +344,56 @@ def test_kaldi_reads_what_is_written(data, tmp_path):
         for table in [f"ark:{tmp_path}/a.ark", f"scp:{tmp_path}/a.scp"]:
             assert kaldi("copy-feats", table, "ark:-") == (tmp_path / "piped.ark").read_bytes()
     assert list(read_matrices((tmp_path / "piped.ark").read_bytes())) == list(data.frames)
+
+
+def test_a_damaged_spool_is_made_again(data, tmp_path):
+    features = f'featureTable="ark:cat {data.folder}/feats.ark |"'
+    arguments = [features, f"labelTable={data.ali}", "--allow-commands", f"cacheDir={tmp_path}"]
+    assert hashes(data.train(tmp_path, *arguments)) == data.hash
+    (copy,) = tmp_path.glob("spool/*/*")
+    content = copy.read_bytes()
+    for damaged in (content[:100] + bytes(100) + content[200:], content[:-100]):
+        copy.write_bytes(damaged)
+        assert hashes(data.train(tmp_path, *arguments)) == data.hash
+
+
+@pytest.mark.parametrize("location", ["late.mat", "cat {folder}/late.mat |"])
+def test_a_skipped_entry_is_taken_once_it_can_be_read(data, tmp_path, location):
+    script = tmp_path / "feats.scp"
+    line = f"train00 {location.format(folder=tmp_path)}"
+    script.write_text(re.sub("^train00 .*", line, data.feats.read_text()))
+    arguments = [f'featureTable="scp,p:{script}"', f"labelTable={data.ali}", "--allow-commands"]
+    for _ in range(2):
+        assert "skipped 1 of 40" in data.train(tmp_path, *arguments).stderr
+    (tmp_path / "late.mat").write_bytes(matrix(data.frames["train00"]))
+    assert hashes(data.train(tmp_path, *arguments)) == data.hash
+
+
+@pytest.mark.parametrize("bad", ["feats.scp", "ali.txt"])
+def test_a_no_break_space_after_a_key_is_named(data, tmp_path, bad):
+    alignments = "".join(f"{key} {' '.join(map(str, v))}\n" for key, v in data.labels.items())
+    for name, text in {"feats.scp": data.feats.read_text(), "ali.txt": alignments}.items():
+        blank = "\N{NO-BREAK SPACE}" if name == bad else " "
+        (tmp_path / name).write_text(text.replace("train02 ", f"train02{blank}"), "utf-8")
+    streams = f"featureTable={tmp_path}/feats.scp", f"labelTable={tmp_path}/ali.txt"
+    assert re.search(f"{bad}:3: .*no-break space", data.train(tmp_path, *streams, status=2).error)
+
+
+def test_cmvn_that_differs_from_the_trainings_gets_a_warning(data, tmp_path):
+    labels = f"labelTable={data.ali}"
+    for cmvn in ("none", "mean"):
+        streams = f"features=[dim=24;{data.plain};cmvn={cmvn}];labels=[labelDim=5;{labels}]"
+        test = f"test=[reader={{readerType=Kaldi2Reader;{streams}}}]"
+        result = data.train(tmp_path, f"{data.plain};cmvn=mean", labels, test, "command=train:test")
+        assert ("has cmvn = none, but mean in training" in result.stderr) == (cmvn == "none")
+
+
+def test_check_blames_an_odd_first_entry_and_reads_on_after_repeated_keys(data, tmp_path):
+    frames = {**data.frames, "train00": data.frames["train00"][:, 1:]}
+    script = write_table(tmp_path / "feats.ark", data.each(matrix, frames))
+    (tmp_path / "keys").write_text("\n".join([*frames, "train01", "train02"]))
+    features = f"features=[dim=24;rx=scp:{script};scpFile={tmp_path}/keys]"
+    reader = f"{{readerType=Kaldi2Reader;{features};labels=[labelDim=5;labelTable={data.ali}]}}"
+    result = tutti("check", data.corpus.config, f"train=[reader={reader}]", "--json", status=2)
+    places = [text.split(": ")[0] for text in result.column("problem", "message")]
+    assert places == [f"{tmp_path}/keys:41", f"{tmp_path}/keys:42", f"{script}:1"]

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "data/audio/extract.h"
+#include "data/keys.h"
 #include "data/tables/specifier.h"
 #include "data/writers/inputs.h"
 #include "data/writers/writer.h"
@@ -11,6 +12,7 @@ typedef struct archiving {
     tt_arena arena;
     tutti_writer *writer;
     tt_inputs inputs;
+    tt_table keys;
     uint64_t n_utterances, n_frames;
     size_t dim;
 } archiving;
@@ -37,8 +39,19 @@ static tutti_status note_input(const char *path, void *user) {
     return kept ? tt_inputs_add(&a->inputs, kept) : TT_NO_MEMORY();
 }
 
+/* A list may name a path twice, but no reader would take the table that results. */
+static tutti_status check_new_key(archiving *a, const char *key) {
+    const char *kept = tt_arena_string(&a->arena, key);
+    uint32_t earlier = TT_ABSENT;
+    TT_TRY(kept ? tt_table_add(&a->keys, kept, 0, &earlier) : TT_NO_MEMORY());
+    if (earlier == TT_ABSENT) return TUTTI_OK;
+    return TT_FAIL(TUTTI_ERR_DATA,
+                   "a second utterance has the key '%s'; remove it, or list both with ids", key);
+}
+
 static tutti_status write_utterance(const tt_record *record, void *user) {
     archiving *a = user;
+    TT_TRY(check_new_key(a, record->key));
     a->n_frames += record->n_frames;
     a->dim = record->dim;
     return a->writer->put(a->writer,
@@ -65,6 +78,7 @@ tutti_status tt_write_features(const tt_extraction *extraction, tt_notifier noti
     archiving a = {extraction->output};
     tutti_status status = write_all(&a, extraction, notifier);
     tt_inputs_free(&a.inputs);
+    tt_table_free(&a.keys);
     tt_arena_free(&a.arena);
     return status;
 }

@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/number.h"
+#include "base/unicode.h"
 #include "data/audio/sound.h"
 
 static bool is_named(const char *path, const char *name) {
@@ -120,7 +121,7 @@ static bool starts_json(const char *text) {
 
 static list_kind tell_kind(const char *list, const char *text, tt_arena *scratch) {
     if (starts_json(text)) return MANIFEST;
-    if (!strpbrk(text, " \t")) return PATHS;
+    if (!strpbrk(text, " \t") && !tt_find_wide_blank(text, &(size_t){0})) return PATHS;
     const char *path = tt_locate(scratch, list, text);
     return path && tt_file_exists(path) ? PATHS : SCRIPT;
 }
@@ -133,6 +134,7 @@ static tutti_status parse_line(char *text, tt_clip *clip, tt_arena *scratch, voi
         clip->key = tt_next_word(&text);
     else
         TT_TRY(tt_clip_name(clip, text, scratch));
+    TT_TRY(tt_check_key_ends(clip->key, text));
     return tt_clip_locate(clip, l->walk->list.path, tt_trim(text), scratch);
 }
 

@@ -71,7 +71,8 @@ static tutti_status record_recording(indexer *x) {
                        "set cacheDir",
                        c->location);
     bool is_copy = strncmp(c->location, c->path, strlen(c->path)) != 0;
-    if (is_copy || !c->sound) TT_TRY(tt_location_each_file(c->location, rest_on, x));
+    if (is_copy) TT_TRY(tt_location_each_file(c->location, rest_on, x));
+    if (!c->sound) TT_TRY(tt_source_await(x->source, c->list, is_copy ? c->location : c->path));
     return tt_source_add_file(x->source, c->path, NULL, &x->file);
 }
 

@@ -52,7 +52,8 @@ tutti_status tt_each_segment(const tt_clip_walk *walk) {
         tt_arena_format(&arena, "%.*swav.scp", (int)(tt_base_name(path) - path), path)};
     tutti_status status = all.path ? walk->rests_on(all.path, walk->user) : TT_NO_MEMORY();
     if (status == TUTTI_OK)
-        status = tt_keyed_list_read(&all.list, (tutti_path){all.path, walk->list.origin}, false);
+        status = tt_keyed_list_read(&all.list, (tutti_path){all.path, walk->list.origin}, false,
+                                    walk->tolerance);
     if (status == TUTTI_OK) status = tt_parse_clips(walk, parse_segment, &all);
     tt_keyed_list_free(&all.list);
     tt_arena_free(&arena);

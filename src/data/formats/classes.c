@@ -5,6 +5,7 @@
 
 #include "base/number.h"
 #include "base/spelling.h"
+#include "base/unicode.h"
 #include "data/formats/text.h"
 
 static tutti_status take_name(tt_line *line, void *user) {
@@ -62,7 +63,9 @@ tutti_status tt_classes_read_tokens(tt_classes *classes, const tutti_stream_opti
 
 /* In UTF-8, the combining accents start with the byte 0xCC. */
 static const char *hidden_difference(const char *name, const char *nearest) {
-    if (strstr(name, "\u00A0")) return "; a no-break space does not separate names";
+    if (tt_find_wide_blank(name, &(size_t){0}) ||
+        (nearest && tt_find_wide_blank(nearest, &(size_t){0})))
+        return "; a no-break space or another Unicode blank is a part of the name here";
     if (nearest && !strchr(name, '\xCC') != !strchr(nearest, '\xCC'))
         return "; only one of them writes accents as characters of their own, so save both files "
                "in one Unicode form, such as NFC";

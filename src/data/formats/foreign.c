@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "data/audio/clips.h"
 #include "data/tables/layout.h"
 
 enum { HEAD_SIZE = 1024 };
@@ -39,6 +40,16 @@ static const char *key_for_htk(const tutti_stream_options *stream, const char *h
     return is_table && strstr(head, "#!MLF!#") ? "mlfFile" : NULL;
 }
 
+static bool takes_gzip(const tutti_stream_options *stream, const char *path) {
+    switch (stream->format) {
+    case TUTTI_STREAM_TABLE:
+    case TUTTI_STREAM_TABLE_LABELS:
+    case TUTTI_STREAM_TABLE_TOKENS:
+    case TUTTI_STREAM_AUDIO: return true;
+    default: return tt_is_manifest(path);
+    }
+}
+
 tutti_status tt_explain_foreign(tutti_path file, const tutti_stream_options *stream,
                                 tutti_status status) {
     if (status != TUTTI_ERR_DATA) return status;
@@ -49,6 +60,10 @@ tutti_status tt_explain_foreign(tutti_path file, const tutti_stream_options *str
                            TT_FAIL(status,
                                    "%s is a model or checkpoint, not data; use `tutti info %s`",
                                    file.path, file.path));
+    if (memcmp(head, "PK\3\4", 4) == 0)
+        return tt_error_at(
+            file.origin,
+            TT_FAIL(status, "%s is a ZIP file, as an .npz is; unzip it first", file.path));
     const char *key = stream ? key_for_htk(stream, head) : NULL;
     if (key)
         return tt_error_at(file.origin,
@@ -58,8 +73,17 @@ tutti_status tt_explain_foreign(tutti_path file, const tutti_stream_options *str
     key = stream ? key_for_table(stream) : NULL;
     tt_failure failure;
     tt_failure_capture(&failure, status);
-    if (!key || !tt_is_table(tt_layout_of(file.path))) return tt_failure_raise(&failure);
+    bool is_table = tt_is_table(tt_layout_of(file.path));
+    if (key && is_table)
+        return tt_error_at(file.origin,
+                           TT_FAIL(status,
+                                   "%s is a Kaldi table or holds NumPy arrays; name it with %s",
+                                   file.path, key));
+    if (memcmp(head, "\x1F\x8B\x08", 3) != 0 || (stream ? takes_gzip(stream, file.path) : is_table))
+        return tt_failure_raise(&failure);
     return tt_error_at(file.origin,
-                       TT_FAIL(status, "%s is a Kaldi table or holds NumPy arrays; name it with %s",
-                               file.path, key));
+                       TT_FAIL(status,
+                               "%s is gzipped, which only Kaldi's tables and lists of audio may "
+                               "be; gunzip it first",
+                               file.path));
 }

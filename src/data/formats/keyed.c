@@ -8,7 +8,18 @@ typedef struct walk {
     tt_keyed_list *list; /* gets every key, and without a `take` also the rest */
     tt_keyed_taker *take;
     void *user;
+    const char *path;
+    tt_tolerance *tolerance; /* may be NULL */
 } walk;
+
+/* Where all faults are listed, the first line with the key stands. */
+static tutti_status refuse_repeat(const walk *w, const tt_keyed_line *line, uint64_t earlier) {
+    tutti_status status = TT_FAIL(
+        TUTTI_ERR_DATA, "the key '%s' is already on line %" PRIu64 "; remove or rename one of them",
+        line->key, earlier);
+    if (!w->tolerance || !w->tolerance->lists_all) return status;
+    return tt_reject(w->tolerance, tt_error_at_line(w->path, line->number, status));
+}
 
 static tutti_status take_line(tt_line *line, void *user) {
     const walk *w = user;
@@ -20,10 +31,7 @@ static tutti_status take_line(tt_line *line, void *user) {
     if (!keyed.key || !keyed.rest) return TT_NO_MEMORY();
     uint32_t earlier = TT_ABSENT;
     TT_TRY(tt_table_add(&list->by_key, keyed.key, (uint32_t)list->lines.count, &earlier));
-    if (earlier != TT_ABSENT)
-        return TT_FAIL(TUTTI_ERR_DATA,
-                       "the key '%s' is already on line %" PRIu64 "; remove or rename one of them",
-                       keyed.key, list->lines.items[earlier].number);
+    if (earlier != TT_ABSENT) return refuse_repeat(w, &keyed, list->lines.items[earlier].number);
     TT_TRY(TT_PUSH(&list->lines, keyed));
     return w->take ? w->take(&keyed, w->user) : TUTTI_OK;
 }
@@ -37,9 +45,11 @@ tutti_status tt_each_keyed_line(tutti_path location, bool allow_commands, tt_key
     return status;
 }
 
-tutti_status tt_keyed_list_read(tt_keyed_list *list, tutti_path location, bool allow_commands) {
+tutti_status tt_keyed_list_read(tt_keyed_list *list, tutti_path location, bool allow_commands,
+                                tt_tolerance *tolerance) {
     *list = (tt_keyed_list){0};
-    return tt_location_each_line(location, allow_commands, take_line, &(walk){list});
+    return tt_location_each_line(location, allow_commands, take_line,
+                                 &(walk){list, .path = location.path, .tolerance = tolerance});
 }
 
 static tutti_status record_file(const char *path, void *source) {
@@ -47,10 +57,10 @@ static tutti_status record_file(const char *path, void *source) {
 }
 
 tutti_status tt_keyed_list_index(tt_keyed_list *list, tutti_path location, tt_source *source,
-                                 bool allow_commands) {
+                                 const tt_source_request *request) {
     *list = (tt_keyed_list){0};
     TT_TRY(tt_location_each_file(location.path, record_file, source));
-    return tt_keyed_list_read(list, location, allow_commands);
+    return tt_keyed_list_read(list, location, request->options->allow_commands, request->tolerance);
 }
 
 const tt_keyed_line *tt_keyed_list_find(const tt_keyed_list *list, const char *key) {

@@ -24,12 +24,13 @@ typedef struct tt_keyed_list {
     tt_arena arena;
 } tt_keyed_list;
 
-/* Free the list whatever this returns. */
+/* Free the list whatever this returns. A repeated key goes to tt_reject, if there is a tolerance.
+ */
 TT_MUST_USE tutti_status tt_keyed_list_read(tt_keyed_list *list, tutti_path location,
-                                            bool allow_commands);
+                                            bool allow_commands, tt_tolerance *tolerance);
 /* The same for a list that a source's index rests on. */
 TT_MUST_USE tutti_status tt_keyed_list_index(tt_keyed_list *list, tutti_path location,
-                                             tt_source *source, bool allow_commands);
+                                             tt_source *source, const tt_source_request *request);
 /* NULL if there is none. */
 const tt_keyed_line *tt_keyed_list_find(const tt_keyed_list *list, const char *key);
 void tt_keyed_list_free(tt_keyed_list *list);

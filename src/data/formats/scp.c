@@ -117,16 +117,30 @@ static tutti_status parse_entry(script *s, tt_line *line, tt_entry *entry) {
     return TUTTI_OK;
 }
 
-static tutti_status check_agreement(const tt_htk_file *file, const tt_htk_file *first) {
+static bool are_alike(const tt_htk_file *a, const tt_htk_file *b) {
+    return a->dim == b->dim && a->period == b->period && a->kind == b->kind;
+}
+
+/* One of the majority, so that an odd first file does not put all others in the wrong. */
+static const tt_htk_file *typical_file(const script *s) {
+    const tt_htk_file *typical = s->files.items;
+    for (size_t i = 0, lead = 0; i < s->files.count; i++) {
+        if (lead == 0) typical = &s->files.items[i];
+        lead = are_alike(&s->files.items[i], typical) ? lead + 1 : lead - 1;
+    }
+    return typical;
+}
+
+static tutti_status check_agreement(const tt_htk_file *file, const tt_htk_file *typical) {
     const char *what[] = {"dimension", "frame period", "HTK kind"};
     uint32_t found[] = {file->dim, file->period, file->kind};
-    uint32_t expected[] = {first->dim, first->period, first->kind};
+    uint32_t expected[] = {typical->dim, typical->period, typical->kind};
     for (size_t i = 0; i < TT_COUNT(what); i++)
         if (found[i] != expected[i])
             return TT_FAIL(TUTTI_ERR_DATA,
                            "%s has %s %" PRIu32 ", but %s has %" PRIu32
                            "; the files of one stream must agree",
-                           file->path, what[i], found[i], first->path, expected[i]);
+                           file->path, what[i], found[i], typical->path, expected[i]);
     return TUTTI_OK;
 }
 
@@ -137,11 +151,23 @@ typedef struct indexer {
 
 static tutti_status index_line(tt_line *line, void *user) {
     indexer *x = user;
-    const script *s = &x->script;
     tt_entry entry;
     TT_TRY(parse_entry(&x->script, line, &entry));
-    TT_TRY(check_agreement(&s->files.items[entry.file], &s->files.items[0]));
     return tt_source_add(x->source, entry);
+}
+
+static tutti_status reject_odd_files(tt_source *source, const script *s, tt_tolerance *tolerance) {
+    const tt_htk_file *typical = typical_file(s);
+    if (!typical) return TUTTI_OK;
+    source->fields[0] = (tt_field){.kind = TT_FIELD_DENSE, .dim = typical->dim};
+    source->frame_period = typical->period;
+    for (size_t i = 0; i < source->entries.count; i++) {
+        tt_entry *entry = &source->entries.items[i];
+        tutti_status status = check_agreement(&s->files.items[entry->file], typical);
+        entry->is_rejected = status != TUTTI_OK;
+        TT_TRY(tt_reject(tolerance, tt_error_at_line(s->path, entry->line, status)));
+    }
+    return TUTTI_OK;
 }
 
 static tutti_status record_files(tt_source *source, const script *s) {
@@ -149,8 +175,6 @@ static tutti_status record_files(tt_source *source, const script *s) {
         tt_htk_file details = s->files.items[i];
         details.path = NULL;
         TT_TRY(tt_source_add_file(source, s->files.items[i].path, &details, NULL));
-        source->fields[0] = (tt_field){.kind = TT_FIELD_DENSE, .dim = s->files.items[0].dim};
-        source->frame_period = s->files.items[0].period;
     }
     return TUTTI_OK;
 }
@@ -158,6 +182,7 @@ static tutti_status record_files(tt_source *source, const script *s) {
 static tutti_status index_source(tt_source *source, const tt_source_request *request) {
     indexer x = {{source->lists[0].path, request->streams[0]->path_prefix}, source};
     tutti_status status = tt_each_entry_line(source->lists[0], request->tolerance, index_line, &x);
+    if (status == TUTTI_OK) status = reject_odd_files(source, &x.script, request->tolerance);
     if (status == TUTTI_OK) status = record_files(source, &x.script);
     free_script(&x.script);
     return status;

@@ -1,5 +1,8 @@
+#include <stdlib.h>
+#include <string.h>
+
 #include "base/file.h"
-#include "base/text.h"
+#include "base/unicode.h"
 #include "data/audio/clips.h"
 #include "data/formats/classes.h"
 #include "data/formats/runs.h"
@@ -8,16 +11,33 @@
 
 typedef struct indexer {
     tt_source *source;
+    const tt_source *leader;
     uint32_t file;
     uint64_t runs;
     tt_frames tokens;
     tt_text other_key;
 } indexer;
 
+static void narrow_blanks(char *text) {
+    for (size_t length = 0; (text = tt_find_wide_blank(text, &length));)
+        memset(text, ' ', length);
+}
+
+/* A no-break or other wide space separates tokens too, unless the list has it inside this one. */
+static tutti_status append_word(indexer *x, char *word) {
+    const tt_classes *classes = x->source->state;
+    if (tt_find_wide_blank(word, &(size_t){0}) &&
+        tt_table_find(&classes->by_name, word) == TT_ABSENT)
+        narrow_blanks(word);
+    for (const char *token; (token = tt_next_word(&word));)
+        TT_TRY(tt_classes_append(classes, token, &x->tokens));
+    return TUTTI_OK;
+}
+
 static tutti_status find_tokens(indexer *x, char *text) {
     x->tokens.cells.count = 0;
-    for (const char *word; (word = tt_next_word(&text));)
-        TT_TRY(tt_classes_append(x->source->state, word, &x->tokens));
+    for (char *word; (word = tt_next_word(&text));)
+        TT_TRY(append_word(x, word));
     return tt_runs_append_cells(x->source, x->tokens.cells.items, x->tokens.cells.count);
 }
 
@@ -30,10 +50,25 @@ static tutti_status add_entry(indexer *x, tt_entry entry, char *text) {
     return status;
 }
 
+/* Such a space also comes before a key or ends it, unless the utterance's own key holds it. */
+static const char *next_key(const tt_source *leader, char **text) {
+    for (size_t length = 0;;) {
+        char *key = *text + strspn(*text, " \t"), *end = key + strcspn(key, " \t");
+        char *blank = tt_find_wide_blank(key, &length), after = *end;
+        *end = '\0';
+        bool separates =
+            blank && blank < end && (blank == key || !leader || tt_source_glued_key(leader, key));
+        *end = after;
+        if (!separates) return tt_next_word(text);
+        memset(blank, ' ', length);
+    }
+}
+
 /* Kaldi's keys have no extension, but one that seems to may be the name of an audio file. */
 static tutti_status index_line(tt_line *line, void *user) {
     indexer *x = user;
-    const char *key = tt_next_word(&line->text);
+    const char *key = next_key(x->leader, &line->text);
+    if (!key) return TUTTI_OK;
     tt_text_clear(&x->other_key);
     size_t length = tt_key_length(key);
     tt_text_append(&x->other_key, key, key[length] ? length : tt_other_key_length(key));
@@ -73,7 +108,7 @@ static tutti_status open_source(tt_source *source, const tt_source_request *requ
 }
 
 static tutti_status index_source(tt_source *source, const tt_source_request *request) {
-    indexer x = {source};
+    indexer x = {source, request->leader};
     tutti_status status = TUTTI_OK;
     for (; x.file < source->n_lists && status == TUTTI_OK; x.file++)
         status = index_list(&x, source->lists[x.file], request->tolerance);
@@ -89,3 +124,26 @@ const tt_format tt_transcript_format = {.state_size = sizeof(tt_classes),
                                         .index = index_source,
                                         .read = tt_runs_read,
                                         .close = tt_classes_close};
+
+typedef struct walk {
+    const tt_visitor *visitor;
+    TT_ARRAY(const char *) words;
+} walk;
+
+static tutti_status visit_line(tt_line *line, void *user) {
+    walk *w = user;
+    narrow_blanks(line->text);
+    const char *key = tt_next_word(&line->text);
+    w->words.count = 0;
+    for (const char *word; (word = tt_next_word(&line->text));)
+        TT_TRY(TT_PUSH(&w->words, word));
+    tt_record record = {key, .n_frames = w->words.count, .names = w->words.items};
+    return key ? w->visitor->visit(&record, w->visitor->user) : TUTTI_OK;
+}
+
+tutti_status tt_transcript_walk(const char *path, const tt_visitor *visitor) {
+    walk w = {visitor};
+    tutti_status status = tt_each_line((tutti_path){path}, visit_line, &w);
+    free(w.words.items);
+    return status;
+}

@@ -21,13 +21,13 @@ typedef struct indexer {
     tt_cmvn cmvn;
     tt_keyed_list chosen;
     tt_entry *by_choice; /* for each line of that; without a key until it is found */
-    uint64_t first_line; /* of the entry that set the dimension */
 } indexer;
 
 static tutti_status default_file(tt_source *source, const char *folder, const char *name,
                                  tutti_path *file) {
     if (file->path) return TUTTI_OK;
-    *file = (tutti_path){tt_arena_format(&source->arena, "%s/%s", folder, name), source->lists->origin};
+    *file =
+        (tutti_path){tt_arena_format(&source->arena, "%s/%s", folder, name), source->lists->origin};
     return file->path ? TUTTI_OK : TT_NO_MEMORY();
 }
 
@@ -53,17 +53,42 @@ static bool is_chosen(const char *key, void *user) {
     return tt_keyed_list_find(&((const indexer *)user)->chosen, key);
 }
 
-static tutti_status check_dim(indexer *x, const tt_item *item, size_t dim) {
-    tt_field *field = x->source->fields;
-    if (field->dim == 0) {
-        *field = (tt_field){.kind = TT_FIELD_DENSE, .dim = dim};
-        x->first_line = item->line;
+/* 0 for an entry without values. */
+static size_t dim_of(const tt_source *source, const tt_entry *entry) {
+    return entry->n_frames ? tt_stored_matrix(source, entry).columns : 0;
+}
+
+/* One of the majority, so that an odd first entry does not put all others in the wrong. */
+static const tt_entry *typical_entry(const tt_source *source) {
+    const tt_entry *typical = NULL;
+    for (size_t i = 0, lead = 0; i < source->entries.count; i++) {
+        const tt_entry *entry = &source->entries.items[i];
+        if (!entry->n_frames) continue;
+        if (lead == 0) typical = entry;
+        lead = dim_of(source, entry) == dim_of(source, typical) ? lead + 1 : lead - 1;
     }
-    if (field->dim == dim) return TUTTI_OK;
-    return TT_FAIL(TUTTI_ERR_DATA,
-                   "a frame has %zu values, but %zu on line %" PRIu64
-                   "; the entries of one stream must agree",
-                   dim, field->dim, x->first_line);
+    return typical;
+}
+
+static tutti_status settle_dim(const indexer *x) {
+    tt_source *source = x->source;
+    const tt_entry *typical = typical_entry(source);
+    if (!typical)
+        return tt_error_at(source->lists->origin,
+                           TT_FAIL(TUTTI_ERR_DATA, "%s holds no frames", source->lists->path));
+    size_t dim = dim_of(source, typical);
+    source->fields[0] = (tt_field){.kind = TT_FIELD_DENSE, .dim = dim};
+    for (size_t i = 0; i < source->entries.count; i++) {
+        tt_entry *entry = &source->entries.items[i];
+        if (!entry->n_frames || dim_of(source, entry) == dim) continue;
+        entry->is_rejected = true;
+        TT_TRY(tt_reject(x->tolerance,
+                         TT_BAD_LINE(source->lists->path, entry->line,
+                                     "'%s': a frame has %zu values, but %zu on line %" PRIu64
+                                     "; the entries of one stream must agree",
+                                     entry->key, dim_of(source, entry), dim, typical->line)));
+    }
+    return TUTTI_OK;
 }
 
 /* A vector is one frame, such as an i-vector, unless a frame is one value. */
@@ -79,7 +104,6 @@ static tutti_status describe(indexer *x, const tt_item *item, tt_entry *entry) {
     r.matrix = object->matrix;
     if (tt_matrix_size(&r.matrix) == 0) return TUTTI_OK;
     if (object->kind == TT_OBJECT_VECTOR && x->stream->dim == 1) tt_matrix_transpose(&r.matrix);
-    TT_TRY(check_dim(x, item, r.matrix.columns));
     TT_TRY(tt_cmvn_find(&x->cmvn, item->key, r.matrix.columns, &r.transform));
     entry->n_frames = r.matrix.rows;
     entry->file = item->file;
@@ -131,17 +155,14 @@ static tutti_status fill_index(indexer *x, const tt_source_request *request) {
     walk.needs_files = true;
     walk.take = take_item;
     if (x->stream->key_list.path) {
-        TT_TRY(
-            tt_keyed_list_index(&x->chosen, x->stream->key_list, x->source, walk.allow_commands));
+        TT_TRY(tt_keyed_list_index(&x->chosen, x->stream->key_list, x->source, request));
         x->by_choice = TT_ARENA_NEW(&x->chosen.arena, tt_entry, x->chosen.lines.count + 1);
         if (!x->by_choice) return TT_NO_MEMORY();
         walk.wants = is_chosen;
     }
     TT_TRY(tt_walk_table(&walk));
     TT_TRY(add_chosen(x));
-    if (x->source->fields->dim) return TUTTI_OK;
-    return tt_error_at(walk.table.origin,
-                       TT_FAIL(TUTTI_ERR_DATA, "%s holds no frames", x->source->lists->path));
+    return settle_dim(x);
 }
 
 static tutti_status index_source(tt_source *source, const tt_source_request *request) {

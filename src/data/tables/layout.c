@@ -91,7 +91,7 @@ static tt_layout judge_first_line(tt_scanner *scanner, const char *path, tt_text
     if (key->length && TT_SCANNER_SEES(scanner, TT_KALDI_BINARY_MARK)) return TT_LAYOUT_ARCHIVE;
     read_rest(scanner, rest);
     const char *text = tt_text_string(rest);
-    if (*text == '[' && !strchr(text, ',')) return TT_LAYOUT_ARCHIVE;
+    if (*text == '[' && (text[1] == ' ' || !strchr(text, ','))) return TT_LAYOUT_ARCHIVE;
     return judge_rest(tt_text_string(key), text, path);
 }
 

@@ -69,9 +69,13 @@ static tutti_status read_keyed_object(walker *w) {
 static tutti_status read_reference(walker *w, char *text) {
     tt_reference reference;
     TT_TRY(tt_reference_parse(text, &reference));
-    TT_TRY(tt_opener_go(&w->opener, w->table.location, reference.location, reference.offset));
+    tutti_status status =
+        tt_opener_go(&w->opener, w->table.location, reference.location, reference.offset);
+    if (status != TUTTI_OK && w->walk->source)
+        TT_TRY(tt_source_await(w->walk->source, w->table.location, reference.location));
+    TT_TRY(status);
     bool is_clipped = false;
-    tutti_status status = read_keyed_object(w);
+    status = read_keyed_object(w);
     if (status == TUTTI_OK) status = tt_reference_select(&reference, &w->object, &is_clipped);
     w->n_clipped += is_clipped;
     if (status != TUTTI_OK)
@@ -101,7 +105,8 @@ static tutti_status take_script_line(walker *w, tt_line *line) {
     bool wanted = false;
     TT_TRY(is_wanted(w, &item, &wanted));
     if (!wanted) return TUTTI_OK;
-    tutti_status status = read_reference(w, rest);
+    tutti_status status = tt_check_key_ends(item.key, rest);
+    if (status == TUTTI_OK) status = read_reference(w, rest);
     if (status == TUTTI_OK) return hand_over(w, &item);
     TT_TRY(excuse(w, at_item(w, &item, tt_opener_leave(&w->opener, status))));
     return hand_over_absent(w, &item);
@@ -160,6 +165,8 @@ static tutti_status read_record(walker *w, tt_item *item) {
 
 /* Nothing says where the entry after a damaged one starts. */
 static tutti_status give_up(walker *w, tutti_status status) {
+    if (w->tolerance->lists_all && !w->table.is_permissive)
+        tt_error_set("%s; any entries after it count as missing", tt_error_message());
     if (status != TUTTI_ERR_DATA || !w->table.is_permissive) return tt_reject(w->tolerance, status);
     tt_warn(w->tolerance->notifier, "%s; skipped, with the rest of it", tt_error_message());
     return TUTTI_OK;
