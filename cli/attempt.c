@@ -36,13 +36,13 @@ static int terminal_columns(const launch_plan *plan) {
     const char *kind = getenv("TERM");
     struct winsize size;
     if (ioctl(STDERR_FILENO, TIOCGWINSZ, &size) != 0 || (kind && strcmp(kind, "dumb") == 0) ||
-        (plan->prints_to_stdout && isatty(STDOUT_FILENO)))
+        (plan->prints_json && isatty(STDOUT_FILENO)))
         return -1;
     return size.ws_col ? size.ws_col : 80;
 }
 
 /* It gets a process group of its own, since mpiexec answers Ctrl-C by killing the workers. */
-static void become_child(const attempt *self, pid_t parent, int errors) {
+static void become_child(const attempt *self, pid_t parent, int output, int errors) {
     const launch_plan *plan = self->plan;
     if (!plan->program)
         introduce_supervisor((supervisor){parent, terminal_columns(plan), self->restarts_made});
@@ -53,6 +53,7 @@ static void become_child(const attempt *self, pid_t parent, int errors) {
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
+    if (output >= 0) dup2(output, STDOUT_FILENO);
     dup2(errors, STDERR_FILENO);
     /* It would swallow the input of a shell loop around it. */
     int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
@@ -63,14 +64,17 @@ static void become_child(const attempt *self, pid_t parent, int errors) {
 }
 
 static bool start_child(attempt *self) {
-    int errors[2];
+    int output[2] = {-1, -1}, errors[2];
+    bool sifts = self->plan->prints_json && self->plan->workers > 1;
     pid_t parent = getpid();
     if (self->signals < 0 || pipe2(errors, O_CLOEXEC) != 0) return false;
+    if (sifts && pipe2(output, O_CLOEXEC) != 0) return false;
     self->child = fork();
-    if (self->child == 0) become_child(self, parent, errors[1]);
+    if (self->child == 0) become_child(self, parent, output[1], errors[1]);
     close(errors[1]);
+    if (sifts) close(output[1]);
     self->errors = errors[0];
-    return self->child > 0;
+    return self->child > 0 && (!sifts || sieve_open(&self->output, output[0]));
 }
 
 static bool is_worker(pid_t pid, int number) {
@@ -82,11 +86,10 @@ static bool is_ready_worker(pid_t pid, int number) {
     return mpi_rank_of(pid) >= 0 && catches_signal(pid, number);
 }
 
-/* The job has its result, but one that has lost a worker cannot end by itself. */
 static void take_outcome(attempt *self, int outcome) {
     self->outcome = outcome;
     self->deadline = fmin(self->deadline, now() + CLEAN_WITHIN_S);
-    if (outcome & WORKER_WAS_LOST) signal_family(SIGKILL, is_worker);
+    if (outcome & CANNOT_END) signal_family(SIGKILL, is_worker);
 }
 
 static void relay(attempt *self) {
@@ -109,7 +112,8 @@ static void relay(attempt *self) {
 /* One worker that gets the signal stops all. It goes to them directly, once they can take it:
  * mpiexec passes on only SIGUSR1, and also to the commands that workers read from. */
 static void deliver_stop(attempt *self) {
-    int number = self->stop_signal == SIGALRM ? SIGUSR1 : self->stop_signal;
+    int number =
+        self->stop_signal == SIGTERM || self->stop_signal == SIGINT ? self->stop_signal : SIGUSR1;
     bool is_late = now() - self->stop_time > READY_WITHIN_S;
     bool needs_no_handler = !self->plan->saves_on_signals && number != SIGUSR1;
     if (self->plan->workers > 1)
@@ -173,6 +177,7 @@ static void clean_up(attempt *self) {
     while (attend(self, 0)) {
     }
     if (self->errors >= 0) close(self->errors);
+    self->output_error = sieve_close(&self->output);
     if (self->is_mid_line) fputc('\n', stderr); /* the bar */
 }
 

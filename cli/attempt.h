@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include "launch.h"
+#include "sieve.h"
 
 enum { NO_OUTCOME = -1 };
 
@@ -19,10 +20,12 @@ typedef struct attempt {
     int ending;       /* of the child, as waitpid gives it */
     int stop_signal;  /* the last that came, or 0 */
     int first_to_end; /* of several workers, or -1 */
+    int output_error; /* an errno value, if standard output could not be written */
     bool is_overdue;
 
     pid_t child; /* mpiexec, or a lone worker; 0 once it has ended */
     int errors;  /* its standard error; -1 once that has ended */
+    sieve output;
     bool is_marked, is_mid_line, is_stop_delivered;
     double stop_time, deadline;
 } attempt;

@@ -1,6 +1,7 @@
 #include "launch.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
@@ -52,13 +53,20 @@ static int explain_silence(const attempt *ended) {
         fprintf(stderr, "tutti: the workers ended without a result: %s %s %d\n",
                 plan->workers > 1 ? "mpiexec" : "worker 0",
                 has_exited ? "exited with status" : "was killed by signal", number);
-    return EXIT_FAILED | WORKER_WAS_LOST;
+    return EXIT_FAILED | CANNOT_END;
 }
 
-static int open_signals(void) {
+static int conclude(const attempt *ended, int status) {
+    if (status != EXIT_DONE || !ended->output_error) return status;
+    fprintf(stderr, "tutti: cannot write to standard output: %s\n", strerror(ended->output_error));
+    return EXIT_FAILED;
+}
+
+static int open_signals(const launch_plan *plan) {
     sigset_t set;
     sigemptyset(&set);
     add_stop_signals(&set);
+    if (plan->saves_on_signals) add_parting_signals(&set);
     sigaddset(&set, SIGTSTP);
     sigaddset(&set, SIGCHLD);
     signal(SIGCHLD, SIG_DFL); /* if ignored, it would leave nothing to wait for */
@@ -67,15 +75,15 @@ static int open_signals(void) {
 }
 
 int launch(const launch_plan *plan) {
-    int signals = open_signals();
+    int signals = open_signals(plan);
     prctl(PR_SET_CHILD_SUBREAPER, 1); /* workers stay descendants when mpiexec is gone */
     stop_after(plan->max_time_s);
     for (int restarts = 0;; restarts++) {
         attempt job = {plan, signals, restarts};
         run_attempt(&job);
         int outcome = job.outcome != NO_OUTCOME ? job.outcome : explain_silence(&job);
-        if (!(outcome & WORKER_WAS_LOST) || job.stop_signal || restarts == plan->restarts)
-            return outcome & ~WORKER_WAS_LOST;
+        if (outcome != (EXIT_FAILED | CANNOT_END) || job.stop_signal || restarts == plan->restarts)
+            return conclude(&job, outcome & ~CANNOT_END);
         fprintf(stderr, "Starting the workers again: restart %d of %d.\n", restarts + 1,
                 plan->restarts);
     }
@@ -95,5 +103,5 @@ int launch_workers(const arguments *parsed) {
                        .max_time_s = parsed->max_time_s,
                        .limit_s = parsed->command == COMMAND_DOCTOR ? limit_doctor() + 10 : 0,
                        .saves_on_signals = parsed->command == COMMAND_RUN,
-                       .prints_to_stdout = parsed->json});
+                       .prints_json = parsed->json});
 }

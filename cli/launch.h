@@ -13,7 +13,7 @@ typedef struct launch_plan {
     double max_time_s;      /* after which the workers get SIGUSR1; 0 for never */
     double limit_s;         /* after which they are killed; 0 for never */
     bool saves_on_signals;  /* so a signal waits until the workers have their handlers */
-    bool prints_to_stdout;  /* where it would run into a bar on the same terminal */
+    bool prints_json;       /* and nothing else, on standard output */
 } launch_plan;
 
 /* Returns the job's exit status. */

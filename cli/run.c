@@ -54,6 +54,9 @@ static tutti_status work(worker *self) {
     if (status == TUTTI_OK) status = open_console(self);
     if (status == TUTTI_OK && parsed->json) status = open_json_log(self);
     if (status != TUTTI_OK) return status;
+    /* Under a launcher of the user's, the others would take this worker's exit for a death. */
+    if (find_supervisor().pid || tutti_job_describe(self->job)->workers == 1)
+        on_overdue_stop(voice_stop_if_unstarted);
     tutti_run_options options = {.threads = parsed->threads,
                                  .allow_commands = parsed->allow_commands,
                                  .rollback = parsed->rollback,

@@ -8,8 +8,9 @@
 
 #include <stdbool.h>
 
-/* No message can hold the mark. The byte after it is the exit status, with or without the flag. */
-enum { MARK = '\0', WORKER_WAS_LOST = 0x80 };
+/* No message can hold the mark. The byte after it is the exit status, with the flag if the workers
+ * cannot end by themselves, as when one of them is lost. */
+enum { MARK = '\0', CANNOT_END = 0x80 };
 
 typedef struct supervisor {
     int pid;     /* 0 if there is none */

@@ -64,11 +64,24 @@ static void end_process(const tutti_alert *alert) {
     if (alert->speaks) {
         tutti_console_close(is_locked ? console : NULL, alert->status);
         tell_supervisor(exit_status(alert->status) |
-                        (alert->status == TUTTI_ERR_WORKERS ? WORKER_WAS_LOST : 0));
+                        (alert->status == TUTTI_ERR_WORKERS ? CANNOT_END : 0));
     }
     if (!alert->speaks || (find_supervisor().pid && tutti_job_launched_workers() > 1))
         sleep(SPEAKER_GRACE_S);
     _exit(exit_status(alert->status));
+}
+
+/* Nothing is lost yet but the indexing, which cannot be asked to stop. */
+void voice_stop_if_unstarted(void) {
+    pthread_mutex_lock(&lock);
+    if (console && !has_started) {
+        tutti_console_close(
+            console, tutti_fail(TUTTI_STOPPED, "Stopped on request while indexing the data."));
+        tell_supervisor(EXIT_STOPPED | CANNOT_END);
+        if (find_supervisor().pid && tutti_job_launched_workers() > 1) sleep(SPEAKER_GRACE_S);
+        _exit(EXIT_STOPPED);
+    }
+    pthread_mutex_unlock(&lock);
 }
 
 static void heed(const tutti_alert *alert, void *user) {

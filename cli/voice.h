@@ -9,6 +9,8 @@ TUTTI_MUST_USE tutti_status voice_heed_alerts(tutti_job *job);
 TUTTI_MUST_USE tutti_status voice_open_console(tutti_job *job,
                                                const tutti_console_options *options);
 bool voice_has_console(void);
+/* Ends the process as stopped, if the console is open and the job has not yet started to work. */
+void voice_stop_if_unstarted(void);
 /* Ends the log, tells the supervisor, and returns the status, as tutti_console_close does. */
 tutti_status voice_finish(tutti_status status);
 

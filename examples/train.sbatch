@@ -19,8 +19,13 @@
 was_terminated=false
 trap 'was_terminated=true' TERM
 
+# A later allocation goes on with the config's log file, if it has one.
+again=()
+if [[ ${SLURM_RESTART_COUNT:-0} -gt 0 ]]; then again=(appendLogFile=true); fi
+
 # For a tutti that is built with MPICH, set SLURM_MPI_TYPE=pmi2.
-srun --mpi="${SLURM_MPI_TYPE:-pmix}" --cpus-per-task="$SLURM_CPUS_PER_TASK" "${TUTTI:-tutti}" run "$@"
+srun --mpi="${SLURM_MPI_TYPE:-pmix}" --cpus-per-task="$SLURM_CPUS_PER_TASK" "${TUTTI:-tutti}" \
+    run "$@" "${again[@]}"
 status=$?
 
 if [[ $status -eq 75 && $was_terminated == false ]]; then

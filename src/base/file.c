@@ -5,8 +5,16 @@
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+bool tt_lock_patiently(int descriptor) {
+    enum { TRIES = 100, PAUSE_MICROSECONDS = 20000 };
+    for (int i = 0; i < TRIES; i++, usleep(PAUSE_MICROSECONDS))
+        if (flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) return true;
+    return false;
+}
 
 bool tt_file_exists(const char *path) {
     return access(path, F_OK) == 0;

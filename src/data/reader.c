@@ -134,6 +134,10 @@ bool tt_reader_is_in_frame_mode(const tutti_reader *reader) {
     return reader->options.frame_mode;
 }
 
+const tt_sampler *tt_reader_sampler(const tutti_reader *reader) {
+    return &reader->sampler;
+}
+
 bool tt_reader_is_sampled(const tutti_reader *reader) {
     return tt_sampler_draws(&reader->sampler);
 }

@@ -85,6 +85,7 @@ bool tt_reader_is_in_frame_mode(const tutti_reader *reader);
 
 /* Whether training draws with replacement, so that a pass is no longer the corpus. */
 bool tt_reader_is_sampled(const tutti_reader *reader);
+const struct tt_sampler *tt_reader_sampler(const tutti_reader *reader);
 
 /* The cache also keeps what was worked out from the data, such as statistics. `key` must cover all
  * that it depends on but the corpus and the reader's options. Neither call can fail a run. */

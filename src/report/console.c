@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -119,17 +120,36 @@ static tutti_status cannot_write(const char *path, int error) {
     return TT_FAIL(tt_write_failure(error), "cannot write the log %s: %s", path, strerror(error));
 }
 
+/* A file is emptied only under a lock, since it may be the log of a run that is still going. */
+static tutti_status claim_file(tutti_console *console) {
+    struct stat about;
+    int file = fileno(console->file);
+    if (fstat(file, &about) != 0 || !S_ISREG(about.st_mode)) return TUTTI_OK;
+    if (!tt_lock_patiently(file)) {
+        fclose(console->file);
+        console->file = NULL;
+    } else if (!console->options.append && ftruncate(file, 0) != 0) {
+        return cannot_write(console->path, errno);
+    }
+    return TUTTI_OK;
+}
+
 static tutti_status open_file(tutti_console *console, const char *path) {
     console->path = strdup(path);
     if (!console->path) return TT_NO_MEMORY();
     TT_TRY(tt_make_parent_folders(path));
-    console->file = fopen(path, console->options.append ? "ae" : "we");
+    console->file = fopen(path, "ae");
     if (!console->file) return cannot_write(path, errno);
-    fprintf(console->options.screen, "The log goes to %s\n", path);
+    TT_TRY(claim_file(console));
+    fprintf(console->options.screen,
+            console->file ? "The log goes to %s\n"
+                          : "WARNING: another run is writing to %s, so this one logs here\n",
+            path);
     return TUTTI_OK;
 }
 
 static void destroy(tutti_console *console) {
+    if (console->file) fclose(console->file);
     tt_text_free(&console->line);
     tt_text_free(&console->unwritten);
     free(console->path);
@@ -174,6 +194,7 @@ static void show_failure(FILE *screen, const tt_failure *outcome) {
 
 static void close_file(tutti_console *console, tt_failure *outcome) {
     if (fclose(console->file) != 0 && !console->file_error) console->file_error = errno;
+    console->file = NULL;
     if (outcome->status == TUTTI_OK && console->file_error)
         tt_failure_capture(outcome, cannot_write(console->path, console->file_error));
     show_failure(console->options.screen, outcome);

@@ -3,33 +3,16 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/file.h"
-
-/* The workers of a run that has just been killed take a moment to go. */
-static const double patience_seconds = 2;
-enum { RETRY_MICROSECONDS = 20000 };
 
 /* The last holder removes the file, and a lock on a removed file keeps nobody out. */
 static bool is_still_named(int descriptor, const char *name) {
     struct stat opened, named;
     return fstat(descriptor, &opened) == 0 && stat(name, &named) == 0 &&
            opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
-}
-
-static tutti_status try_once(tt_run_lock *lock) {
-    const char *name = lock->name.bytes;
-    lock->descriptor = open(name, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    if (lock->descriptor < 0)
-        return TT_FAIL(tt_write_failure(errno), "cannot write %s: %s", name, strerror(errno));
-    bool is_taken = flock(lock->descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-    lock->is_held = !is_taken && is_still_named(lock->descriptor, name);
-    if (!lock->is_held) close(lock->descriptor);
-    return TUTTI_OK;
 }
 
 /* Only for the message of a refusal, so a full disk may leave it out. */
@@ -52,14 +35,24 @@ static tutti_status refuse(const tt_run_lock *lock, const char *path) {
                    path, (int)strcspn(holder, "\n"), holder, lock->name.bytes);
 }
 
+static tutti_status try_once(tt_run_lock *lock, const char *path) {
+    const char *name = lock->name.bytes;
+    lock->descriptor = open(name, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    if (lock->descriptor < 0)
+        return TT_FAIL(tt_write_failure(errno), "cannot write %s: %s", name, strerror(errno));
+    bool is_locked = tt_lock_patiently(lock->descriptor);
+    lock->is_held = is_locked && is_still_named(lock->descriptor, name);
+    if (!lock->is_held) close(lock->descriptor);
+    return is_locked ? TUTTI_OK : refuse(lock, path);
+}
+
 tutti_status tt_run_lock_take(tt_run_lock *lock, const char *path) {
     tt_text_format(&lock->name, "%s.lock", path);
     TT_TRY(tt_text_status(&lock->name));
-    for (double deadline = tt_now() + patience_seconds;; usleep(RETRY_MICROSECONDS)) {
-        TT_TRY(try_once(lock));
-        if (lock->is_held) break;
-        if (tt_now() > deadline) return refuse(lock, path);
-    }
+    enum { TRIES = 10 };
+    for (int i = 0; i < TRIES && !lock->is_held; i++)
+        TT_TRY(try_once(lock, path));
+    if (!lock->is_held) return refuse(lock, path);
     sign(lock);
     return TUTTI_OK;
 }

@@ -69,8 +69,7 @@ class Job:
             line += byte
             if byte == b"\n":
                 event, line = line, b""
-                # After a death, MPICH's launcher has its own say on standard output.
-                if event.startswith(b"{") and (event := json.loads(event))["event"] == kind:
+                if (event := json.loads(event))["event"] == kind:
                     return event
         raise AssertionError(finish(self.process, None).stderr)
 

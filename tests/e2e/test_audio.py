@@ -267,4 +267,4 @@ def test_a_resume_takes_other_augmentation_but_no_other_front_end(train):
     changed = resume(2, "speedPerturbation=0.8:1.2")
     assert "speedPerturbation was 0.9:1:1.1, and is now 0.8:1.2" in changed.stderr
     error = resume(3, "features=[frontEnd=[low-freq=90]]", status=2).error
-    assert "the front end was" in error and "--low-freq=90" in error
+    assert "the front end was --low-freq=60, and is now --low-freq=90." in error

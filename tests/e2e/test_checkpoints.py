@@ -175,6 +175,8 @@ def test_other_changes_are_refused_and_point_to_a_new_run(plain):
     assert "seed was 0, and is now 5" in refusal("seed=5")
     assert "frameMode was true, and is now false" in refusal("frameMode=false")
     assert "another network" in refusal("train=[SimpleNetworkBuilder=[layerSizes=24:17:5]]")
+    uneven = "train=[reader=[features=[dim=8; contextWindow=2:0]]]"
+    assert "contextWindow was not set, and is now 2:0 for features" in refusal(uneven)
     script = plain.folder / "train.scp"
     script.write_text("".join(script.read_text().splitlines(keepends=True)[1:]))
     assert f"the training data was {plain.n_frames('train')} samples" in refusal()
@@ -182,6 +184,15 @@ def test_other_changes_are_refused_and_point_to_a_new_run(plain):
 
     adapt = f"train=[action=adapt; origModelFileName={plain.model}.step20.ckp]"
     assert run(plain.config, adapt, "OutputDir=new", cwd=plain.folder).events("done")
+
+
+def test_other_label_weights_are_refused(plain):
+    def weighted(weights):
+        return f"train=[reader=[sampler=labelWeighted; labelWeights={weights}]]"
+
+    cut_short(plain, weighted("6:1*4"))
+    error = run(plain.config, weighted("1*4:6"), status=2).error
+    assert "labelWeights was 6:1*4, and is now 1*4:6" in error
 
 
 def test_an_initial_model_of_other_settings_is_not_trained_on(plain):
@@ -204,9 +215,12 @@ def test_a_lower_limit_on_the_epochs_loses_no_work(plain):
 
 
 def test_a_second_live_run_is_refused_but_a_dead_one_is_no_obstacle(plain):
-    with Job(start([TUTTI, "run", plain.config, ENDLESS, "--json"])) as job:
+    log = plain.folder / "log"
+    with Job(start([TUTTI, "run", plain.config, ENDLESS, f"stderr={log}", "--json"])) as job:
         job.await_event("progress")
-        error = run(plain.config, status=2).error
+        error = run(plain.config, f"stderr={log}", status=2).error
+        assert "Starting Epoch 1" in log.read_text()
+        assert error not in log.read_text()
         assert f"already training {plain.model}: process {job.process.pid} on" in error
     strangers = ["_b.tmp7", ".notes.tmp7"]
     for name in [".step9.ckp.tmp7", ".1.ckp.worker3.alt.tmp7", ".tmp7", ".0.new", *strangers]:

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from harness import TUTTI, launcher, mpiexec, run, start, start_mpiexec, tutti
+from harness import TUTTI, finish, launcher, mpiexec, run, start, start_mpiexec, tutti
 from jobs import ENDLESS, Job
 
 
@@ -25,6 +25,7 @@ def assert_saved_and_stopped(result):
         (1, "command", signal.SIGINT),
         (2, "worker", signal.SIGUSR1),
         (2, "command", signal.SIGTERM),
+        (1, "command", signal.SIGHUP),
         (2, "group", signal.SIGINT),
     ],
 )
@@ -37,6 +38,22 @@ def test_a_signal_saves_and_stops_all(corpus, workers, target, number):
         for _ in range(3):
             os.kill(pid, number)
         assert_saved_and_stopped(job.finish(75))
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_so_does_a_reader_that_goes_away(corpus, workers):
+    """As `tee` does at a Ctrl-C."""
+    with endless(corpus, "-n", workers) as job:
+        job.await_workers()
+        job.process.stdout.close()
+        job.process.stdout = None
+        assert f"goes on from {corpus.model}.step" in job.finish(75).stderr
+
+
+def test_events_that_cannot_be_written_fail_the_job(corpus):
+    with open("/dev/full", "wb") as full:
+        process = start([TUTTI, "run", corpus.config, "-n", 2, "--json"], stdout=full)
+    assert "No space left" in finish(process, 1).error
 
 
 def test_a_launcher_passes_on_sigusr1_and_the_status(corpus):
@@ -53,9 +70,9 @@ def test_max_time_stops_even_before_the_workers_are_up(corpus, workers, time):
     assert "Stopped on request" in result.stderr
 
 
-@pytest.mark.parametrize("time", ["1:00:00", "2d", "90s"])
-def test_a_run_within_max_time_is_done(corpus, time):
-    assert run(corpus.config, f"--max-time={time}", "--restarts", 0).events("done")
+def test_a_run_within_max_time_is_done(corpus):
+    for time in ("1:00:00", "2d", "90s"):
+        assert run(corpus.config, f"--max-time={time}", "--restarts", 0).events("done")
 
 
 @pytest.mark.parametrize("time", ["", "0", "-5", "10:00", "1:2:3:4", "5 weeks", "nan"])

@@ -104,6 +104,22 @@ def a_list_that_comes_slowly(corpus):
             sh.kill()
 
 
+def a_stop_that_indexing_would_hold_up(corpus):
+    make_fifo(corpus.folder / "train.scp")
+    result = run(corpus.config, "--max-time", 0.1, "--restarts", 1, workers=2, status=75)
+    assert result.stderr == "Stopped on request while indexing the data.\n"
+
+
+def a_job_that_is_suspended_beyond_the_timeout(corpus):
+    with Job(start([TUTTI, "run", corpus.config, ENDLESS, TIMEOUT, "-n", 2, "--json"])) as job:
+        job.await_workers()
+        job.process.send_signal(signal.SIGTSTP)
+        time.sleep(4)
+        job.process.send_signal(signal.SIGCONT)
+        job.process.send_signal(signal.SIGTERM)
+        job.finish(75)
+
+
 def a_worker_that_never_joins(corpus):
     command = ["-n", 1, TUTTI, "run", corpus.config, ":", "-n", 1, "sleep", 60]
     error = mpiexec(*command, env={"TUTTI_TIMEOUT": "2"}, status=None).error
@@ -118,6 +134,8 @@ CASES = [
     features_that_a_lone_worker_waits_for,
     an_output_that_nobody_reads_yet,
     a_list_that_comes_slowly,
+    a_stop_that_indexing_would_hold_up,
+    a_job_that_is_suspended_beyond_the_timeout,
     a_worker_that_never_joins,
 ]
 
@@ -140,6 +158,7 @@ def test_a_killed_worker_is_named_at_once(corpus, culprit):
     with Job(start([TUTTI, "run", corpus.config, ENDLESS, "-n", 2, "--json"])) as job:
         os.kill(job.await_workers()[culprit], signal.SIGKILL)
         result = job.finish(1)
+    assert not result.events("done")  # and all of standard output is JSON
     step = "" if "mpich" in launcher() else r"; it was last at step \d+"  # it kills the witness
     assert re.match(rf"worker {culprit} on {HOST} has died{step}", result.error)
 

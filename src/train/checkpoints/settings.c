@@ -5,14 +5,10 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "data/hash.h"
 #include "data/index/corpus.h"
+#include "data/order/sampler.h"
 #include "data/reader.h"
-
-/* These decide which samples come when, and so what a position in the data means. */
-static const char *const fixed_keys[] = {
-    "the training data",   "seed",      "randomizationSeed", "randomize",     "chunkSizeInBytes",
-    "randomizationWindow", "frameMode", "truncated",         "miniBatchMode", "sampler",
-    "the front end"};
 
 typedef struct recorder {
     json_t *settings;
@@ -215,6 +211,37 @@ static void add_order(recorder *r, const tutti_reader_options *o) {
     add_text(r, "miniBatchMode", o->drop_last_partial ? "full" : "partial");
 }
 
+/* Too many weights to read are given by their digest. */
+static void add_sampler(recorder *r, const tt_sampler *sampler) {
+    enum { MOST_SHOWN = 16 };
+    if (!sampler->labels) return;
+    const tt_column_info *labels =
+        &sampler->corpus->infos[sampler->labels - sampler->corpus->columns];
+    add_text(r, "samplerLabels", labels->name);
+    if (sampler->kind != TUTTI_SAMPLE_WEIGHTED) return;
+    if (labels->dim > MOST_SHOWN)
+        tt_text_format(&r->value, "a list with the digest %016" PRIx64,
+                       tt_hash_bytes(0, sampler->class_weights, labels->dim * sizeof(double)));
+    add_schedule(
+        r, "labelWeights",
+        (tutti_schedule){sampler->class_weights, labels->dim > MOST_SHOWN ? 0 : labels->dim});
+}
+
+/* An even context follows from the size of the network's input. */
+static void add_inputs(recorder *r, const tt_corpus *corpus) {
+    const tt_column_info *end = corpus->infos + corpus->n_columns;
+    for (const tt_column_info *c = corpus->infos; c < end; c++)
+        if (c->context_left != c->context_right)
+            tt_text_format(&r->value, "%s%zu:%zu for %s", r->value.length ? ", " : "",
+                           c->context_left, c->context_right, c->name);
+    record(r, "contextWindow");
+    for (const tt_column_info *c = corpus->infos; c < end; c++)
+        if (c->cmvn)
+            tt_text_format(&r->value, "%s%s for %s", r->value.length ? ", " : "",
+                           NAME_OF(c->cmvn, NULL, "mean", "meanVariance"), c->name);
+    record(r, "cmvn");
+}
+
 static void add_features(recorder *r, const tt_corpus *corpus) {
     for (size_t i = 0; i < corpus->n_columns; i++)
         for (const char *at = corpus->infos[i].front_end; at && *at; at++)
@@ -254,61 +281,9 @@ tutti_status tt_settings_of_fit(json_t *settings, const tutti_fit_options *o) {
     add_data(&r, "the training data", o->data);
     add_data(&r, "the validation data", o->validation);
     add_order(&r, tt_reader_options(o->data));
+    add_sampler(&r, tt_reader_sampler(o->data));
+    add_inputs(&r, tt_reader_corpus(o->data));
     add_features(&r, tt_reader_corpus(o->data));
     if (o->adjust) add_adjustment(&r, o->adjust);
     return finish(&r);
-}
-
-json_t *tt_settings_fixed(json_t *settings) {
-    json_t *fixed = json_object();
-    for (size_t i = 0; fixed && i < TT_COUNT(fixed_keys); i++) {
-        json_t *value = json_object_get(settings, fixed_keys[i]);
-        if (!value || json_object_set(fixed, fixed_keys[i], value) == 0) continue;
-        json_decref(fixed);
-        return NULL;
-    }
-    return fixed;
-}
-
-typedef struct changes {
-    json_t *old, *present;
-    tt_text safe, refused;
-} changes;
-
-const char *tt_setting_in(json_t *settings, const char *key) {
-    const char *text = json_string_value(json_object_get(settings, key));
-    return text ? text : "not set";
-}
-
-static void compare_key(changes *c, const char *key) {
-    const char *was = tt_setting_in(c->old, key), *is = tt_setting_in(c->present, key);
-    if (strcmp(was, is) == 0) return;
-    tt_text *list = &c->safe;
-    for (size_t i = 0; i < TT_COUNT(fixed_keys); i++)
-        if (strcmp(key, fixed_keys[i]) == 0) list = &c->refused;
-    tt_text_format(list, "%s%s was %s, and is now %s", list->length ? "; " : "", key, was, is);
-}
-
-tutti_status tt_settings_compare(const char *saved, json_t *present, const char *path,
-                                 tt_notifier notifier) {
-    changes c = {json_loads(saved, 0, NULL), present};
-    if (!c.old) return TUTTI_OK;
-    const char *key = NULL;
-    json_t *value = NULL;
-    json_object_foreach(c.old, key, value) compare_key(&c, key);
-    json_object_foreach(present, key, value) {
-        if (!json_object_get(c.old, key)) compare_key(&c, key);
-    }
-    tutti_status status = TUTTI_OK;
-    if (c.refused.length)
-        status =
-            TT_FAIL(TUTTI_ERR_USAGE, "%s was saved under settings that a run cannot change: %s",
-                    path, c.refused.bytes);
-    else if (c.safe.length)
-        tt_note(notifier, "Settings have changed since %s, and the new ones apply: %s.", path,
-                c.safe.bytes);
-    json_decref(c.old);
-    tt_text_free(&c.safe);
-    tt_text_free(&c.refused);
-    return status;
 }

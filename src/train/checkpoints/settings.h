@@ -6,6 +6,7 @@
 #include <jansson.h>
 
 #include "base/notice.h"
+#include "base/text.h"
 #include "tutti/trainer.h"
 
 /* These add to `settings`. The second needs the readers as training will use them. */
@@ -14,8 +15,10 @@ TT_MUST_USE tutti_status tt_settings_of_trainer(json_t *settings,
 TT_MUST_USE tutti_status tt_settings_of_fit(json_t *settings, const tutti_fit_options *options);
 TT_MUST_USE tutti_status tt_settings_of_data(json_t *settings, const tutti_reader *reader);
 
-/* Its text, or "not set". */
-const char *tt_setting_in(json_t *settings, const char *key);
+bool tt_setting_differs(json_t *settings, json_t *others, const char *key);
+/* Appends its value in `settings`, or "not set". Of a front end, that is only the options that
+ * differ from those in `others`. */
+void tt_setting_word(tt_text *text, json_t *settings, json_t *others, const char *key);
 
 /* Those that a run cannot change, as a new object; NULL if memory runs out. */
 json_t *tt_settings_fixed(json_t *settings);

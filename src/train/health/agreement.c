@@ -17,12 +17,13 @@ typedef struct differences {
 } differences;
 
 static void compare(differences *d, const char *key) {
-    const char *mine = tt_setting_in(d->mine, key), *first = tt_setting_in(d->first, key);
-    if (strcmp(mine, first) == 0) return;
+    if (!tt_setting_differs(d->mine, d->first, key)) return;
     const char *last_word = strrchr(key, ' ');
     *(last_word && strcmp(last_word, " data") == 0 ? &d->in_data : &d->in_config) = true;
-    tt_text_format(&d->text, "%s%s is %s, against %s", d->text.length ? "; " : "", key, mine,
-                   first);
+    tt_text_format(&d->text, "%s%s is ", d->text.length ? "; " : "", key);
+    tt_setting_word(&d->text, d->mine, d->first, key);
+    tt_text_format(&d->text, ", against ");
+    tt_setting_word(&d->text, d->first, d->mine, key);
 }
 
 static tutti_status find_differences(int rank, json_t *mine, const char *first) {
