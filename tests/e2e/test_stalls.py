@@ -106,8 +106,10 @@ def a_list_that_comes_slowly(corpus):
 
 def a_stop_that_indexing_would_hold_up(corpus):
     make_fifo(corpus.folder / "train.scp")
-    result = run(corpus.config, "--max-time", 0.1, "--restarts", 1, workers=2, status=75)
-    assert result.stderr == "Stopped on request while indexing the data.\n"
+    command = [TUTTI, "run", corpus.config, "--restarts", 1, "-n", 2]
+    with Job(start(command)) as job, open(corpus.folder / "train.scp", "wb"):
+        job.process.terminate()
+        assert job.finish(75).stderr.endswith("Stopped on request while indexing the data.\n")
 
 
 def a_job_that_is_suspended_beyond_the_timeout(corpus):
