@@ -204,9 +204,16 @@ tutti_status tt_tolerate(tt_tolerance *tolerance, tutti_status status) {
     return TUTTI_OK;
 }
 
+/* In a message that quotes it, such a blank looks like any other. */
+static const char *remark_on_blanks(const char *message) {
+    bool is_hidden = tt_find_wide_blank(message, &(size_t){0}) && !strstr(message, "no-break");
+    return is_hidden ? "; the quoted text holds a no-break space or another Unicode blank" : "";
+}
+
 tutti_status tt_error_at_line(const char *path, uint64_t line, tutti_status status) {
     if (status != TUTTI_OK && line)
-        tt_error_set("%s:%" PRIu64 ": %s", path, line, tt_error_message());
+        tt_error_set("%s:%" PRIu64 ": %s%s", path, line, tt_error_message(),
+                     remark_on_blanks(tt_error_message()));
     return status;
 }
 

@@ -85,6 +85,7 @@ def test_text_for_people(tmp_path):
         ("", "data holds no data"),
         ("\na=gone.mfc", "data:2: cannot open gone.mfc"),
         ("my gone.mfc", "data:1: cannot open my gone.mfc"),
+        ("|x 1\N{NO-BREAK SPACE}2", "holds a no-break space"),
         ("a a.wav", "tutti features"),
         (gzip.compress(b"#!MLF!#", mtime=0), "data is gzipped"),
         (b"PK\3\4" + bytes(40), "data is a ZIP file"),
