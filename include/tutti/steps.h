@@ -12,7 +12,7 @@
 /* Over all workers, and the same on each. */
 typedef struct tutti_figures {
     uint64_t samples;    /* rows; of each sequence, those of its longest input */
-    double loss, metric; /* means; without a metric, that is NaN */
+    double loss, metric; /* means, or 0 without samples; without a metric, that is NaN */
     uint64_t step;       /* updates since training began */
     /* The loss, the metric if there is one, and those reported. Valid until the next call. */
     const tutti_score *scores;

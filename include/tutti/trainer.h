@@ -71,8 +71,9 @@ typedef struct tutti_fit_options {
     uint64_t progress_first; /* and one for each of an epoch's first so many */
 } tutti_fit_options;
 
-/* The trainer changes the model's values, and counts its epochs from 0. tutti/steps.h drives it
- * from a loop of the caller's own, which ends with tutti_trainer_close instead. */
+/* Every worker makes its trainers in the same order among its collective calls. The trainer
+ * changes the model's values, and counts its epochs from 0. tutti/steps.h drives it from a loop of
+ * the caller's own, which ends with tutti_trainer_close instead. */
 TUTTI_API TUTTI_MUST_USE tutti_status tutti_trainer_create(tutti_job *job, tutti_model *model,
                                                            const tutti_trainer_options *options,
                                                            tutti_trainer **trainer);

@@ -87,6 +87,7 @@ tutti_status tutti_model_write(tutti_model *model, tutti_job *job, tutti_reader 
     TT_REQUIRE(model && reader && options);
     TT_REQUIRE(options->n_nodes && options->nodes && options->writers);
     TT_TRY(tt_check_job(job));
+    if (options->others_wait) TT_TRY(tt_loops_wait(job));
     tt_model_refresh(model);
     TT_ACTIVITY(job, "writing outputs");
     return tt_write(model, job, reader, options, n_samples);

@@ -20,7 +20,7 @@ struct tutti_job {
 
     /* For arrays/. */
     struct tt_loop *loops;    /* of its trainers */
-    struct tt_loop *stepping; /* the last that took a local step, until it has waited */
+    struct tt_loop *stepping; /* the last that several workers stepped, until they have waited */
     uint64_t n_trainers;      /* that have been used */
     tt_buffer collected;      /* the result of the caller's last gather or scatter */
 };

@@ -149,11 +149,12 @@ static tutti_status take_share(tt_loop *loop) {
 
 static tutti_status step(tt_loop *loop) {
     tutti_trainer *t = loop->trainer;
+    TT_TRY(tt_loops_call_roll(t->job, loop));
     TT_TRY(tt_loop_begin(loop));
     tt_job_start(t->job, t->model);
     tt_loop_set_meter(loop);
     loop->has_stepped = true;
-    if (loop->intake.given->is_local) t->job->stepping = loop;
+    if (t->job->stepping) t->job->stepping = loop;
     t->ballot.witness = tt_testimony(t->job, &loop->intake);
     tutti_status status = tt_trainer_step(t, &loop->intake.part);
     t->ballot.witness = (tt_witness){0};
@@ -177,12 +178,17 @@ tutti_status tt_loop_step(tt_loop *loop, const tutti_batch *batch, tutti_figures
 /* Listeners may read variables while it runs, so those point to this model from the start. */
 tutti_status tt_loop_fit(tt_loop *loop, const tutti_fit_options *options) {
     tutti_trainer *t = loop->trainer;
+    uint64_t ended = t->model->history.epochs;
+    TT_TRY(tt_loops_call_roll(t->job, NULL));
     TT_TRY(loop->has_stepped ? tt_loop_finish_epoch(loop) : tt_loops_wait(t->job));
+    tutti_fit_options own = *options;
+    if (own.epochs > ended && own.epochs < UINT32_MAX)
+        own.epochs += t->model->history.epochs > ended;
     if (!t->epoch.is_open) TT_TRY(tt_job_share_failure(t->job, tt_loop_start_alike(t)));
     tt_model_publish(t->model);
     loop->form = 0;
     t->meter = NULL;
-    tutti_status status = tt_fit(t, options);
+    tutti_status status = tt_fit(t, &own);
     if (status != TUTTI_OK) tt_runner_close(&t->runner);
     return tt_job_share_failure(t->job, status);
 }

@@ -57,8 +57,11 @@ TT_MUST_USE tutti_status tt_loop_start_alike(tutti_trainer *trainer);
 /* Takes a collective step's status: stops the other workers, unless they all have it too. */
 tutti_status tt_loop_judge(tt_loop *loop, tutti_status status);
 
+/* Collective, unless the workers are known to be stepping. Tells those that have no step to take
+ * which trainer the others are about to step. `own` is this worker's, or NULL. */
+TT_MUST_USE tutti_status tt_loops_call_roll(tutti_job *job, tt_loop *own);
 TT_MUST_USE tutti_status tt_loop_wait(tt_loop *loop);
-/* Before any other collective of the job: waits, if this worker has been taking local steps. */
+/* Before any other collective of the job: waits, if any worker is taking steps. */
 TT_MUST_USE tutti_status tt_loops_wait(tutti_job *job);
 /* Waits, and then ends the epoch. */
 TT_MUST_USE tutti_status tt_loop_finish_epoch(tt_loop *loop);

@@ -79,16 +79,37 @@ static tutti_status move_on(tt_loop *loop, tutti_status (*move)(tt_loop *)) {
     return tt_job_share_failure(loop->trainer->job, tt_saved_renew(&loop->saved, loop->trainer));
 }
 
+tutti_status tt_loops_call_roll(tutti_job *job, tt_loop *own) {
+    if (job->stepping || !job->loops || tt_job_workers(job) == 1) return TUTTI_OK;
+    double steppers[] = {own != NULL, 0}; /* their count, and the sum of their trainers' places */
+    for (const tt_loop *loop = job->loops; own && loop != own; loop = loop->next)
+        steppers[1]++;
+    TT_TRY(tt_comm_sum(job->comm, TT_FOR_SETUP, steppers, TT_COUNT(steppers)));
+    if (steppers[0] == 0) return TUTTI_OK;
+    tt_loop *loop = job->loops;
+    for (size_t place = (size_t)(steppers[1] / steppers[0]); place > 0 && loop->next; place--)
+        loop = loop->next;
+    job->stepping = own ? own : loop;
+    job->stepping->has_stepped = true;
+    return TUTTI_OK;
+}
+
+static tutti_status wait_in_other(tt_loop *loop) {
+    if (!loop) return TUTTI_OK;
+    TT_TRY(tt_loop_enter(loop));
+    return tt_loop_leave(loop, move_on(loop, catch_up));
+}
+
 tutti_status tt_loop_wait(tt_loop *loop) {
-    if (loop->trainer->job->stepping != loop) TT_TRY(tt_loops_wait(loop->trainer->job));
+    tutti_job *job = loop->trainer->job;
+    TT_TRY(tt_loops_call_roll(job, NULL));
+    if (job->stepping != loop) TT_TRY(wait_in_other(job->stepping));
     return move_on(loop, catch_up);
 }
 
 tutti_status tt_loops_wait(tutti_job *job) {
-    tt_loop *loop = job->stepping;
-    if (!loop || tt_job_workers(job) == 1) return TUTTI_OK;
-    TT_TRY(tt_loop_enter(loop));
-    return tt_loop_leave(loop, move_on(loop, catch_up));
+    TT_TRY(tt_loops_call_roll(job, NULL));
+    return wait_in_other(job->stepping);
 }
 
 tutti_status tt_loop_finish_epoch(tt_loop *loop) {
