@@ -14,10 +14,10 @@
 #include "supervisor.h"
 #include "tutti/job.h"
 
-/* mpiexec gives a death by a signal as a status of its own making. */
+/* mpiexec gives a death by a signal as a status: Open MPI's adds 128, and MPICH's does not. */
 static bool is_deliberate(int status) {
-    return status == EXIT_DONE || status == EXIT_FAILED || status == EXIT_BAD_INPUT ||
-           status == EXIT_STOPPED;
+    return status < 128 && status != SIGILL && status != SIGABRT && status != SIGBUS &&
+           status != SIGFPE && status != SIGKILL && status != SIGSEGV && status != SIGTERM;
 }
 
 /* So a shell loop around the command ends too. */
@@ -42,7 +42,7 @@ static int explain_silence(const attempt *ended) {
     const launch_plan *plan = ended->plan;
     bool has_exited = WIFEXITED(ended->ending);
     int number = has_exited ? WEXITSTATUS(ended->ending) : WTERMSIG(ended->ending);
-    if (plan->program && has_exited && is_deliberate(number)) return number;
+    if (plan->program && has_exited && (plan->workers == 1 || is_deliberate(number))) return number;
     if (ended->stop_signal && !plan->saves_on_signals) die_by(ended->stop_signal);
     if (ended->is_overdue)
         fprintf(stderr, "tutti: the workers gave no result within %g seconds, and were ended\n",
