@@ -5,6 +5,7 @@ from __future__ import annotations
 import atexit
 import contextlib
 import os
+import re
 import signal
 import sys
 import threading
@@ -13,6 +14,7 @@ from collections.abc import Callable
 from types import TracebackType
 from typing import Any, NoReturn
 
+from . import _exits
 from ._c import callback, check, ffi, lib, text
 from .errors import Stopped
 from .job import Job, opened
@@ -56,17 +58,20 @@ def _on_alert(alert: Any, _user: Any) -> None:
         _exit_now(EXIT_FAILED)
 
 
-def _fail(job: Job, error: BaseException, show: Callable[[], object]) -> None:
+def _fail(
+    job: Job, error: BaseException, show: Callable[[], object], exit_status: int = EXIT_FAILED
+) -> None:
     """Ends the job. Of the workers that then have an exception, one shows it."""
     global _exit_status
-    _exit_status = EXIT_FAILED
+    _exit_status = exit_status
 
     def give_up() -> None:
         show()
-        _exit_now(EXIT_FAILED)
+        _exit_now(exit_status)
 
     timer = threading.Timer(_PATIENCE_S, give_up)
-    timer.start()
+    with contextlib.suppress(RuntimeError):  # Python 3.12 starts no thread in an exit function
+        timer.start()
     own = f"{_ORIGIN}{job.rank})"
     message = f"{type(error).__name__}: {error}"[:300] + own
     with job.turn() as handle:
@@ -74,8 +79,23 @@ def _fail(job: Job, error: BaseException, show: Callable[[], object]) -> None:
         lib.tutti_job_settle(handle, status)
         cause = text(lib.tutti_last_error())
     timer.cancel()
+    _follow(cause)
     if own in cause or (_ORIGIN not in cause and job.rank == job.info.speaker):
         show()
+
+
+def _follow(cause: str) -> None:
+    """The launcher gives the status of whichever worker exits first, so all take the same."""
+    global _exit_status
+    if asked := re.search(rf"SystemExit: (\d+){re.escape(_ORIGIN)}", cause):
+        _exit_status = int(asked[1]) % 256 or EXIT_FAILED
+
+
+def _on_failing_exit(status: int) -> None:
+    job = opened()
+    if job is not None and job.pid == os.getpid() and job.workers > 1 and not _exit_status:
+        message = f"worker {job.rank} exits with status {status}, which ends all workers"
+        _fail(job, SystemExit(status), lambda: _say(message), status)
 
 
 def _on_exception(
@@ -108,7 +128,9 @@ def _close(job: Job) -> int:
         if status and not _exit_status and _ORIGIN not in cause and job.rank == job.info.speaker:
             _say(cause)
         lib.tutti_job_close(handle, status)
-    return EXIT_FAILED if status else _exit_status
+    if status:
+        _follow(cause)
+    return _exit_status or (EXIT_FAILED if status else 0)
 
 
 def _at_exit() -> None:
@@ -126,3 +148,5 @@ def _at_exit() -> None:
 
 # At import, so that it runs after the exit functions of the script.
 atexit.register(_at_exit)
+if lib.tutti_job_launched_workers() > 1:
+    _exits.watch(_on_failing_exit)

@@ -86,7 +86,7 @@ def select(items: Any, chosen: Any) -> Any:
 
 def count_samples(items: Mapping[Node, Any]) -> Array:
     """Those of each item: the frames of its longest sequence, or else one."""
-    counts = np.ones(_count_items(items), np.int64)
+    counts = np.ones(count_items(items), np.int64)
     for node, values in items.items():
         if _has_lengths(node, values):
             counts = np.maximum(counts, [len(sequence) for sequence in values])
@@ -97,7 +97,7 @@ def _has_lengths(node: Node, items: Any) -> bool:
     return isinstance(items, Sequences) or (node.is_sequence and not isinstance(items, Frames))
 
 
-def _count_items(data: Mapping[Node, Sized]) -> int:
+def count_items(data: Mapping[Node, Sized]) -> int:
     """The rows or sequences that each input has."""
     counts = {len(items): node.name for node, items in data.items()}
     if len(counts) > 1:

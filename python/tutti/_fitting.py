@@ -36,6 +36,18 @@ def _refuse(options: Mapping[str, Any], source: str) -> None:
         raise UsageError(f"on {source}, `fit` takes no option '{next(iter(options))}'")
 
 
+def _obstacle(path: Path) -> str | None:
+    """Why no file can be written there."""
+    if os.path.isdir(path):
+        return "it is a folder"
+    folder = os.path.dirname(os.path.abspath(path))
+    try:
+        os.makedirs(folder, exist_ok=True)
+    except OSError as error:
+        return f"cannot create the folder {folder}: {error.strerror}"
+    return None if os.access(folder, os.W_OK) else f"the folder {folder} is read-only"
+
+
 @dataclass
 class Run:
     """One call of `fit`, which trains until the trainer has had `epochs` in all."""
@@ -132,22 +144,41 @@ class Run:
         if self.path is not None:
             self.trainer.save_checkpoint(self._checkpoint)
 
+    def _check_early(self) -> None:
+        """What would otherwise fail only after an epoch, and lose it."""
+        feeder, validation = self.trainer._feeder, self.validation
+        if validation is not None and not isinstance(validation, Reader):
+            items = feeder.items(validation)
+            _feeding.count_samples(items)
+            feeder.batch({node: _feeding.select(x, slice(1)) for node, x in items.items()})
+        if self.path is not None and broadcast(_obstacle(self.path) is not None):
+            cause = _obstacle(self.path) or "worker 0 may not"
+            raise UsageError(f"cannot write {os.fspath(self.path)}: {cause}")
+
     def _loop(
         self, minibatches: Callable[[], Iterable[Data]], local: bool, epoch_size: int | None
     ) -> list[Figures]:
         trainer, ended = self.trainer, []
+        self._check_early()
         if self.path is not None and self.resume and broadcast(os.path.exists(self._checkpoint)):
             trainer.restore(self._checkpoint)
         trainer._plan(epochs=self.epochs, epoch_size=epoch_size)
         while trainer.epochs < self.epochs:
+            before = trainer.samples
             for minibatch in minibatches():
                 trainer.step(minibatch, local=local)
             ended.append(trainer.end_epoch())
+            if trainer.samples == before and not ended[-1].samples:
+                raise UsageError(
+                    f"the data gave no samples in epoch {trainer.epochs}; a function must make "
+                    "its minibatches anew at each call"
+                )
             self._validate()
             self._save_checkpoint()
         trainer._plan()
         if self.path is not None:
             trainer.save(self.path)
+            broadcast(True)  # so that the file is there when any worker returns
         return ended
 
     def _validate(self) -> None:

@@ -98,8 +98,10 @@ def _spell_out(cname: str, value: Any) -> Mapping[str, Any]:
     if cname == "tutti_schedule":
         values = list(value) if isinstance(value, Iterable) else [value]
         return {"values": values, "count": len(values)}
-    if cname == "tutti_path":
+    if cname == "tutti_path" and isinstance(value, (str, os.PathLike)):
         return {"path": value}
+    if cname in ("tutti_sampling", "tutti_cmvn") and isinstance(value, str):
+        return {"kind": value}
     if not isinstance(value, Mapping):
         raise TypeError
     return value
@@ -118,6 +120,12 @@ def enumerator(ctype: Any, word: object, what: str) -> int:
         return choices[word]
     listed = ", ".join(map(repr, sorted(choices, key=choices.__getitem__)))
     raise UsageError(f"'{what}' is {word!r}, but must be one of {listed}")
+
+
+def refuse_fields(options: Mapping[str, Any], **instead: str) -> None:
+    """For the fields of a struct that this package sets, from the arguments that are named."""
+    for name in instead.keys() & options.keys():
+        raise UsageError(f"there is no option '{name}' here; use {instead[name]}")
 
 
 def one_of(**alternatives: Any) -> tuple[str | None, Any]:

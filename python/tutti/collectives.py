@@ -18,7 +18,7 @@ from . import _arrays, job
 from ._arrays import Array, address
 from ._c import check, ffi, lib
 from ._options import enumerator
-from .errors import WorkersError
+from .errors import UsageError, WorkersError
 from .graph import Stored
 
 _FORM_BYTES = 1024  # enough for NumPy's 64 dimensions
@@ -72,6 +72,8 @@ def all_reduce(values: Any, op: Literal["mean", "sum", "min", "max", "product"] 
 
     On parameters, the mean is model averaging.
     """
+    if op == "gather":  # type: ignore[comparison-overlap]
+        raise UsageError("all_reduce combines by element; use tutti.gather for every worker's rows")
     reduction = enumerator(ffi.typeof("tutti_reduction"), op, "op")
     if nodes := _stored_in(values):
         _update(nodes, partial(all_reduce, op=op))
@@ -90,6 +92,8 @@ def all_reduce(values: Any, op: Literal["mean", "sum", "min", "max", "product"] 
 def _exchange(handle: Any, function: Any, rows: Array) -> Array:
     result, count = ffi.new("void **"), ffi.new("size_t *")
     row_size = rows.itemsize * math.prod(rows.shape[1:])
+    if not row_size:
+        raise UsageError(f"the rows of an array of the shape {rows.shape} hold no values to send")
     check(function(handle, address(rows), len(rows), row_size, result, count))
     return _arrays.copy_from(result[0], (count[0], *rows.shape[1:]), rows.dtype)
 

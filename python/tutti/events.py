@@ -35,6 +35,8 @@ class Figures:
 
 
 def figures_from(figures: Any, names: list[str]) -> Figures:
+    if not figures.samples:
+        return Figures(0, math.nan, math.nan, figures.step, dict.fromkeys(names, math.nan))
     means = {name: figures.scores[i].mean for i, name in enumerate(names)}
     return Figures(figures.samples, figures.loss, figures.metric, figures.step, means)
 

@@ -21,7 +21,7 @@ from .graph import Node, Parameter, Stored, check_nodes, current_seed
 
 Reduction = Literal["mean", "sum", "min", "max", "product", "gather"]
 Output = Node | tuple[Node, Reduction]
-Updates = Mapping[Any, Node] | Iterable[tuple[Any, Node]]
+Updates = Mapping[Any, Node] | Iterable[tuple[Any, Node]] | None
 
 
 def gradients(loss: Node, parameters: Iterable[Parameter], *, local: bool = False) -> list[Node]:
@@ -37,6 +37,8 @@ def _choose(batch: Any, n_items: int) -> Any:
     """`batch` as a slice, or as an array of indices."""
     if isinstance(batch, slice):
         return batch
+    if isinstance(batch, numbers.Integral) and not 0 <= int(batch) <= n_items:
+        raise UsageError(f"`batch` is a count of {batch} items, but the data has {n_items}")
     indices = np.arange(int(batch)) if isinstance(batch, numbers.Integral) else np.asarray(batch)
     if indices.ndim != 1 or (indices.size and indices.dtype.kind not in "iu"):
         raise UsageError("`batch` is a count, a slice or a list of whole numbers")
@@ -59,6 +61,13 @@ def _is_pair(output: Any) -> bool:
     return isinstance(output, tuple) and len(output) == 2 and isinstance(output[1], str)
 
 
+def _pairs(updates: Updates) -> list[Any]:
+    pairs = list(updates.items() if isinstance(updates, Mapping) else updates or ())
+    if not all(isinstance(pair, (tuple, list)) and len(pair) == 2 for pair in pairs):
+        raise UsageError("`updates` takes pairs of a parameter and its next value, or a dict")
+    return pairs
+
+
 class Function:
     """What `tutti.function` returns."""
 
@@ -66,7 +75,7 @@ class Function:
         self,
         inputs: Iterable[Node],
         outputs: Output | Iterable[Output] | None = None,
-        updates: Updates = (),
+        updates: Updates = None,
         *,
         broadcast: Iterable[Node] = (),
         precision: str = "float",
@@ -76,9 +85,9 @@ class Function:
         listed: Any = [outputs] if self._is_single else outputs or []
         self._outputs = [output if _is_pair(output) else (output, "mean") for output in listed]
         self._broadcast = check_nodes(broadcast, "`broadcast`")
-        self._inputs = [x for x in check_nodes(inputs, "`inputs`") if x not in self._broadcast]
         self._arguments = list(dict.fromkeys(check_nodes(inputs, "`inputs`") + self._broadcast))
-        pairs = list(updates.items() if isinstance(updates, Mapping) else updates)
+        self._inputs = [x for x in self._arguments if x not in self._broadcast]
+        pairs = _pairs(updates)
         roots = [node for node, _ in self._outputs] + [node for pair in pairs for node in pair]
         network = Network(check_nodes(roots, "a function") + self._arguments)
         self._check_arguments(network)
@@ -125,7 +134,7 @@ class Function:
         given = self._name(data)
         items = self._feeder.items({node: given[node] for node in self._inputs})
         if batch is not None:
-            chosen = _choose(batch, min(map(len, items.values()), default=0))
+            chosen = _choose(batch, _feeding.count_items(items))
             items = {node: _feeding.select(values, chosen) for node, values in items.items()}
         items |= {node: _as_one(node, given[node]) for node in self._broadcast}
         packed = self._feeder.batch(items, local)
@@ -173,7 +182,7 @@ def _result(node: Node, reduction: str, array: Any) -> Any:
 def function(
     inputs: Iterable[Node],
     outputs: Output | Iterable[Output] | None = None,
-    updates: Updates = (),
+    updates: Updates = None,
     *,
     broadcast: Iterable[Node] = (),
     **options: Any,

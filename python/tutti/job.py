@@ -15,6 +15,7 @@ from typing import Any
 
 from ._c import callback, check, create, ffi, lib, raised, text
 from ._options import Options
+from ._saving import Promise
 from .errors import Stopped, TrainingWarning, UsageError
 from .events import Event, Listener
 
@@ -34,6 +35,7 @@ class Job:
         self.pid = os.getpid()
         self.is_closed = False
         self.is_stoppable = False  # a long call is under way
+        self.promised: dict[str, Promise] = {}  # by path, until the next call that may wait
         self._lock = threading.Lock()
         self._user: int | None = None  # the thread that holds the lock
         self._chores: list[Callable[[], object]] = []
@@ -60,10 +62,16 @@ class Job:
                 raise UsageError("the job has ended")
             try:
                 self._user, self._listeners = threading.get_ident(), listeners
+                self.promised = {}
                 self._do_chores()
                 yield self.handle
             finally:
                 self._user = self._listeners = None
+
+    def promise(self, path: bytes, model: Any, not_before: float) -> None:
+        """Notes that worker 0 is saving this model, so that `load` can wait for it."""
+        if self.rank > 0:
+            self.promised[os.path.realpath(os.fsdecode(path))] = Promise.of(model, not_before)
 
     def soon(self, chore: Callable[[], object]) -> None:
         """For finalizers, which may run at any point: does it now, or else before the next call."""

@@ -17,13 +17,10 @@ from .errors import UsageError
 from .graph import Node, Parameter, Stored, check_nodes
 from .ops import Init, Op
 
-Activation = str | Op | None  # an op, such as tutti.relu or "relu"
+# An op, such as tutti.relu or "relu", or any function of a node.
+Activation = str | Op | Callable[[Node], Node] | None
 Direction = Literal["forwards", "backwards", "both_ways"]
 Pair = int | tuple[int, int]
-
-
-def _op_name(activation: Activation) -> Any:
-    return getattr(activation, "__name__", activation)
 
 
 def _pair(size: Pair | None) -> Any:
@@ -41,6 +38,12 @@ class Layer:
             kind, scale = ops.spell_init(options["init"])
             options["init"] = Options("tutti_init", {"scale": scale})
             options["init"].pointer.kind = kind
+        activation = options.get("activation")
+        self._afterwards: Callable[[Node], Node] = lambda x: x
+        if hasattr(activation, "_op"):
+            options["activation"] = options["activation"]._op
+        elif callable(activation):
+            self._afterwards = options.pop("activation")
         self.name = name
         self._options = options
         self._stored: list[Stored] = []
@@ -66,7 +69,7 @@ class Layer:
         result = draft.take(self._add(draft, numbers, name, options), self._stored)
         result._layers = counts
         result.name = name
-        return result
+        return self._afterwards(result)
 
     def _add(self, draft: Draft, inputs: list[int], name: str, options: dict[str, Any]) -> int:
         struct = Options(self._struct or f"tutti_{self._kind}_options", options | self._names(name))
@@ -89,7 +92,7 @@ class Dense(Layer):
         init: Init | None = None,
         name: str | None = None,
     ) -> None:
-        super().__init__(name, outputs=outputs, activation=_op_name(activation), init=init)
+        super().__init__(name, outputs=outputs, activation=activation, init=init)
 
     def _names(self, name: str) -> dict[str, Any]:
         parts = {"weights": "W", "bias": "b", "product": "product", "sum": "sum"}
@@ -161,7 +164,7 @@ class TDNN(Layer):
         name: str | None = None,
         **options: Any,
     ) -> None:
-        options |= {"outputs": outputs, "size": size, "activation": _op_name(activation)}
+        options |= {"outputs": outputs, "size": size, "activation": activation}
         super().__init__(name, **options)
 
 
@@ -184,9 +187,7 @@ class Convolution(Layer):
     ) -> None:
         pairs = {"size": size, "stride": stride, "dilation": dilation, "padding": padding}
         options = {key: _pair(value) for key, value in pairs.items()}
-        super().__init__(
-            name, outputs=outputs, activation=_op_name(activation), init=init, **options
-        )
+        super().__init__(name, outputs=outputs, activation=activation, init=init, **options)
 
 
 class Pooling(Layer):

@@ -19,7 +19,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from ._options import Options, Schedule, one_of
+from ._options import Options, Schedule, one_of, refuse_fields
 from .errors import UsageError
 from .graph import Parameter
 from .sync import Method, gradients
@@ -34,6 +34,13 @@ _MOMENTUM_UNITS = {
     "_per_minibatch": "per_minibatch",
     "_per_sample": "per_sample",
     "_time_constant": "time_constant",
+}
+_SPELT_OTHERWISE = {
+    "rate": "lr, lr_per_sample or lr_per_minibatch",
+    "rate_unit": "lr, lr_per_sample or lr_per_minibatch",
+    "momentum_unit": "a name such as momentum_per_sample",
+    "variance_unit": "a name such as variance_per_sample",
+    "betas": "momentum and variance",
 }
 
 
@@ -51,6 +58,7 @@ class Learner:
         self.parameters = _check_parameters(parameters)
         if not isinstance(sync, (Method, type(None))):
             raise UsageError(f"`sync` takes a method such as sync.gradients(), not {sync!r}")
+        refuse_fields(options, **_SPELT_OTHERWISE)
         rate = _take_with_unit(options, "rate", _RATE_UNITS)
         if not rate:
             raise UsageError("a learner needs a rate: lr, lr_per_sample or lr_per_minibatch")
@@ -86,6 +94,7 @@ def sgd(
     **options: Any,
 ) -> Learner:
     """SGD, with or without momentum. PyTorch's has `unit_gain=False`."""
+    refuse_fields(options, no_unit_gain="unit_gain")
     options |= {"momentum": momentum, "no_unit_gain": not unit_gain, "nesterov": nesterov}
     return Learner("sgd", parameters, sync, lr=lr, lr_per_sample=lr_per_sample, **options)
 

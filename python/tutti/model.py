@@ -14,6 +14,7 @@ from . import _building, _feeding, job
 from ._c import check, create, encode, ffi, lib
 from ._feeding import Data, Feeder
 from ._options import Options
+from ._saving import describe
 from ._stopping import run_stoppable
 from .errors import UsageError
 from .events import Figures, Listener
@@ -150,7 +151,7 @@ class Model:
         samples = int(_feeding.count_samples(items).sum())
         named = {self._names[node]: mean for node, mean in zip(scores, means, strict=True)}
         return Figures(
-            samples, means[0], [*means, math.nan][1], _describe(self._handle).steps, named
+            samples, means[0], [*means, math.nan][1], describe(self._handle).steps, named
         )
 
     def save(self, path: Path) -> None:
@@ -158,6 +159,8 @@ class Model:
         encoded = encode(path, "a path")
         if not lib.tutti_job_launched_workers() or job.rank() == 0:
             check(lib.tutti_model_save(self._handle, encoded))
+        else:
+            job.current().promise(encoded, self._handle, math.inf)
 
     def __reduce__(self) -> Any:
         raise UsageError("a model cannot be copied or pickled; save it, and load that file")
@@ -185,12 +188,11 @@ class Stream:
 def load(path: Path, *, precision: str = "float", threads: int | None = None) -> Model:
     """Reads a model that a trainer or the command has saved. Loading never runs code.
 
-    Its nodes can be trained on, or be built upon.
+    Its nodes can be trained on, or be built upon. Straight after a `save` to that path, it waits
+    until worker 0 has written the file.
     """
     fields = {"precision": precision, "threads": threads or _default_threads()}
-    options = Options("tutti_model_options", fields)
-    handle = create("tutti_model *", lib.tutti_model_load, encode(path, "a path"), options.pointer)
-    handle = ffi.gc(handle, lib.tutti_model_destroy)
+    handle = _read(encode(path, "a path"), Options("tutti_model_options", fields))
     graph = lib.tutti_model_graph(handle)
     nodes = _building.read_nodes(graph)
     for number, node in enumerate(nodes):
@@ -209,6 +211,16 @@ def load(path: Path, *, precision: str = "float", threads: int | None = None) ->
     return model
 
 
+def _read(path: bytes, options: Options) -> Any:
+    def read() -> Any:
+        handle = create("tutti_model *", lib.tutti_model_load, path, options.pointer)
+        return ffi.gc(handle, lib.tutti_model_destroy)
+
+    own, name = job.opened(), os.fsdecode(path)
+    promise = own and own.promised.get(os.path.realpath(name))
+    return promise.redeem(name, read) if promise else read()
+
+
 def _share_value(model: Any, number: int, node: Stored) -> None:
     values = np.empty(node.shape, np.float64)
     pointer = ffi.from_buffer(values)
@@ -216,12 +228,6 @@ def _share_value(model: Any, number: int, node: Stored) -> None:
     if status == lib.TUTTI_OK:  # or else it is a statistic that was never measured
         node.value = values
     check(lib.tutti_model_tie(model, number, node._variable))
-
-
-def _describe(model: Any) -> Any:
-    info = ffi.new("tutti_model_info *")
-    check(lib.tutti_model_describe(model, info))
-    return info
 
 
 def evaluate_on_reader(
@@ -245,4 +251,4 @@ def evaluate_on_reader(
     run_stoppable(own, listeners, call)
     metric = means[1] if has_metric else math.nan
     named = dict(zip(scores, means, strict=True))
-    return Figures(reader.samples, means[0], metric, _describe(model).steps, named)
+    return Figures(reader.samples, means[0], metric, describe(model).steps, named)

@@ -89,7 +89,10 @@ def parameter(shape: Shape, init: Init | None = None, *, name: str | None = None
 
 
 def constant(values: npt.ArrayLike, *, name: str | None = None) -> Stored:
-    """A row or matrix that no learner trains. Its `value` can be assigned, or be updated."""
+    """A row or matrix that no learner trains. Its `value` can be assigned, or be updated.
+
+    A file holds it as a parameter, so leave it out of a learner for the loaded model.
+    """
     array = np.atleast_1d(_arrays.to_numbers(values, name or "constant"))
     made: Stored = parameter(array.shape, 0, name=name)
     made.__class__ = Stored
@@ -131,6 +134,7 @@ def make_op(op: str, summary: str) -> Op:
 
     function.__name__ = function.__qualname__ = op
     function.__doc__ = op + summary
+    vars(function)["_op"] = op  # by which a layer tells it from a namesake of the user's
     return function
 
 

@@ -6,6 +6,7 @@ A stream's further options are the fields of `tutti_stream_options`.
 from __future__ import annotations
 
 import os
+import re
 import weakref
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -74,7 +75,7 @@ def table(
 ) -> Stream:
     """Features from Kaldi (an rspecifier, archive, script or data directory) or from .npy files.
 
-    `cmvn={"kind": "mean"}` normalises them as Kaldi does. See docs/kaldi.md.
+    `cmvn="mean"` normalises them as Kaldi does. See docs/kaldi.md.
     """
     return _stream("table", source, dim=dim, **_context(context), **options)
 
@@ -98,9 +99,12 @@ def audio(
 ) -> Stream:
     """Features of audio, from a wav.scp, a data directory, a manifest, a list or a folder.
 
-    `front_end` is the text of a Kaldi conf file, such as "--num-mel-bins=80". `speeds` and `masks`
-    augment the training data, and `Reader.dim` tells the size. See docs/audio.md.
+    `front_end` is the text of a Kaldi conf file, such as "--num-mel-bins=80". `Reader.dim` tells
+    the size. `masks={"n_time_masks": 2}` here and the reader's `speeds` augment the data, but not
+    for `evaluate`. See docs/audio.md.
     """
+    if isinstance(front_end, str) and "#" not in front_end:  # it may be a command's one line
+        front_end = re.sub(r"[ \t]+(?=--)", "\n", front_end)
     return _stream("audio", source, front_end=front_end, **_context(context), **options)
 
 
@@ -127,7 +131,8 @@ class Reader:
         streams: By the names of the inputs that they feed, or by those inputs.
         shuffle: In each pass anew, by the seed alone.
         frame_mode: Training takes single frames, and not whole sequences.
-        options: Fields of `tutti_reader_options`, such as `seed` or `window_samples`.
+        options: Fields of `tutti_reader_options`, such as `seed`, `window_samples`,
+            `sampling="balanced"`, `speeds=[0.9, 1, 1.1]` and `cache` (a folder, or "none").
 
     Attributes:
         samples: In one pass.

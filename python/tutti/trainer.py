@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import contextlib
 import itertools
+import time
+import warnings
 import weakref
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -15,9 +17,10 @@ from ._building import Network
 from ._c import check, create, encode, ffi, lib
 from ._epochs import Source
 from ._feeding import Data, Feeder
-from ._options import Options, Schedule
-from .collectives import all_reduce
-from .errors import UsageError
+from ._options import Options, Schedule, refuse_fields
+from ._saving import describe
+from .collectives import all_reduce, broadcast
+from .errors import TrainingWarning, UsageError
 from .events import Figures, Listener, ProgressPrinter, figures_from
 from .graph import Node, check_nodes, current_seed
 from .learners import Learner
@@ -67,6 +70,25 @@ def _listed(things: Any, kind: Any, what: str) -> list[Any]:
     return found
 
 
+def _as_schedule(value: Any) -> Any:
+    """Any values by epoch, as a list."""
+    if isinstance(value, np.ndarray):
+        return value.tolist()
+    return list(value) if isinstance(value, (tuple, range, Iterator)) else value
+
+
+def _check_dropout(network: Network, rate: Any) -> None:
+    """Either half alone does nothing."""
+    has_nodes = any(node.op == "dropout" for node in network.nodes)
+    if has_nodes and rate is None:
+        cause = "the trainer has no rate for it; give one, as in Trainer(..., dropout=0.1)"
+    elif not has_nodes and np.any(rate):
+        cause = "the network has no node for it; apply tutti.dropout where it belongs"
+    else:
+        return
+    warnings.warn(f"there will be no dropout, since {cause}", TrainingWarning, stacklevel=3)
+
+
 class Trainer:
     """Trains a network on all workers. Making one is collective, as its methods are but `save`.
 
@@ -103,12 +125,10 @@ class Trainer:
         names = dict.fromkeys(shown, "output") | dict(zip(judged, ("loss", "metric"), strict=False))
         network = Network(shown + scores, names)
         network.mark(shown, "output")
-        self._options: dict[str, Any] = {
-            "seed": current_seed(),
-            "minibatch_size": minibatch_size,
-        } | options
-        for name, value in self._options.items():
-            self._options[name] = list(value) if isinstance(value, (tuple, np.ndarray)) else value
+        given = {"minibatch_size": minibatch_size} | options
+        self._options: dict[str, Any] = {"seed": current_seed(), "minibatch_size": 256} | {
+            name: _as_schedule(value) for name, value in given.items() if value is not None
+        }
         self._listeners = None if progress is None else _listed(progress, callable, "progress")
         self._scores = {network.names[node]: network.numbers[node] for node in scores}
         self._names = [network.names[node] for node in scores]
@@ -119,13 +139,15 @@ class Trainer:
         self._readers: list[Reader] = []  # whose columns the library still looks at
         self._job = job.current()
         self._model = network.create_model(precision, self._job.threads)
-        given = _listed(learners, lambda learner: isinstance(learner, Learner), "learners")
+        rules = _listed(learners, lambda learner: isinstance(learner, Learner), "learners")
         self._open(
             loss=network.names[loss],
             metric=metric and network.names[metric],
             reported=[network.names[node] for node in scores[len(judged) :]],
-            learners=[_learner_options(learner, network) for learner in given],
+            learners=[_learner_options(learner, network) for learner in rules],
         )
+        if self._job.rank == 0:
+            _check_dropout(network, self._options.get("dropout"))
 
     def _open(self, **fields: Any) -> None:
         if not fields["learners"]:
@@ -138,6 +160,7 @@ class Trainer:
             arguments = handle, self._model, options.pointer
             self._handle = _Handle(create("tutti_trainer *", lib.tutti_trainer_create, *arguments))
         weakref.finalize(self, self._handle.drop, self._job).atexit = False
+        self._made = time.time()
         self._plan()
 
     def _pointer(self) -> Any:
@@ -164,25 +187,20 @@ class Trainer:
         options = Options("tutti_loop_options", self._cadence() | fields)
         self._call(lib.tutti_trainer_plan, options.pointer)
 
-    def _history(self) -> Any:
-        info = ffi.new("tutti_model_info *")
-        check(lib.tutti_model_describe(self._model, info))
-        return info
-
     @property
     def steps(self) -> int:
         """The updates so far, which a checkpoint restores. So it does `samples` and `epochs`."""
-        return int(self._history().steps)
+        return int(describe(self._model).steps)
 
     @property
     def samples(self) -> int:
         """That it has trained on, over all workers."""
-        return int(self._history().samples)
+        return int(describe(self._model).samples)
 
     @property
     def epochs(self) -> int:
         """That have ended."""
-        return int(self._history().epochs)
+        return int(describe(self._model).epochs)
 
     def step(self, data: Data, *, local: bool = False) -> Figures:
         """Trains on one minibatch: a dict from inputs, or their names, to arrays.
@@ -222,6 +240,9 @@ class Trainer:
         """
         if not isinstance(epochs, (int, np.integer)) or not 0 <= epochs < 2**31:
             raise UsageError(f"`epochs` is a whole number from 0 up, not {epochs!r}")
+        size = "Trainer(..., minibatch_size=...)"
+        refuse_fields(options, model_path="path", minibatch_size=size, batch_size=size)
+        broadcast(True)  # which waits for the workers that still take local steps
         run = _fitting.Run(self, self.epochs + int(epochs), validation, path, resume)
         if isinstance(data, Reader):
             return run.on_reader(data, options)
@@ -259,8 +280,11 @@ class Trainer:
 
         If other workers then take further local steps, it is written again when they are done.
         """
-        with contextlib.nullcontext() if self._job.is_calling else self._job.turn(self._listeners):
-            check(lib.tutti_trainer_save_model(self._pointer(), encode(path, "a path")))
+        own, encoded, earlier = self._job, encode(path, "a path"), self._job.promised
+        with contextlib.nullcontext() if own.is_calling else own.turn(self._listeners):
+            check(lib.tutti_trainer_save_model(self._pointer(), encoded))
+            own.promised = earlier
+            own.promise(encoded, self._model, self._made)
 
     def save_checkpoint(self, path: Path) -> None:
         """Saves all that the trainer has: the model, and the state of learners and methods."""

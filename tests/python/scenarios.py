@@ -10,6 +10,7 @@ import pickle
 import re
 import runpy
 import sys
+import time
 import warnings
 from pathlib import Path
 
@@ -160,6 +161,33 @@ def uneven_methods():
                 samples.append(trainer.end_epoch().samples)
         results[name] = samples, net.values()
     return results
+
+
+def idle_workers():
+    """Only one worker has data, and the others go straight to the next collective call."""
+    rank, first, second = tutti.rank(), Classifier().trainer(), Classifier().trainer()
+    steps = []
+    calls = [tutti.barrier, lambda: tutti.gather([0]), lambda: first.fit(networks.rows(4))]
+    for busy, call in enumerate([*calls, first.close]):
+        if rank == busy:
+            second.step(networks.rows(4), local=True)
+        call()
+        steps.append(second.steps)
+    second.close()
+    return steps
+
+
+def load_after_save():
+    """Worker 0 writes its second file only when worker 1 has begun to load it."""
+    net = Classifier()
+    with net.trainer() as trainer:
+        trainer.save("again.tutti")
+        trainer.step(networks.rows(8))
+        while tutti.rank() == 0 and not Path("loading1").exists():
+            time.sleep(0.01)
+        trainer.save("again.tutti")
+        Path(f"loading{tutti.rank()}").touch()
+        return tutti.load("again.tutti").parameters[0].value, net.parameters[0].value
 
 
 def own_batches():

@@ -44,6 +44,23 @@ def test_an_exception_in_one_worker_ends_all_with_one_traceback(script, others):
     assert errors.count("KeyError: 'no such speaker'") == 1
 
 
+def test_a_failing_exit_ends_all_with_its_status_unless_it_is_caught(script):
+    path = script("""
+        trainer = Classifier().trainer()
+        try:
+            sys.exit(7)
+        except SystemExit as caught:
+            assert caught.code == 7
+        while True:
+            if trainer.step(rows(4, tutti.rank()), local=True).step == 3 and tutti.rank() == 1:
+                sys.exit(3)
+    """)
+    errors = launching.launch(2, path, status=3).stderr
+    assert errors.count("tutti: worker 1 exits with status 3") == 1
+    assert "died" not in errors
+    assert "Traceback" not in errors
+
+
 def test_workers_that_end_at_different_calls_are_told(script):
     path = script("""
         trainer = Classifier().trainer()

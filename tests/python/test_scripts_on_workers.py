@@ -18,7 +18,7 @@ PLANS = {
     1: ["first", "function_outputs", "fits", "properties"],
     2: ["first", "properties", "examples", "guides"],
     3: ["first", "function_outputs", "collectives", "fits", "mistakes", "dropped_trainers"],
-    4: ["unlike_draws", "uneven_methods", "own_batches"],
+    4: ["unlike_draws", "uneven_methods", "idle_workers", "load_after_save", "own_batches"],
 }
 
 
@@ -69,6 +69,15 @@ def test_every_method_ends_when_the_data_runs_out_unevenly(on, method):
         assert samples == [37 * 6, 15 * 6]
         assert_array_equal(values, found[0][1])
         assert np.abs(values - start).max() > 0.01
+
+
+def test_a_worker_without_a_step_waits_at_any_collective_call(on):
+    assert on(4)["idle_workers"] == [[1, 2, 3, 4]] * 4
+
+
+def test_load_waits_for_the_file_that_all_have_saved(on):
+    for loaded, trained in on(4)["load_after_save"]:
+        assert_array_equal(loaded, trained)
 
 
 @pytest.mark.parametrize("case", [1, 5, "two rows"])
