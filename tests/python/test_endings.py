@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import signal
 import textwrap
+from pathlib import Path
 
 import pytest
 
@@ -102,6 +103,9 @@ def test_a_signal_stops_fit(script, tmp_path, workers, number, path, status):
 
 @pytest.mark.skipif(not importlib.util.find_spec("mpi4py"), reason="mpi4py is not installed")
 def test_two_jobs_on_communicators_of_mpi4py(script, tmp_path):
+    module = Path(importlib.util.find_spec("mpi4py.MPI").origin).read_bytes()
+    if (b"libmpich" in module) != ("mpich" in harness.launcher()):
+        pytest.skip("mpi4py is built with another MPI")
     path = script(
         """
         world = MPI.COMM_WORLD
