@@ -65,7 +65,7 @@ static void become_child(const attempt *self, pid_t parent, int output, int erro
 
 static bool start_child(attempt *self) {
     int output[2] = {-1, -1}, errors[2];
-    bool sifts = self->plan->prints_json && self->plan->workers > 1;
+    bool sifts = !self->plan->program && self->plan->workers > 1;
     pid_t parent = getpid();
     if (self->signals < 0 || pipe2(errors, O_CLOEXEC) != 0) return false;
     if (sifts && pipe2(output, O_CLOEXEC) != 0) return false;
@@ -74,7 +74,8 @@ static bool start_child(attempt *self) {
     close(errors[1]);
     if (sifts) close(output[1]);
     self->errors = errors[0];
-    return self->child > 0 && (!sifts || sieve_open(&self->output, output[0]));
+    return self->child > 0 &&
+           (!sifts || sieve_open(&self->output, output[0], self->plan->prints_json));
 }
 
 static bool is_worker(pid_t pid, int number) {

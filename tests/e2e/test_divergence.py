@@ -87,6 +87,11 @@ def test_a_collapse_gets_one_warning(corpus, network, rate, workers, sign):
     assert [sign in warning for warning in collapses(result)] == [True]
 
 
+def test_so_does_a_loss_that_is_huge_but_finite(corpus):
+    result = train(corpus, "layerSizes=24:5", "learningRatesPerMB=1e8; maxEpochs=5")
+    assert ["exploded" in warning for warning in collapses(result)] == [True]
+
+
 @pytest.mark.parametrize(("network", "rate"), [(RELU, 0.5), (SIGMOID, 0.8)])
 def test_a_slow_start_gets_none(corpus, network, rate):
     result = train(corpus, network, f"learningRatesPerMB={rate}; maxEpochs=30")

@@ -50,9 +50,10 @@ def test_so_does_a_reader_that_goes_away(corpus, workers):
         assert f"goes on from {corpus.model}.step" in job.finish(75).stderr
 
 
-def test_events_that_cannot_be_written_fail_the_job(corpus):
+@pytest.mark.parametrize("output", ["--json", "test=[action=write; outputPath=-]"])
+def test_output_that_cannot_be_written_fails_the_job(corpus, output):
     with open("/dev/full", "wb") as full:
-        process = start([TUTTI, "run", corpus.config, "-n", 2, "--json"], stdout=full)
+        process = start([TUTTI, "run", corpus.config, "-n", 2, output], stdout=full)
     assert "No space left" in finish(process, 1).error
 
 

@@ -13,7 +13,7 @@ enum { FIRST_STEP = 32, LONGEST_GAP = 1024, ENOUGH_ROWS = 128, MOST_STEPS = 16 }
 /* Deep networks may start with the commonest class, but leave it within so many steps. */
 enum { LONGEST_PLATEAU = 4096 };
 enum { SCORES, LABELS };
-static const double MOST_DEAD = 0.98, MOST_WRONG = 0.25, CLEARLY_WORSE = 1.1;
+static const double MOST_DEAD = 0.98, MOST_WRONG = 0.25, CLEARLY_WORSE = 1.1, EXPLODED = 1e4;
 
 typedef struct tt_look {
     TT_ARRAY(tutti_node) outputs; /* SCORES and LABELS if the loss has classes; then the ReLUs */
@@ -161,13 +161,20 @@ static bool gives_one_class(const tt_collapse_watch *watch, const tt_look *look,
            (watch->learnt_loss > 0 && loss > CLEARLY_WORSE * watch->learnt_loss);
 }
 
+/* A resumed run has not seen the first loss, and only cross-entropy has a scale without it. */
+static bool has_exploded(const tt_collapse_watch *watch, const tt_look *look) {
+    return (look->first_relu > 0 || watch->first_loss > 0) &&
+           tt_score_mean(look->loss) > EXPLODED * fmax(1, watch->first_loss);
+}
+
 static void judge(tt_collapse_watch *watch, const tt_look *look, tutti_trainer *t) {
     static const char advice[] =
         "The learning rate is probably too high; lower it, or warm it up, and start again";
     uint64_t step = t->model->history.steps;
     size_t n_dead = 0;
     const tt_node *dead = find_dead_layer(look, &n_dead);
-    bool is_bad = dead || gives_one_class(watch, look, step);
+    bool is_uniform = gives_one_class(watch, look, step);
+    bool is_bad = dead || is_uniform || has_exploded(watch, look);
     double loss = tt_score_mean(look->loss);
     if (look->answers_vary && (watch->learnt_loss == 0 || loss < watch->learnt_loss))
         watch->learnt_loss = loss;
@@ -178,11 +185,15 @@ static void judge(tt_collapse_watch *watch, const tt_look *look, tutti_trainer *
                 "the network has collapsed by step %" PRIu64
                 ": %zu of the %zu ReLUs of '%s' are dead, and give 0 for every sample. %s",
                 step, n_dead, dead->shape.dim, dead->name, advice);
-    else if (watch->has_warned)
+    else if (watch->has_warned && is_uniform)
         tt_warn(tt_job_notifier(t->job),
                 "the network has collapsed by step %" PRIu64
                 ": it gives one class for every sample. %s",
                 step, advice);
+    else if (watch->has_warned)
+        tt_warn(tt_job_notifier(t->job),
+                "the network has collapsed by step %" PRIu64 ": its loss has exploded, to %.3g. %s",
+                step, loss, advice);
 }
 
 static tutti_status begin_look(tt_collapse_watch *watch, tutti_trainer *t) {
