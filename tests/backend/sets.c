@@ -7,15 +7,15 @@
 
 #if defined(WITH_WIDE_SET)
 extern const tt_kernels tt_kernels_wide;
-#define WIDE_SET (&tt_kernels_wide)
+static const tt_kernels *const wide_set = &tt_kernels_wide;
 #else
-#define WIDE_SET NULL
+static const tt_kernels *const wide_set = NULL;
 #endif
 
 const tt_kernels *tested_set(size_t index) {
     if (tt_kernels_available(index)) return tt_kernels_available(index);
     bool has_real_one = strncmp(tt_kernels_available(0)->name, "avx512", strlen("avx512")) == 0;
-    return tt_kernels_available(index - 1) && !has_real_one ? WIDE_SET : NULL;
+    return tt_kernels_available(index - 1) && !has_real_one ? wide_set : NULL;
 }
 
 static tt_device *devices[3]; /* one set, on 1, 2 and 3 threads */

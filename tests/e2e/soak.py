@@ -15,9 +15,8 @@ import tempfile
 import time
 from dataclasses import dataclass
 
-from jobs import descendants
-
 from harness import TUTTI, Corpus, run, start
+from jobs import descendants
 
 
 def sgd(keys):

@@ -7,10 +7,10 @@ import subprocess
 
 import numpy as np
 import pytest
-from jobs import ENDLESS, Job
 from soak import ADAM, DROPOUT, TRUNCATED, Soak, gradients, method, sgd
 
 from harness import TUTTI, finish, read_safetensors, run, start
+from jobs import ENDLESS, Job
 
 EVERY_20 = sgd("maxEpochs=1; checkpointEverySteps=20")  # of 36 steps, or about 45 if truncated
 

@@ -1,6 +1,7 @@
 """The cache and the samplers, through the command."""
 
 import pytest
+
 from harness import read_safetensors, run
 
 AFRESH = ("command=train", "makeMode=false")

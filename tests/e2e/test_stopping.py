@@ -5,10 +5,10 @@ import signal
 
 import numpy as np
 import pytest
-from jobs import Job, descendants, rank_of, wait_until
 from soak import method, sgd
 
 from harness import TUTTI, run, start, write_htk
+from jobs import Job, descendants, rank_of, wait_until
 
 LONG_TRIALS = "autoAdjustLR=searchBeforeEpoch; numSamples4Search=1000000000"
 

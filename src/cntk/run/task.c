@@ -158,7 +158,8 @@ tutti_status tt_task_connect(tt_task *task, const tutti_graph *graph, const tt_c
     tutti_reader_options options;
     TT_TRY(tt_task_reader_options(task, plan, &options));
     if (task->data_is_pending) return check_files(task, &options);
-    if (!*reader && !task->problems.listener) TT_TRY(tutti_reader_open(task->job, &options, reader));
+    if (!*reader && !task->problems.listener)
+        TT_TRY(tutti_reader_open(task->job, &options, reader));
     return check_inputs(task, graph, plan, *reader);
 }
 

@@ -4,23 +4,23 @@
 #include <stdlib.h>
 #include <string.h>
 
-tutti_status tt_ctf_parser_open(tt_ctf_parser *c, const tt_source *source) {
-    *c = (tt_ctf_parser){source, calloc(source->n_fields, sizeof(tt_ctf_stream))};
-    if (!c->streams) return TT_NO_MEMORY();
+tutti_status tt_ctf_parser_open(tt_ctf_parser *p, const tt_source *source) {
+    *p = (tt_ctf_parser){source, calloc(source->n_fields, sizeof(tt_ctf_stream))};
+    if (!p->streams) return TT_NO_MEMORY();
     for (size_t i = 0; i < source->n_fields; i++)
-        c->streams[i].name = ((const tt_ctf *)source->state)->names[i];
+        p->streams[i].name = ((const tt_ctf *)source->state)->names[i];
     return TUTTI_OK;
 }
 
-void tt_ctf_parser_close(tt_ctf_parser *c) {
-    free(c->streams);
-    tt_text_free(&c->copy);
-    free(c->sample.items);
+void tt_ctf_parser_close(tt_ctf_parser *p) {
+    free(p->streams);
+    tt_text_free(&p->copy);
+    free(p->sample.items);
 }
 
-void tt_ctf_reset_lengths(tt_ctf_parser *c) {
-    for (size_t i = 0; i < c->source->n_fields; i++)
-        c->streams[i].length = 0;
+void tt_ctf_reset_lengths(tt_ctf_parser *p) {
+    for (size_t i = 0; i < p->source->n_fields; i++)
+        p->streams[i].length = 0;
 }
 
 static tutti_status append_sample(const char *name, const tt_ctf_sample *sample, bool is_sparse,
@@ -40,50 +40,50 @@ static tutti_status append_sample(const char *name, const tt_ctf_sample *sample,
 }
 
 /* Two streams may read the same field, so each parses a copy. */
-static tutti_status take_field(tt_ctf_parser *c, const char *name, const char *values,
+static tutti_status take_field(tt_ctf_parser *p, const char *name, const char *values,
                                tt_frames *fields, size_t *at_fault) {
-    const tt_source *source = c->source;
+    const tt_source *source = p->source;
     for (size_t i = 0; i < source->n_fields; i++) {
-        if (strcmp(c->streams[i].name, name) != 0) continue;
-        if (c->streams[i].is_on_line)
+        if (strcmp(p->streams[i].name, name) != 0) continue;
+        if (p->streams[i].is_on_line)
             return TT_FAIL(TUTTI_ERR_DATA, "stream '%s' has two samples on one line", name);
-        c->streams[i].is_on_line = true;
-        tt_text_clear(&c->copy);
-        tt_text_append(&c->copy, values, strlen(values));
-        TT_TRY(tt_text_status(&c->copy));
+        p->streams[i].is_on_line = true;
+        tt_text_clear(&p->copy);
+        tt_text_append(&p->copy, values, strlen(values));
+        TT_TRY(tt_text_status(&p->copy));
         const tt_field *field = &source->fields[i];
-        tutti_status status = tt_ctf_parse_sample(name, c->copy.bytes, field, &c->sample);
+        tutti_status status = tt_ctf_parse_sample(name, p->copy.bytes, field, &p->sample);
         if (status != TUTTI_OK) *at_fault = i;
         TT_TRY(status);
-        TT_TRY(append_sample(name, &c->sample, field->kind == TT_FIELD_SPARSE, &fields[i]));
+        TT_TRY(append_sample(name, &p->sample, field->kind == TT_FIELD_SPARSE, &fields[i]));
     }
     return TUTTI_OK;
 }
 
-static tutti_status take_fields(tt_ctf_parser *c, tt_ctf_line *line, tt_frames *fields,
+static tutti_status take_fields(tt_ctf_parser *p, tt_ctf_line *line, tt_frames *fields,
                                 size_t *at_fault) {
-    const tt_source *source = c->source;
+    const tt_source *source = p->source;
     char *name = NULL, *values = NULL;
     while (tt_ctf_next_field(line, &name, &values))
-        TT_TRY(take_field(c, name, values, fields, at_fault));
+        TT_TRY(take_field(p, name, values, fields, at_fault));
     for (size_t i = 0; i < source->n_fields; i++)
-        if (c->streams[i].is_on_line) return TUTTI_OK;
+        if (p->streams[i].is_on_line) return TUTTI_OK;
     return TT_FAIL(TUTTI_ERR_DATA,
                    "expected a field '|%s', but found '|%.60s'; names are case-sensitive, and an "
                    "alias gives a stream another",
-                   c->streams[0].name, name ? name : "");
+                   p->streams[0].name, name ? name : "");
 }
 
-tutti_status tt_ctf_take_samples(tt_ctf_parser *c, tt_ctf_line *line, tt_frames *fields,
+tutti_status tt_ctf_take_samples(tt_ctf_parser *p, tt_ctf_line *line, tt_frames *fields,
                                  size_t *at_fault) {
-    const tt_source *source = c->source;
-    tt_ctf_stream *streams = c->streams;
+    const tt_source *source = p->source;
+    tt_ctf_stream *streams = p->streams;
     for (size_t i = 0; i < source->n_fields; i++) {
         streams[i].n_cells = fields[i].cells.count;
         streams[i].n_nonzeros = fields[i].nonzeros.count;
         streams[i].is_on_line = false;
     }
-    tutti_status status = take_fields(c, line, fields, at_fault);
+    tutti_status status = take_fields(p, line, fields, at_fault);
     for (size_t i = 0; i < source->n_fields; i++) {
         streams[i].length += status == TUTTI_OK && streams[i].is_on_line;
         if (status == TUTTI_OK) continue;

@@ -1,4 +1,5 @@
 /* Sums and maxima along rows and columns. */
+#include <assert.h>
 #include <math.h>
 
 #include "backend/cpu/kernels/functions.h"
@@ -37,10 +38,11 @@ static void sum_columns(tt_view a, tt_cuts cuts, size_t first, size_t count, flo
 
 void ISA(column_sum)(const tt_instr *instr, const tt_frame *frame, tt_team team) {
     tt_view a = tt_resolve(frame, instr->a);
+    float *out = tt_resolve(frame, instr->out).data;
+    assert(out);
     tt_range cols = share_in_units(a.cols, LINE_FLOATS, team.index, team.size);
     for (size_t col = cols.begin; col < cols.end; col += SUMMED_COLS)
-        sum_columns(a, tt_cuts_of(frame, instr->a), col, tt_min(SUMMED_COLS, cols.end - col),
-                    tt_resolve(frame, instr->out).data);
+        sum_columns(a, tt_cuts_of(frame, instr->a), col, tt_min(SUMMED_COLS, cols.end - col), out);
 }
 
 static float row_log_sum_exp(const float *values, size_t count) {
