@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import numbers
+import warnings
 import weakref
 from collections.abc import Iterable, Mapping
 from functools import partial
@@ -16,7 +17,8 @@ from ._building import Network
 from ._c import create, lib
 from ._feeding import Feeder
 from ._options import Options
-from .errors import UsageError
+from ._saving import describe
+from .errors import TrainingWarning, UsageError
 from .graph import Node, Parameter, Stored, check_nodes, current_seed
 
 Reduction = Literal["mean", "sum", "min", "max", "product", "gather"]
@@ -107,6 +109,8 @@ class Function:
                 "tutti_function *", lib.tutti_function_create, handle, model, struct.pointer
             )
         self._handle = made
+        differs = any(any(node._settings.get("local", ())) for node in network.nodes)
+        self._to_compare = model if self._job.workers > 1 and not differs else None
         destroy = partial(lib.tutti_function_destroy, made)
         weakref.finalize(self, self._job.soon, destroy).atexit = False
 
@@ -138,11 +142,22 @@ class Function:
             items = {node: _feeding.select(values, chosen) for node, values in items.items()}
         items |= {node: _as_one(node, given[node]) for node in self._broadcast}
         packed = self._feeder.batch(items, local)
+        if self._to_compare is not None:
+            self._compare_parameters()
         with self._job.turn():
             call = partial(lib.tutti_function_call, self._handle, packed.pointer, int(num_slices))
             arrays = create("tutti_array *", call)
             results = [_result(node, how, arrays[i]) for i, (node, how) in enumerate(self._outputs)]
         return results[0] if self._is_single else results
+
+    def _compare_parameters(self) -> None:
+        """Once. Values that a script draws without a seed would make each worker another model."""
+        model, self._to_compare = self._to_compare, None
+        hashes = collectives.gather(np.array([describe(model).params_hash], np.uint64))
+        if self._job.rank == 0 and hashes.min() != hashes.max():
+            advice = "call tutti.broadcast(parameters) first, unless that is meant"
+            message = f"the workers have different parameters in this function; {advice}"
+            warnings.warn(message, TrainingWarning, stacklevel=3)
 
     def _name(self, data: tuple[Any, ...]) -> dict[Node, Any]:
         if len(data) == 1 and isinstance(data[0], Mapping):

@@ -84,6 +84,18 @@ def unlike_draws():
     return w.value, spare and spare.value
 
 
+def unlike_values():
+    x, w = tutti.input(2), tutti.parameter((2, 2))
+    functions = [tutti.function([x], w @ x) for _ in range(2)]
+    w.value = tutti.rank()
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        functions[0](np.eye(2))
+        tutti.broadcast(w)
+        functions[1](np.eye(2))
+    return [str(warning.message) for warning in caught]
+
+
 def collectives():
     rank, net = tutti.rank(), Classifier()
     bias = net.parameters[1]

@@ -16,7 +16,7 @@ from launching import launch
 
 PLANS = {
     1: ["first", "function_outputs", "fits", "properties"],
-    2: ["first", "properties", "examples", "guides"],
+    2: ["first", "unlike_values", "properties", "examples", "guides"],
     3: ["first", "function_outputs", "collectives", "fits", "mistakes", "dropped_trainers"],
     4: ["unlike_draws", "uneven_methods", "idle_workers", "load_after_save", "own_batches"],
 }
@@ -92,6 +92,12 @@ def test_a_function_starts_from_the_draws_of_worker_0(on):
     (first, spare), *others = on(4)["unlike_draws"]
     assert not np.array_equal(first, spare)
     assert_array_equal([values for values, _ in others], [first] * 3)
+
+
+def test_a_function_warns_of_different_parameters(on):
+    (warning,), others = on(2)["unlike_values"]
+    assert "tutti.broadcast" in warning
+    assert not others
 
 
 def test_collectives(on):
