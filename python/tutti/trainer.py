@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _fitting, job
+from . import _fitting, _scoring, job
 from ._building import Network
 from ._c import check, create, encode, ffi, lib
 from ._epochs import Source
@@ -250,11 +250,13 @@ class Trainer:
             return run.on_arrays(data, **options)
         return run.on_minibatches(data, **options)
 
-    def evaluate(self, data: Reader | Data, *, local: bool = False) -> Figures:
-        """Scores a reader's corpus, or arrays of any size as `step` takes them. Changes nothing."""
-        if not isinstance(data, Reader):
+    def evaluate(self, data: Reader | Source, *, local: bool = False) -> Figures:
+        """Scores any data that `fit` takes, with `local` as for `step`. Changes nothing."""
+        if isinstance(data, Mapping):
             batch = self._feeder.batch(self._feeder.items(data), local)
             return self._figures(lib.tutti_trainer_evaluate, batch.pointer)
+        if not isinstance(data, Reader):
+            return _scoring.on_minibatches(self, data, local)
         if local:
             raise UsageError("a reader is always shared out, so it cannot be `local`")
         self._pointer()

@@ -110,6 +110,6 @@ tutti_status tt_intents_differ(size_t worker_a, tt_intent a, size_t worker_b, tt
     char text_a[WISH_SIZE], text_b[WISH_SIZE];
     return TT_FAIL(TUTTI_ERR_WORKERS,
                    "the workers disagree: worker %zu wants to %s, but worker %zu wants to %s; "
-                   "check that all have the same config and data",
+                   "all must make the same collective calls, with the same config and data",
                    worker_a, describe(a, text_a), worker_b, describe(b, text_b));
 }

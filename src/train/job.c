@@ -35,7 +35,7 @@ tutti_status tt_job_find_dissenter(const tutti_job *job, const void *mine, size_
     int workers = tt_comm_info(job->comm)->workers;
     char *all = calloc((size_t)workers, size);
     if (!all) return TT_NO_MEMORY();
-    tutti_status status = tt_comm_gather(job->comm, TT_FOR_CHECKPOINT, mine, size, all);
+    tutti_status status = tt_comm_gather(job->comm, TT_FOR_SETUP, mine, size, all);
     *worker = 0;
     for (int i = workers - 1; i > 0; i--)
         if (memcmp(all, all + (size_t)i * size, size) != 0) *worker = i;

@@ -84,6 +84,23 @@ def unlike_draws():
     return w.value, spare and spare.value
 
 
+def evaluations():
+    """The metric is a mean over tokens, and the loss over frames."""
+    x, words = tutti.input(5, sequence=True), tutti.input(3, axis="text")
+    z = layers.Dense(4)(x)
+    scores = tutti.ctc(z, words), tutti.edit_distance(z, words, ctc=True)
+    trainer = tutti.Trainer(z, *scores, learners=learners.sgd(z.parameters, lr=1), progress=[])
+    frames = [networks.rows(9 - i, i)["features"] for i in range(3)]
+    texts = [np.arange(1 + i) for i in range(3)]
+    parts = [{x: [own], words: [text]} for own, text in zip(frames, texts, strict=True)]
+    found = [
+        trainer.evaluate({x: frames, words: texts}),
+        trainer.evaluate(parts),
+        trainer.evaluate(iter(parts[tutti.rank() :: tutti.workers()]), local=True),
+    ]
+    return [(own.samples, own.loss, own.metric) for own in found]
+
+
 def unlike_values():
     x, w = tutti.input(2), tutti.parameter((2, 2))
     functions = [tutti.function([x], w @ x) for _ in range(2)]

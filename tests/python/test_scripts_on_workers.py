@@ -16,7 +16,7 @@ from launching import launch
 
 PLANS = {
     1: ["first", "function_outputs", "fits", "properties"],
-    2: ["first", "unlike_values", "properties", "examples", "guides"],
+    2: ["first", "unlike_values", "evaluations", "properties", "examples", "guides"],
     3: ["first", "function_outputs", "collectives", "fits", "mistakes", "dropped_trainers"],
     4: ["unlike_draws", "uneven_methods", "idle_workers", "load_after_save", "own_batches"],
 }
@@ -98,6 +98,12 @@ def test_a_function_warns_of_different_parameters(on):
     (warning,), others = on(2)["unlike_values"]
     assert "tutti.broadcast" in warning
     assert not others
+
+
+def test_minibatches_score_as_their_joined_data_does(on):
+    for joined, *in_parts in on(2)["evaluations"]:
+        assert joined[0] == 24
+        assert_allclose(in_parts, [joined] * 2, rtol=1e-6)
 
 
 def test_collectives(on):
