@@ -60,7 +60,8 @@ static void add_share(tally *t, tutti_reader *reader, tt_read_plan plan) {
         n_found += batch->n_global_rows;
         double before = t->of_class[0];
         size_t n = tt_column_rows(batch, 1);
-        for (size_t i = 0; i < n; i++, t->n++)
+        t->n += (double)n;
+        for (size_t i = 0; i < n; i++)
             t->of_class[((const int32_t *)batch->columns[1])[i]]++;
         for (size_t i = 0; i < batch->n_rows; i++)
             t->id_sum += number * (uint64_t)((const float *)batch->columns[0])[i];
