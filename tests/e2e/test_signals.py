@@ -9,8 +9,14 @@ from harness import TUTTI, finish, launcher, mpiexec, run, start, start_mpiexec,
 from jobs import ENDLESS, Job
 
 
+def heed_hang_ups():
+    """The tests themselves may run under `nohup`."""
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
+
+
 def endless(corpus, *arguments):
-    return Job(start([TUTTI, "run", corpus.config, ENDLESS, "--json", *arguments]))
+    command = [TUTTI, "run", corpus.config, ENDLESS, "--json", *arguments]
+    return Job(start(command, preexec_fn=heed_hang_ups))
 
 
 def assert_saved_and_stopped(result):
