@@ -84,7 +84,10 @@ def test_simple_multi_gpu_in_double_precision(run_cntk, workers):
     assert_matches(result, [(0.70804123, 0.4938), (0.29447308, 0.1149), MULTI_GPU[2]], 1e-6)
 
 
-@pytest.mark.parametrize(("workers", "precision"), [(1, "float"), (2, "float"), (1, "bf16")])
+@pytest.mark.parametrize(
+    ("workers", "precision"),
+    [(2, "float"), *(pytest.param(1, name, marks=pytest.mark.long) for name in ("float", "bf16"))],
+)
 def test_digits_come_within_a_point_of_pytorch(shared, tmp_path, workers, precision):
     folder = shared / "data" / "digits"
     settings = f"DataDir={folder}", f"OutputDir={tmp_path}", f"precision={precision}"

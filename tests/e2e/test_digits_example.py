@@ -25,12 +25,14 @@ def digits(workers, *arguments):
     return test["metric"]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("workers", [1, 2])
 def test_an_lstm_is_as_good_as_pytorchs(shared, workers):
     error = digits(workers, "lstm", shared / "data/digits/htk")
     assert abs(error - PYTORCH_FRAME_ERROR) < 0.015
 
 
+@pytest.mark.long
 def test_ctc_names_the_digits(shared, tmp_path):
     words = tmp_path / "words"
     words.write_text("\n".join(WORDS))

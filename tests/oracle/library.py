@@ -53,6 +53,10 @@ NodeInfo = structure(
     sizes=POINTER(c_size_t),
     axis=c_char_p,
     stride=c_size_t,
+    n_settings=c_size_t,
+    settings=POINTER(Setting),
+    init=Init,
+    is_stored=c_bool,
 )
 
 Pair = c_size_t * 2
