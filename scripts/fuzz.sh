@@ -4,7 +4,7 @@ set -euo pipefail
 source scripts/packages.sh
 source scripts/build.sh
 
-folder=build-fuzz
+folder=$PWD/build-fuzz # absolute, since a target crashes in a working directory of its own
 mapfile -t known < <(basename -s .c tests/fuzz/targets/*.c)
 
 usage() {

@@ -75,9 +75,9 @@ uint64_t tt_model_parameter_count(const tutti_model *model) {
 
 static const tt_array *next_by_name(const tutti_model *model, const char *after) {
     const tt_array *arrays = model->tensors.arrays.items, *next = NULL;
-    for (const tt_array *array = arrays; array < arrays + model->layout.n_parameters; array++)
-        if (strcmp(array->name, after) > 0 && (!next || strcmp(array->name, next->name) < 0))
-            next = array;
+    for (size_t i = 0; i < model->layout.n_parameters; i++)
+        if (strcmp(arrays[i].name, after) > 0 && (!next || strcmp(arrays[i].name, next->name) < 0))
+            next = &arrays[i];
     return next;
 }
 
