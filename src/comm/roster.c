@@ -5,8 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/build_id.h"
+
 void tt_seat_find(tt_seat *seat) {
-    seat->build = tt_process_build();
+    seat->build = tt_build_id();
     tt_host_name(seat->host);
     tt_cores_allowed(&seat->cores);
     seat->quota = tt_cores_quota("");

@@ -2,7 +2,6 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -156,33 +155,4 @@ tt_process_id tt_process_self(void) {
 int tt_process_follow(tt_process_id self, tt_process_id other) {
     if (!self.kernel || self.kernel != other.kernel || self.namespace != other.namespace) return -1;
     return (int)syscall(SYS_pidfd_open, (pid_t)other.pid, 0);
-}
-
-static bool holds_this_code(const struct dl_phdr_info *object) {
-    for (const ElfW(Phdr) *part = object->dlpi_phdr; part < object->dlpi_phdr + object->dlpi_phnum;
-         part++)
-        if (part->p_type == PT_LOAD &&
-            (uintptr_t)overlooked_name - object->dlpi_addr - part->p_vaddr < part->p_memsz)
-            return true;
-    return false;
-}
-
-/* Among an object's notes is the linker's hash of all its contents. */
-static int hash_notes(struct dl_phdr_info *object, size_t size, void *result) {
-    (void)size;
-    uint64_t *hash = result;
-    if (!holds_this_code(object)) return 0;
-    for (size_t i = 0; i < object->dlpi_phnum; i++) {
-        const ElfW(Phdr) *part = &object->dlpi_phdr[i];
-        if (part->p_type == PT_NOTE)
-            *hash = XXH3_64bits_withSeed((const void *)(object->dlpi_addr + part->p_vaddr),
-                                         part->p_filesz, *hash);
-    }
-    return 1;
-}
-
-uint64_t tt_process_build(void) {
-    uint64_t hash = XXH3_64bits(TUTTI_VERSION, strlen(TUTTI_VERSION));
-    dl_iterate_phdr(hash_notes, &hash);
-    return hash;
 }

@@ -31,7 +31,4 @@ tt_process_id tt_process_self(void);
 /* A descriptor that becomes readable when the other process ends; -1 if it is out of sight. */
 int tt_process_follow(tt_process_id self, tt_process_id other);
 
-/* Differs between builds of this library. */
-uint64_t tt_process_build(void);
-
 #endif
