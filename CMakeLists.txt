@@ -22,9 +22,10 @@ target_link_libraries(libtutti PUBLIC Threads::Threads OpenMP::OpenMP_C m ${CMAK
 if(TUTTI_BACKEND_ONLY)
     set(TUTTI_FOLDERS base backend)
 else()
-    set(TUTTI_FOLDERS base data comm backend graph layers store sync train bench doctor report
+    set(TUTTI_FOLDERS base data comm backend graph layers store sync train bench doctor export report
         api cntk check)
     include(cmake/Dependencies.cmake)
+    include(cmake/Protobuf.cmake)
     target_link_libraries(libtutti PUBLIC PkgConfig::DEPENDENCIES)
 endif()
 foreach(folder IN LISTS TUTTI_FOLDERS)

@@ -1,7 +1,8 @@
 # Finds the libraries as PkgConfig::DEPENDENCIES. `pip install` comes here without ./run, which
 # would have installed them, so one message names all that is missing.
-set(modules jansson libxxhash zlib sndfile soxr)
-set(debian_names libjansson-dev libxxhash-dev zlib1g-dev libsndfile1-dev libsoxr-dev)
+set(modules jansson libxxhash zlib sndfile soxr libprotobuf-c)
+set(debian_names libjansson-dev libxxhash-dev zlib1g-dev libsndfile1-dev libsoxr-dev
+    libprotobuf-c-dev)
 
 find_package(PkgConfig)
 set(missing)
@@ -15,6 +16,10 @@ else()
             list(APPEND missing ${package})
         endif()
     endforeach()
+endif()
+find_program(PROTOC_C protoc-c)
+if(NOT PROTOC_C)
+    list(APPEND missing protobuf-c-compiler)
 endif()
 if(missing)
     list(JOIN missing " " missing)

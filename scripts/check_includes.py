@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 # A folder of src/ may use only those before it.
 LAYERS = (
     "base", "data", "comm", "backend", "graph", "layers", "store", "sync", "train", "bench",
-    "doctor", "decode", "report", "api", "cntk", "check",
+    "doctor", "decode", "export", "report", "api", "cntk", "check",
 )  # fmt: skip
 TOOL_HEADERS = (
     "data/inspect.h",

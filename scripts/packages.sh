@@ -3,9 +3,10 @@
 # what they do, so that another compiler or another MPI is left in peace.
 
 BUILD_PACKAGES=(gcc libc6-dev cmake ninja-build pkg-config libjansson-dev libxxhash-dev
-    zlib1g-dev libsndfile1-dev libsoxr-dev libopenmpi-dev openmpi-bin)
+    zlib1g-dev libsndfile1-dev libsoxr-dev libprotobuf-c-dev protobuf-c-compiler libopenmpi-dev
+    openmpi-bin)
 TEST_PACKAGES=(g++ libcmocka-dev python3-pytest python3-numpy python3-torch
-    python3-cffi python3-mpi4py)
+    python3-cffi python3-mpi4py onnx onnxruntime tensorboard safetensors)
 LINT_PACKAGES=(libcmocka-dev clang-format clang-tidy libomp-dev shellcheck python3-mypy
     python3-numpy ruff)
 FUZZ_PACKAGES=(clang libclang-rt-dev libomp-dev llvm ccache python3)
@@ -16,6 +17,7 @@ pypi_name() {
     case $1 in
     ruff) echo ruff==0.14.0 ;;
     python3-torch) echo torch ;;
+    onnx | onnxruntime | tensorboard | safetensors) echo "$1" ;;
     esac
 }
 
@@ -68,6 +70,8 @@ is_present() {
     zlib1g-dev) pkg-config --exists zlib ;;
     libsndfile1-dev) pkg-config --exists sndfile ;;
     libsoxr-dev) pkg-config --exists soxr ;;
+    libprotobuf-c-dev) pkg-config --exists libprotobuf-c ;;
+    protobuf-c-compiler) has_command protoc-c ;;
     libcmocka-dev) pkg-config --exists cmocka ;;
     libopenmpi-dev) has_header mpicc mpi.h ;;
     openmpi-bin) has_command mpiexec ;;
@@ -76,6 +80,7 @@ is_present() {
     llvm) has_command llvm-symbolizer ;;
     python3-venv) "$(system_python)" -c 'import ensurepip' ;;
     python3-*) has_module "${1#python3-}" ;;
+    onnx | onnxruntime | tensorboard | safetensors) has_module "$1" ;;
     ruff) has_command ruff || has_module ruff ;;
     gcc-aarch64-linux-gnu) has_command aarch64-linux-gnu-gcc ;;
     libc6-dev-arm64-cross) has_header aarch64-linux-gnu-gcc gnu/stubs-lp64.h ;;
@@ -104,7 +109,12 @@ install_from_pypi() {
     if [[ -z ${TUTTI_PYTHON:-} && ! -x .venv/bin/python ]]; then
         "$(system_python)" -m venv --system-site-packages .venv
     fi
-    "$(project_python)" -m pip install --quiet "$@" >&2
+    # Debian's PyTorch was built against one major version of NumPy, which pip must not replace.
+    local numpy=()
+    if has_module numpy; then
+        numpy=("numpy==$("$(project_python)" -c 'import numpy; print(numpy.__version__[0])').*")
+    fi
+    "$(project_python)" -m pip install --quiet "$@" "${numpy[@]}" >&2
 }
 
 install_packages() {

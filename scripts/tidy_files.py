@@ -1,7 +1,7 @@
 """List the files that a build compiles, and keep one compile command for each.
 
 The kernels are compiled once for each instruction set, and clang-tidy would read them as often.
-It gets the command of the widest set that is shipped.
+It gets the command of the widest set that is shipped. Generated code is left out.
 """
 
 import json
@@ -13,7 +13,8 @@ DATABASE = "compile_commands.json"
 
 def main(build: Path, out: Path) -> None:
     commands = json.loads((build / DATABASE).read_text())
-    by_file = {c["file"]: c for c in commands if "tutti_kernels_wide" not in c["command"]}
+    ours = [c for c in commands if not c["file"].endswith(".pb-c.c")]
+    by_file = {c["file"]: c for c in ours if "tutti_kernels_wide" not in c["command"]}
     out.mkdir(exist_ok=True)
     (out / DATABASE).write_text(json.dumps(list(by_file.values())))
     print(*sorted(by_file), sep="\n")

@@ -1,0 +1,1 @@
+tutti_add_proto(onnx.proto)
