@@ -53,6 +53,10 @@ TUTTI_API TUTTI_MUST_USE tutti_status tutti_model_describe(const tutti_model *mo
  * gives the same features. Its strings last as long as the model. */
 TUTTI_API bool tutti_model_front_end(const tutti_model *model, const char *input,
                                      tutti_stream_options *stream);
+/* Whether a reader has trained this input with a list of classes or tokens. If so, `tokens` gets
+ * it, for as long as the model lasts. */
+TUTTI_API bool tutti_model_tokens(const tutti_model *model, const char *input,
+                                  tutti_tokens *tokens);
 
 typedef struct tutti_evaluate_options {
     const tutti_node *nodes; /* each with one value per sample; by default the losses and metrics */

@@ -58,6 +58,18 @@ typedef struct tutti_cmvn {
     tutti_path speakers; /* utt2spk */
 } tutti_cmvn;
 
+/* What a transcript is cut into. With characters, the token "<space>" stands between its words, and
+ * a word that the list has as a whole, such as "<noise>", stays one token. */
+typedef enum tutti_token_unit { TUTTI_TOKEN_WORDS, TUTTI_TOKEN_CHARACTERS } tutti_token_unit;
+
+/* What the classes of a stream or an input stand for. */
+typedef struct tutti_tokens {
+    const char *const *names; /* by class; there may be fewer than there are classes */
+    size_t n_names;
+    tutti_token_unit unit;
+    const char *end_token; /* NULL if there is none */
+} tutti_tokens;
+
 typedef struct tutti_stream_options {
     const char *name;
     tutti_stream_format format;
@@ -92,6 +104,9 @@ typedef struct tutti_stream_options {
      * and `dim` are as for HTK features, but `dim` may be 0. */
     const char *front_end;
     tutti_mask_options masks; /* for any features */
+
+    tutti_token_unit token_unit; /* for tokens */
+    const char *end_token;       /* one of them, which is put at the end of every transcript */
 } tutti_stream_options;
 
 /* What shuffled training takes: frames in frame mode, and otherwise sequences. All but the first

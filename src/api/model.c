@@ -62,13 +62,20 @@ bool tutti_model_front_end(const tutti_model *model, const char *input,
                            tutti_stream_options *stream) {
     const tt_input_front_end *found =
         model && input && stream ? tt_front_ends_find(&model->front_ends, input) : NULL;
-    if (found)
-        *stream = (tutti_stream_options){found->input,
-                                         TUTTI_STREAM_AUDIO,
-                                         .context_left = found->context_left,
-                                         .context_right = found->context_right,
-                                         .cmvn.kind = found->cmvn,
-                                         .front_end = found->settings};
+    if (!found || !found->settings) return false;
+    *stream = (tutti_stream_options){found->input,
+                                     TUTTI_STREAM_AUDIO,
+                                     .context_left = found->context_left,
+                                     .context_right = found->context_right,
+                                     .cmvn.kind = found->cmvn,
+                                     .front_end = found->settings};
+    return true;
+}
+
+bool tutti_model_tokens(const tutti_model *model, const char *input, tutti_tokens *tokens) {
+    const tutti_tokens *found =
+        model && input && tokens ? tt_token_lists_find(&model->token_lists, input) : NULL;
+    if (found) *tokens = *found;
     return found;
 }
 

@@ -28,6 +28,14 @@ bool tt_append_utf16(tt_text *text, int32_t unit, int32_t following) {
     return is_pair;
 }
 
+size_t tt_character_length(const char *text) {
+    uint8_t lead = (uint8_t)*text;
+    size_t length = lead >= 0xF8 ? 1 : 1 + (lead >= 0xC0) + (lead >= 0xE0) + (lead >= 0xF0);
+    for (size_t i = 1; i < length; i++)
+        if (((uint8_t)text[i] & 0xC0) != 0x80) return 1;
+    return length;
+}
+
 char *tt_find_wide_blank(const char *text, size_t *length) {
     static const char *const blanks[] = {"\u00A0", "\u2000", "\u2001", "\u2002", "\u2003",
                                          "\u2004", "\u2005", "\u2006", "\u2007", "\u2008",

@@ -17,6 +17,9 @@ static inline int32_t tt_code_unit(tt_encoding encoding, const uint8_t *at) {
 /* Appends a character as UTF-8. True if the unit that follows was a part of it. */
 bool tt_append_utf16(tt_text *text, int32_t unit, int32_t following);
 
+/* The bytes of the UTF-8 character that starts a text which is not empty; 1 if it is malformed. */
+size_t tt_character_length(const char *text);
+
 /* The first no-break, ideographic or other space beyond ASCII, and its length in bytes; or NULL. */
 char *tt_find_wide_blank(const char *text, size_t *length);
 

@@ -110,6 +110,8 @@ struct tt_source {
     size_t n_lists;
     const char *cache_folder;
     const struct tt_front_end *front_end; /* that computes its frames; NULL unless it is audio */
+    tutti_tokens tokens;                  /* what its classes stand for, if a list says so */
+    bool has_cmvn_stats;
 
     /* What indexing records. */
     tt_field *fields; /* their `targets` come from opening */

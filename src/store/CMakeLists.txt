@@ -1,2 +1,2 @@
 target_sources(libtutti PRIVATE front_ends.c frozen.c graph_json.c lineage.c model.c model_file.c
-    run_lock.c shard.c state.c tensor_file.c variable.c weights.c)
+    run_lock.c shard.c state.c tensor_file.c token_lists.c variable.c weights.c)

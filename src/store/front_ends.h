@@ -1,5 +1,7 @@
-/* How the inputs of a model were computed from audio. They are saved with it, so that it is never
- * given features of another kind, and can be used on audio without its config. */
+/* How the features of a model's inputs were computed from audio, normalised and stacked. That is
+ * saved with it, so that it is never given other features of audio, and can be used without its
+ * config. Stored features are not held to it, since a table may be normalised or stacked already.
+ */
 #ifndef TUTTI_STORE_FRONT_ENDS_H
 #define TUTTI_STORE_FRONT_ENDS_H
 
@@ -11,9 +13,10 @@
 
 typedef struct tt_input_front_end {
     const char *input;
-    const char *settings; /* complete, as text (data/audio/settings.h) */
+    const char *settings; /* complete, as text (data/audio/settings.h); NULL for stored features */
     size_t context_left, context_right;
     tutti_cmvn_kind cmvn;
+    bool has_cmvn_stats; /* of speakers or a corpus, and not each utterance's own */
 } tt_input_front_end;
 
 /* A zeroed set is empty. */
@@ -26,7 +29,7 @@ typedef struct tt_front_ends {
 const tt_input_front_end *tt_front_ends_find(const tt_front_ends *set, const char *input);
 /* Fails if the set has another one for that input. */
 TT_MUST_USE tutti_status tt_front_ends_check(const tt_front_ends *set, tt_input_front_end other);
-/* The same, and if it has none it takes a copy. */
+/* The same, and unless it has one of audio it takes a copy. */
 TT_MUST_USE tutti_status tt_front_ends_add(tt_front_ends *set, tt_input_front_end other);
 void tt_front_ends_free(tt_front_ends *set);
 

@@ -63,6 +63,7 @@ void tt_model_destroy(tutti_model *model) {
     tt_layout_free(&model->layout);
     tt_graph_destroy(model->graph);
     tt_front_ends_free(&model->front_ends);
+    tt_token_lists_free(&model->token_lists);
     free(model);
 }
 

@@ -7,6 +7,7 @@
 #include "graph/layout.h"
 #include "store/front_ends.h"
 #include "store/state.h"
+#include "store/token_lists.h"
 #include "tutti/model.h"
 
 /* How the model came to be. It is saved with it. */
@@ -27,6 +28,7 @@ struct tutti_model {
     tt_state tensors; /* the values by name, in the layout's order */
     tt_history history;
     tt_front_ends front_ends;
+    tt_token_lists token_lists;
     int format_version;
     tt_type stored_type;
     struct tt_tie *ties; /* see variable.h */

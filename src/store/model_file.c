@@ -41,7 +41,9 @@ static json_t *describe(const tutti_model *model, const char *graph) {
         json_decref(metadata);
         return NULL;
     }
-    if (tt_front_ends_save(&model->front_ends, metadata)) return metadata;
+    if (tt_front_ends_save(&model->front_ends, metadata) &&
+        tt_token_lists_save(&model->token_lists, metadata))
+        return metadata;
     json_decref(metadata);
     return NULL;
 }
@@ -117,6 +119,8 @@ static tutti_status open_whole(const char *path, tt_tensor_file *file, tutti_gra
 static tutti_status read_values(const tt_tensor_file *file, tutti_model *model) {
     const char *front_ends = tt_tensor_file_metadata(file, TT_FRONT_ENDS_KEY);
     TT_TRY(tt_error_at(file->path, tt_front_ends_load(&model->front_ends, front_ends)));
+    const char *token_lists = tt_tensor_file_metadata(file, TT_TOKEN_LISTS_KEY);
+    TT_TRY(tt_error_at(file->path, tt_token_lists_load(&model->token_lists, token_lists)));
     for (size_t i = 0; i < model->tensors.arrays.count; i++)
         TT_TRY(tt_tensor_file_read(file, &model->tensors.arrays.items[i]));
     model->history = tt_model_label_of(file).history;

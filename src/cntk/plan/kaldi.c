@@ -104,6 +104,7 @@ static tutti_stream_options label_stream(tt_block *block) {
     if (!table.path) table = read_specifier(tt_block_require_own(block, "mlfFile"));
     tutti_stream_options stream = tt_cntk_classes_of(block, label_types);
     tt_cntk_set_files(block->document, &stream, &table, 1);
+    tt_cntk_plan_tokens(block, &stream);
     stream.label_delay =
         (size_t)tt_setting_integer(tt_block_get(block, "targets_delay"), 0, INT32_MAX, 0);
     return stream;

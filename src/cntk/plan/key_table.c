@@ -299,6 +299,8 @@ const tt_key tt_keys[] = {
     {"mlfFileList", TT_IN_STREAM},
     {"textFile", TT_IN_STREAM},
     {"tokenLevel", TT_IN_STREAM},
+    {"tokenUnit", TT_IN_STREAM},
+    {"endToken", TT_IN_STREAM},
     {"labelDim", TT_IN_STREAM},
     {"labelType", TT_IN_STREAM},
     {"labelToTargetMappingFile", TT_IN_STREAM},

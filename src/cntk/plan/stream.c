@@ -14,6 +14,8 @@ enum { MAX_CONTEXT = 10000 };
 static const tt_choice feature_types[] = {{"real", 0}, {NULL}};
 static const tt_choice label_types[] = {
     {"category", TUTTI_STREAM_MLF}, {"tokens", TUTTI_STREAM_MLF_TOKENS}, {NULL}};
+static const tt_choice token_units[] = {
+    {"words", TUTTI_TOKEN_WORDS}, {"characters", TUTTI_TOKEN_CHARACTERS}, {NULL}};
 static const tt_choice text_formats[] = {
     {"dense", TUTTI_STREAM_CTF_DENSE}, {"sparse", TUTTI_STREAM_CTF_SPARSE}, {NULL}};
 
@@ -118,6 +120,16 @@ static void read_mlf_keys(tt_block *block, tutti_stream_options *stream) {
         tt_setting_reject(level, "needs labelType = tokens");
 }
 
+void tt_cntk_plan_tokens(tt_block *block, tutti_stream_options *stream) {
+    const tt_setting *unit = tt_block_get_own(block, "tokenUnit");
+    const tt_setting *end = tt_block_get_own(block, "endToken");
+    stream->token_unit = tt_setting_choice(unit, token_units, TUTTI_TOKEN_WORDS);
+    stream->end_token = end && *end->text ? end->text : NULL;
+    if (stream->format != TUTTI_STREAM_MLF && stream->format != TUTTI_STREAM_TABLE_LABELS) return;
+    tt_setting_reject(unit, "needs textFile, or labelType = tokens");
+    tt_setting_reject(end, "needs textFile, or labelType = tokens");
+}
+
 tutti_stream_options tt_cntk_classes_of(tt_block *block, const tt_choice *types) {
     const tt_setting *dim = tt_block_get(block, "labelDim");
     if (!dim) dim = tt_block_get(block, "dim");
@@ -139,6 +151,7 @@ tutti_stream_options tt_cntk_label_stream(tt_block *block) {
     } else {
         read_mlf_keys(block, &stream);
     }
+    tt_cntk_plan_tokens(block, &stream);
     stream.target_list = tt_setting_path(tt_block_get(block, "labelToTargetMappingFile"));
     if (stream.target_list.path) stream.target_dim = read_dim(tt_block_require(block, "targetDim"));
     return stream;

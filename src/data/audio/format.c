@@ -40,6 +40,7 @@ static tutti_status open_source(tt_source *source, const tt_source_request *requ
     audio *a = source->state;
     TT_TRY(tt_error_at(source->lists->origin, open_front_end(source, request->streams[0])));
     a->cmvn = request->streams[0]->cmvn.kind;
+    source->has_cmvn_stats = request->streams[0]->cmvn.stats.path;
     source->front_end = &a->front_end;
     source->fields[0] = (tt_field){.kind = TT_FIELD_DENSE, .dim = a->front_end.dim};
     source->lists->path = tt_clip_list(&source->arena, source->lists->path);

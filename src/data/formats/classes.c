@@ -43,17 +43,49 @@ tutti_status tt_classes_read(tt_classes *classes, tutti_path state_list) {
                        TT_FAIL(TUTTI_ERR_DATA, "%s names no classes", state_list.path));
 }
 
-tutti_status tt_classes_read_tokens(tt_classes *classes, const tutti_stream_options *stream,
-                                    tt_field *field) {
-    *field = (tt_field){.kind = TT_FIELD_CLASS, .dim = stream->dim};
-    if (!stream->state_list.path)
-        return tt_error_at(stream->files[0].origin,
-                           TT_FAIL(TUTTI_ERR_USAGE,
-                                   "stream '%s' needs a list of its tokens "
-                                   "(labelMappingFile)",
-                                   stream->name));
-    classes->are_tokens = true;
+tutti_tokens tt_classes_tokens(const tt_classes *classes) {
+    return (tutti_tokens){classes->names.items, classes->names.count, classes->unit,
+                          classes->end_token};
+}
+
+static tutti_status choose_unit_and_end(tt_classes *classes, const tutti_stream_options *stream) {
+    if (stream->token_unit > TUTTI_TOKEN_CHARACTERS)
+        return TT_FAIL(TUTTI_ERR_USAGE, "stream '%s' has no known unit of tokens", stream->name);
+    classes->unit = stream->token_unit;
+    if (!stream->end_token) return TUTTI_OK;
+    uint32_t end = tt_table_find(&classes->by_name, stream->end_token);
+    if (end == TT_ABSENT || end >= stream->dim)
+        return TT_FAIL(TUTTI_ERR_DATA,
+                       "the end token '%s' of stream '%s' is not in %s; add it there",
+                       stream->end_token, stream->name, classes->path);
+    classes->end_token = classes->names.items[end];
+    return TUTTI_OK;
+}
+
+static tutti_status require_list(const tutti_stream_options *stream) {
+    if (stream->state_list.path) return TUTTI_OK;
+    return tt_error_at(stream->files[0].origin,
+                       TT_FAIL(TUTTI_ERR_USAGE,
+                               "stream '%s' needs a list of its tokens (labelMappingFile)",
+                               stream->name));
+}
+
+tutti_status tt_classes_open(tt_source *source, const tutti_stream_options *stream) {
+    tt_classes *classes = source->state;
+    source->fields[0] = (tt_field){.kind = TT_FIELD_CLASS, .dim = stream->dim};
+    classes->are_tokens = source->format->timing == TT_UNTIMED;
+    if (stream->token_unit || stream->end_token) TT_TRY(require_list(stream));
+    if (!stream->state_list.path) return TUTTI_OK;
     TT_TRY(tt_classes_read(classes, stream->state_list));
+    TT_TRY(tt_error_at(stream->state_list.origin, choose_unit_and_end(classes, stream)));
+    if (!stream->target_list.path) source->tokens = tt_classes_tokens(classes);
+    return TUTTI_OK;
+}
+
+tutti_status tt_classes_open_tokens(tt_source *source, const tutti_stream_options *stream) {
+    const tt_classes *classes = source->state;
+    TT_TRY(require_list(stream));
+    TT_TRY(tt_classes_open(source, stream));
     if (classes->names.count <= stream->dim) return TUTTI_OK;
     return tt_error_at(stream->dim_origin,
                        TT_FAIL(TUTTI_ERR_DATA,
@@ -83,10 +115,48 @@ tutti_status tt_classes_find(const tt_classes *classes, const char *name, uint32
                    hidden_difference(name, suggestion.nearest));
 }
 
-tutti_status tt_classes_append(const tt_classes *classes, const char *name, tt_frames *frames) {
+static tutti_status append(const tt_classes *classes, const char *name, tt_frames *frames) {
     tt_cell cell;
     TT_TRY(tt_classes_find(classes, name, &cell.index));
     return TT_PUSH(&frames->cells, cell);
+}
+
+static tutti_status append_space(const tt_classes *classes, tt_frames *transcript) {
+    if (tt_table_find(&classes->by_name, TT_SPACE_TOKEN) != TT_ABSENT)
+        return append(classes, TT_SPACE_TOKEN, transcript);
+    return TT_FAIL(TUTTI_ERR_DATA,
+                   "%s has no token for the space between words; add a line " TT_SPACE_TOKEN,
+                   classes->path);
+}
+
+static tutti_status append_characters(const tt_classes *classes, const char *word,
+                                      tt_frames *transcript) {
+    for (const char *at = word; *at; at += tt_character_length(at)) {
+        char character[5] = {0};
+        memcpy(character, at, tt_character_length(at));
+        if (tt_table_find(&classes->by_name, character) == TT_ABSENT)
+            return TT_FAIL(TUTTI_ERR_DATA, "the character '%s' of '%s' is not in %s", character,
+                           word, classes->path);
+        TT_TRY(append(classes, character, transcript));
+    }
+    return TUTTI_OK;
+}
+
+tutti_status tt_classes_append_word(const tt_classes *classes, const char *word,
+                                    tt_frames *transcript) {
+    bool is_end = classes->end_token && strcmp(word, classes->end_token) == 0;
+    if (classes->unit == TUTTI_TOKEN_WORDS || is_end) return append(classes, word, transcript);
+    if (transcript->cells.count > 0) TT_TRY(append_space(classes, transcript));
+    bool is_whole = tt_table_find(&classes->by_name, word) != TT_ABSENT;
+    return (is_whole ? append : append_characters)(classes, word, transcript);
+}
+
+tutti_status tt_classes_end(const tt_classes *classes, tt_frames *transcript) {
+    if (!classes->end_token) return TUTTI_OK;
+    tt_cell end = {.index = tt_table_find(&classes->by_name, classes->end_token)};
+    size_t n = transcript->cells.count;
+    bool has_it = n > 0 && transcript->cells.items[n - 1].index == end.index;
+    return has_it ? TUTTI_OK : TT_PUSH(&transcript->cells, end);
 }
 
 typedef struct target_reader {

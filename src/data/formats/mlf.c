@@ -107,8 +107,7 @@ static tutti_status index_entry(tt_mlf_entry *parsed, void *user) {
 static tutti_status open_source(tt_source *source, const tt_source_request *request) {
     const tutti_stream_options *stream = request->streams[0];
     tt_classes *classes = source->state;
-    source->fields[0] = (tt_field){.kind = TT_FIELD_CLASS, .dim = stream->dim};
-    if (stream->state_list.path) TT_TRY(tt_classes_read(classes, stream->state_list));
+    TT_TRY(tt_classes_open(source, stream));
     if (!stream->target_list.path) return TUTTI_OK;
     if (!stream->state_list.path || stream->target_dim == 0)
         return tt_error_at(stream->target_list.origin,

@@ -68,7 +68,7 @@ static tutti_status take_token(tt_line *line, void *user) {
     indexer *x = user;
     const char *name = token_on(&x->transcripts, line);
     tutti_status status =
-        name ? tt_classes_append(x->transcripts.classes, name, &x->tokens) : TUTTI_OK;
+        name ? tt_classes_append_word(x->transcripts.classes, name, &x->tokens) : TUTTI_OK;
     if (status == TUTTI_OK || !x->tolerance->lists_all) return status;
     x->is_rejected = true;
     return tt_reject(x->tolerance, tt_error_at_line(x->parsed.path, line->number, status));
@@ -99,6 +99,7 @@ static tutti_status find_level(indexer *x, const tutti_stream_options *stream) {
 
 static tutti_status index_entry(tt_mlf_entry *parsed, void *user) {
     indexer *x = user;
+    TT_TRY(tt_classes_end(x->transcripts.classes, &x->tokens));
     tt_entry entry = tt_mlf_index_entry(parsed, x->file);
     entry.n_frames = (uint32_t)x->tokens.cells.count;
     entry.is_rejected = x->is_rejected;
@@ -109,7 +110,7 @@ static tutti_status index_entry(tt_mlf_entry *parsed, void *user) {
 }
 
 static tutti_status open_source(tt_source *source, const tt_source_request *request) {
-    return tt_classes_read_tokens(source->state, request->streams[0], source->fields);
+    return tt_classes_open_tokens(source, request->streams[0]);
 }
 
 static tutti_status index_source(tt_source *source, const tt_source_request *request) {

@@ -30,7 +30,7 @@ static tutti_status append_word(indexer *x, char *word) {
         tt_table_find(&classes->by_name, word) == TT_ABSENT)
         narrow_blanks(word);
     for (const char *token; (token = tt_next_word(&word));)
-        TT_TRY(tt_classes_append(classes, token, &x->tokens));
+        TT_TRY(tt_classes_append_word(classes, token, &x->tokens));
     return TUTTI_OK;
 }
 
@@ -38,6 +38,7 @@ static tutti_status find_tokens(indexer *x, char *text) {
     x->tokens.cells.count = 0;
     for (char *word; (word = tt_next_word(&text));)
         TT_TRY(append_word(x, word));
+    TT_TRY(tt_classes_end(x->source->state, &x->tokens));
     return tt_runs_append_cells(x->source, x->tokens.cells.items, x->tokens.cells.count);
 }
 
@@ -104,7 +105,7 @@ static tutti_status open_source(tt_source *source, const tt_source_request *requ
         if (!text) return TT_NO_MEMORY();
         if (tt_file_exists(text) && !tt_is_folder(text)) list->path = text;
     }
-    return tt_classes_read_tokens(source->state, request->streams[0], source->fields);
+    return tt_classes_open_tokens(source, request->streams[0]);
 }
 
 static tutti_status index_source(tt_source *source, const tt_source_request *request) {

@@ -15,6 +15,8 @@ static const char *misplaced_option(const tutti_stream_options *stream, const tt
     if (!format->holds_labels && stream->state_list.path) return "a list of states";
     if (stream->format != TUTTI_STREAM_MLF && stream->target_list.path) return "a list of targets";
     if (stream->format != TUTTI_STREAM_MLF_TOKENS && stream->token_level) return "a level of names";
+    if (format->timing != TT_UNTIMED && stream->token_unit) return "a unit of tokens";
+    if (format->timing != TT_UNTIMED && stream->end_token) return "an end token";
     if (stream->target_dim && !stream->target_list.path)
         return "a target dimension without targets";
     if (!format->shares_files && stream->alias) return "an alias";
@@ -108,7 +110,11 @@ static tutti_status describe_column(tt_corpus *corpus, size_t index,
     info->context_left = column->left;
     info->context_right = column->right;
     info->cmvn = stream->cmvn.kind;
-    info->front_end = tt_audio_front_end(&column->member->source);
+    const tt_source *source = &column->member->source;
+    info->front_end = tt_audio_front_end(source);
+    info->holds_features = source->format->has_context;
+    info->has_cmvn_stats = source->has_cmvn_stats;
+    info->tokens = source->tokens;
     if (stream->dim_origin) info->dim_origin = tt_arena_string(&corpus->arena, stream->dim_origin);
     return info->name && (info->dim_origin || !stream->dim_origin) ? TUTTI_OK : TT_NO_MEMORY();
 }

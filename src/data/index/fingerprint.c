@@ -7,13 +7,14 @@
 #include "data/tables/format.h"
 
 static uint64_t add_stream(uint64_t hash, const tutti_stream_options *stream) {
-    const uint64_t numbers[] = {
-        stream->format,       stream->n_files,       stream->dim,
-        stream->context_left, stream->context_right, stream->repeat_over_utterance,
-        stream->target_dim,   stream->token_level,   stream->is_counted};
+    const uint64_t numbers[] = {stream->format,        stream->n_files,
+                                stream->dim,           stream->context_left,
+                                stream->context_right, stream->repeat_over_utterance,
+                                stream->target_dim,    stream->token_level,
+                                stream->is_counted,    stream->token_unit};
     const char *const texts[] = {
         stream->name,  stream->path_prefix, stream->state_list.path, stream->target_list.path,
-        stream->alias, stream->front_end};
+        stream->alias, stream->front_end,   stream->end_token};
     for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
         hash = tt_hash_text(hash, texts[i]);
     for (size_t i = 0; i < stream->n_files; i++)

@@ -37,6 +37,7 @@ static tutti_status open_source(tt_source *source, const tt_source_request *requ
     *cmvn = request->streams[0]->cmvn;
     TT_TRY(tt_name_table(source));
     const char *folder = request->streams[0]->files[0].path;
+    source->has_cmvn_stats = cmvn->kind && (cmvn->stats.path || tt_is_folder(folder));
     if (!tt_is_folder(folder)) return TUTTI_OK;
     if (cmvn->kind != TUTTI_CMVN_NONE) {
         if (!cmvn->stats.path) TT_TRY(default_file(source, folder, "utt2spk", &cmvn->speakers));

@@ -32,9 +32,7 @@ static bool are_numbers(const tt_classes *classes) {
 static tutti_status open_source(tt_source *source, const tt_source_request *request) {
     const tutti_stream_options *stream = request->streams[0];
     labels *l = source->state;
-    source->fields[0] = (tt_field){.kind = TT_FIELD_CLASS, .dim = stream->dim};
-    l->classes.are_tokens = source->format->timing == TT_UNTIMED;
-    if (stream->state_list.path) TT_TRY(tt_classes_read(&l->classes, stream->state_list));
+    TT_TRY(tt_classes_open(source, stream));
     l->lists_numbers = are_numbers(&l->classes);
     l->n_classes = stream->dim;
     l->delay = stream->label_delay;
@@ -141,6 +139,8 @@ static tutti_status take_item(tt_item *item, void *user) {
         entry.n_frames = (uint32_t)count_frames(item->object);
         if (tt_object_is_soft(item->object)) return add_soft(x, item, entry);
         TT_TRY(append_hard(x->source->state, item->object, &x->frames));
+        TT_TRY(tt_classes_end(x->source->state, &x->frames));
+        entry.n_frames = (uint32_t)x->frames.cells.count;
     }
     TT_TRY(tt_runs_append_cells(x->source, x->frames.cells.items, x->frames.cells.count));
     return tt_runs_add_entry(x->source, entry, &x->runs);

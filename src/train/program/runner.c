@@ -20,18 +20,27 @@ static tutti_status compile(tt_runner *runner, tt_goal goal, tt_columns columns)
     return status;
 }
 
-/* A model takes on the front ends that it is trained with, and is then given no others. */
-static tutti_status agree_on_front_ends(const tt_runner *runner, tt_goal goal, tt_columns columns) {
-    tt_front_ends *known = &runner->model->front_ends;
+/* A model takes on the front ends and tokens that it is trained with, and is then given no others.
+ */
+static tutti_status agree_on_input(tutti_model *model, bool trains, const char *input,
+                                   const tt_column_info *column) {
+    if (column->tokens.n_names)
+        return trains ? tt_token_lists_add(&model->token_lists, input, column->tokens)
+                      : tt_token_lists_check(&model->token_lists, input, column->tokens);
+    if (!column->holds_features) return TUTTI_OK;
+    tt_input_front_end used = {
+        input,        column->front_end,     column->context_left, column->context_right,
+        column->cmvn, column->has_cmvn_stats};
+    return trains ? tt_front_ends_add(&model->front_ends, used)
+                  : tt_front_ends_check(&model->front_ends, used);
+}
+
+static tutti_status agree_on_inputs(const tt_runner *runner, tt_goal goal, tt_columns columns) {
     for (size_t i = 0; i < runner->feeds.all.count; i++) {
         const tt_feed *feed = &runner->feeds.all.items[i];
         const tt_column_info *column = &columns.items[feed->column];
-        if (!column->front_end) continue;
-        tt_input_front_end used = {feed->input->name, column->front_end, column->context_left,
-                                   column->context_right, column->cmvn};
-        TT_TRY(tt_error_at(column->dim_origin, goal.mode.training
-                                                   ? tt_front_ends_add(known, used)
-                                                   : tt_front_ends_check(known, used)));
+        TT_TRY(tt_error_at(column->dim_origin, agree_on_input(runner->model, goal.mode.training,
+                                                              feed->input->name, column)));
     }
     return TUTTI_OK;
 }
@@ -44,7 +53,7 @@ tutti_status tt_runner_open(tt_runner *runner, tutti_model *model, tt_goal goal,
     runner->frame.bf16_factors = model->bf16_factors;
     TT_TRY(compile(runner, goal, columns));
     TT_TRY(tt_feeds_connect(&runner->feeds, model->graph, &runner->program, columns));
-    TT_TRY(agree_on_front_ends(runner, goal, columns));
+    TT_TRY(agree_on_inputs(runner, goal, columns));
     for (tt_axis axis = TT_TIME; axis < runner->program.n_axes; axis++)
         if (tt_feed_along(&runner->feeds, axis))
             runner->axes.columns[axis] = tt_feed_along(&runner->feeds, axis)->column;
