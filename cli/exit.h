@@ -1,4 +1,4 @@
-/* The command's exit statuses. */
+/* The ways for a command to end. Each function returns an exit status. */
 #ifndef TUTTI_CLI_EXIT_H
 #define TUTTI_CLI_EXIT_H
 
@@ -6,15 +6,10 @@
 
 enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_BAD_INPUT = 2, EXIT_STOPPED = 75 };
 
-static inline int exit_status(tutti_status status) {
-    switch (status) {
-    case TUTTI_OK: return EXIT_DONE;
-    case TUTTI_ERR_USAGE:
-    case TUTTI_ERR_UNSUPPORTED:
-    case TUTTI_ERR_DATA: return EXIT_BAD_INPUT;
-    case TUTTI_STOPPED: return EXIT_STOPPED;
-    default: return EXIT_FAILED;
-    }
-}
+int exit_status(tutti_status status);
+/* For a command that runs in this process alone. Shows a failure, also that of its output. */
+int finish_tool(tutti_status status);
+/* Shows the problem once, however many workers a launcher has started. */
+__attribute__((format(printf, 1, 2))) int refuse_arguments(const char *format, ...);
 
 #endif

@@ -1,10 +1,10 @@
 # The libraries that users link, and what `cmake --install` lays out:
 #
 #     bin/tutti    include/tutti/    lib/libtutti.{so,a}    lib/tutti/tutti-mpi.so
-#     lib/pkgconfig/tutti.pc    lib/cmake/tutti/
+#     lib/pkgconfig/tutti.pc    lib/cmake/tutti/    share/
 #
 # Every path between them is relative, so an installation can be moved. The component "runtime" is
-# what a program needs to run, and "development" is the rest.
+# what a program needs to run, "manual" is the man page and completion, and "development" is the rest.
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 

@@ -10,13 +10,7 @@ LAYERS = (
     "base", "data", "comm", "backend", "graph", "layers", "store", "sync", "train", "bench",
     "doctor", "decode", "export", "report", "api", "cntk", "check",
 )  # fmt: skip
-TOOL_HEADERS = (
-    "data/inspect.h",
-    "bench/bench.h",
-    "check/check.h",
-    "doctor/doctor.h",
-    "data/audio/extract.h",
-)
+TOOLS = "tools.h"  # in src/, and includes whatever the command needs beyond the public headers
 # The keys of a frontEnd block are this table's options, and are checked where the config has them.
 CONFIG_HEADERS = ("data/audio/settings.h",)
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
@@ -38,15 +32,17 @@ def judge(source: PurePosixPath, header: PurePosixPath) -> str | None:
         return "only src/comm/mpi may know MPI"
     if ".." in header.parts:
         return "name a header from src/ or include/, without '..'"
+    if str(header) == TOOLS and source.parts[0] in ("src", "include"):
+        return f"only the command may use {TOOLS}"
     if len(header.parts) == 1 or header.parts[0] not in LAYERS:
         return None
     if source.parts[0] == "include":
         return "a public header may use only public headers"
-    if source.parts[0] == "cli" and str(header) not in TOOL_HEADERS:
-        return f"the command may use only the public headers, {' and '.join(TOOL_HEADERS)}"
+    if source.parts[0] == "cli":
+        return f"the command may use only the public headers and {TOOLS}"
     if source.is_relative_to("src/cntk") and str(header) in CONFIG_HEADERS:
         return None
-    if source.parts[0] == "src":
+    if source.parts[0] == "src" and source.parts[1] != TOOLS:
         return judge_library(source.parts[1], header.parts[0])
     return None
 

@@ -1,1 +1,1 @@
-target_sources(libtutti PRIVATE bar.c console.c json_log.c progress.c wording.c)
+target_sources(libtutti PRIVATE bar.c colour.c console.c json_log.c progress.c wording.c)

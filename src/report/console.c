@@ -11,10 +11,13 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "report/bar.h"
+#include "report/colour.h"
 #include "report/wording.h"
 
 #define ERASE_LINE "\r\033[K"
 #define WITHOUT_WRAPPING(text) "\033[?7l" text "\033[?7h" /* in case the window has shrunk */
+
+static const char YELLOW[] = "\033[33m", RED[] = "\033[31m", PLAIN[] = "\033[m";
 
 struct tutti_console {
     const tutti_job_info *job;
@@ -66,11 +69,18 @@ static void stamp(tt_text *text) {
 }
 
 /* Moves the line being worded, unless it is empty, to `lines`. */
-static void end_line(tutti_console *console, tt_text *lines) {
+static void end_line_in(const char *colour, tutti_console *console, tt_text *lines) {
     if (!console->line.length) return;
     if (console->options.timestamps) stamp(lines);
-    tt_text_format(lines, "%s\n", tt_text_string(&console->line));
+    if (colour && console->has_bar && !console->file && tt_colour_is_welcome())
+        tt_text_format(lines, "%s%s%s\n", colour, tt_text_string(&console->line), PLAIN);
+    else
+        tt_text_format(lines, "%s\n", tt_text_string(&console->line));
     tt_text_clear(&console->line);
+}
+
+static void end_line(tutti_console *console, tt_text *lines) {
+    end_line_in(NULL, console, lines);
 }
 
 static void write_out(tutti_console *console, tt_text *lines) {
@@ -110,7 +120,7 @@ void tt_console_show(tutti_console *console, const tutti_event *event) {
     if (kind == TUTTI_EVENT_START && console->is_holding) introduce(console, event);
     if (kind != TUTTI_EVENT_NOTE && kind != TUTTI_EVENT_WARNING) console->is_holding = false;
     tt_word_event(&console->line, event);
-    end_line(console, &console->unwritten);
+    end_line_in(kind == TUTTI_EVENT_WARNING ? YELLOW : NULL, console, &console->unwritten);
     if (kind == TUTTI_EVENT_EPOCH && console->options.progress_tracing)
         trace_progress(console, event);
     if (!console->is_holding) write_out(console, &console->unwritten);
@@ -182,7 +192,8 @@ static void write_last_line(tutti_console *console, const tt_failure *outcome) {
     else
         tt_text_format(&console->line,
                        console->options.timestamps ? "__COMPLETED__" : "COMPLETED.");
-    end_line(console, &console->unwritten);
+    bool has_failed = outcome->status != TUTTI_OK && outcome->status != TUTTI_STOPPED;
+    end_line_in(has_failed ? RED : NULL, console, &console->unwritten);
     erase_bar(console);
     write_out(console, &console->unwritten);
 }

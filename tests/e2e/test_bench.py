@@ -71,7 +71,7 @@ def test_without_a_config_it_times_a_built_in_model():
         (["bench", "CONFIG", "--model", "dnn"], "either a config or --model"),
         (["bench", "CONFIG", "command=test"], "none of the config's commands trains"),
         (["bench", "CONFIG", "train=[SGD=[minibatchSize=1]]", "-n", 2], "too small"),
-        (["run", "CONFIG", "--profile"], "belong to `tutti bench`"),
+        (["run", "CONFIG", "--profile"], "an option of `tutti bench`, but not of `tutti run`"),
     ],
 )
 def test_mistakes_are_refused(corpus, words, reason):

@@ -124,12 +124,16 @@ def test_info_describes_the_model(corpus):
         (["run", "a.cntk", "-n"], "-n needs a whole number"),
         (["run", "a.cntk", "-n", "0"], "not '0'"),
         (["run", "a.cntk", "--threads=2x"], "not '2x'"),
-        (["run", "a.cntk", "--jsn"], "unknown option '--jsn'"),
+        (["run", "a.cntk", "--jsn"], "unknown option '--jsn'; did you mean --json?"),
         (["run", "a.cntk", "command=a", ":", "b", "-n", "2"], "stray ':'"),
         (["run", "absent.cntk"], "absent.cntk"),
-        (["info", "a", "-n", "2"], "tutti info MODEL"),
-        (["export", "a", "b"], "`tutti export` is not in this version"),
-        (["train"], "unknown command 'train'"),
+        (["info", "a", "-n", "2"], "but not of `tutti info`"),
+        (["info", "a", "b"], "use `tutti info MODEL`"),
+        (["info", "--", "-a"], "-a"),
+        (["info", "a", "--json=no"], "--json takes no value"),
+        (["features", "a", "b", "--config=c", "--config", "d"], "is given twice"),
+        (["-np", "2", "chek"], "did you mean `tutti check`?"),
+        (["train"], "unknown command 'train'; did you mean `tutti run`?"),
     ],
 )
 def test_bad_usage(arguments, message):
@@ -143,17 +147,17 @@ def test_help_and_version():
     assert re.fullmatch(r"tutti \d+\.\d+\.\d+\n", tutti("--version").stdout)
 
 
-def on_a_terminal(command, columns):
+def on_a_terminal(command, columns=80, status=0, **env):
     ours, theirs = pty.openpty()
     fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))
-    process = start(command, env={"TERM": "xterm"}, stderr=theirs)
+    process = start(command, env={"TERM": "xterm", "NO_COLOR": ""} | env, stderr=theirs)
     os.close(theirs)
     shown = b""
     with contextlib.suppress(OSError):  # how Linux says that the other end has closed
         while chunk := os.read(ours, 65536):
             shown += chunk
     os.close(ours)
-    finish(process)
+    finish(process, status=status)
     return re.sub(r"\033\[\?7[lh]", "", shown.decode())
 
 
@@ -169,3 +173,12 @@ def test_the_bar_lives_on_a_terminal_and_leaves_no_trace(corpus, workers):
     assert sum(line.startswith("Finished Epoch[") for line in remains) == 6
     assert remains[-2:] == ["COMPLETED.", ""]
     assert not any(bar in line for bar in bars for line in remains)
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_warnings_and_errors_have_colour_unless_it_is_refused(corpus, workers):
+    command = [TUTTI, "run", corpus.config, "unused=1", "DataDir=/absent", "-n", workers]
+    shown = on_a_terminal(command, status=2)
+    assert "\033[33mWARNING" in shown
+    assert "\033[31mEXCEPTION" in shown
+    assert "\033" not in on_a_terminal(command, status=2, NO_COLOR="1")
