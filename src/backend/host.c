@@ -2,22 +2,17 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include "base/array.h"
-
-enum { CACHE_LINE = 64, HUGE_PAGE = 2 * 1024 * 1024 };
+#include "base/pages.h"
 
 void *tt_host_alloc(const tt_device *device, size_t count) {
     if (count > PTRDIFF_MAX / sizeof(double)) return NULL;
     size_t bytes = tt_max(count, 1) * tt_type_size(device->type);
     /* Products walk matrices column-wise too, which on small pages misses the TLB at each row. */
-    size_t alignment = bytes >= HUGE_PAGE / 8 ? HUGE_PAGE : CACHE_LINE;
-    bytes = tt_round_up(bytes, alignment);
-    void *memory = aligned_alloc(alignment, bytes);
-    if (!memory) return NULL;
-    if (alignment == HUGE_PAGE) madvise(memory, bytes, MADV_HUGEPAGE);
-    return memset(memory, 0, bytes);
+    bytes = tt_round_up(bytes, bytes >= TT_HUGE_PAGE / 8 ? TT_HUGE_PAGE : TT_CACHE_LINE);
+    void *memory = tt_pages_alloc(bytes);
+    return memory ? memset(memory, 0, bytes) : NULL;
 }
 
 /* `from` may lie in a mapped file, at any alignment. */

@@ -16,6 +16,12 @@ bool tt_lock_patiently(int descriptor) {
     return false;
 }
 
+bool tt_lock(int descriptor) {
+    while (flock(descriptor, LOCK_EX) != 0)
+        if (errno != EINTR) return false;
+    return true;
+}
+
 bool tt_file_exists(const char *path) {
     return access(path, F_OK) == 0;
 }

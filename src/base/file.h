@@ -28,6 +28,8 @@ tutti_status tt_write_failure(int error);
  * the workers of a run that has just been killed take a moment to go. A file system without locks
  * keeps nobody out. */
 bool tt_lock_patiently(int descriptor);
+/* Waits for as long as it takes. False if the file system has no locks. */
+bool tt_lock(int descriptor);
 bool tt_file_exists(const char *path);
 bool tt_is_folder(const char *path);
 

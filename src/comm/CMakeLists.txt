@@ -1,5 +1,5 @@
 target_sources(libtutti PRIVATE
-    arrays.c background.c centre.c collective.c comm.c cores.c courier.c desk.c lanes.c launcher.c
+    arrays.c centre.c collective.c comm.c cores.c courier.c desk.c lanes.c launcher.c
     messages.c roster.c shared.c sum.c teams.c thread.c transport.c
     health/lookout.c health/process.c health/pulse.c health/sentry.c health/watch.c)
 

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "base/background.h"
 #include "base/clock.h"
-#include "comm/background.h"
 #include "comm/thread.h"
 
 /* Under the lock. */

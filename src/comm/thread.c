@@ -5,8 +5,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/background.h"
 #include "base/clock.h"
-#include "comm/background.h"
 
 static const double SPIN_S = 300e-6, SHORTEST_NAP_S = 50e-6, LONGEST_NAP_S = 20e-3;
 static const double LONGEST_BUSY_NAP_S = 1e-3;

@@ -2,12 +2,13 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
-enum { CACHE_LINE = 64, SMALL_PAGE = 4096, HUGE_PAGE = 2 * 1024 * 1024 };
+#include "base/pages.h"
+
+enum { SMALL_PAGE = 4096 };
 
 static size_t room_for(const tt_array *array) {
-    return tt_round_up(tt_array_bytes(array), CACHE_LINE);
+    return tt_round_up(tt_array_bytes(array), TT_CACHE_LINE);
 }
 
 static tutti_status make_room(tt_frozen *frozen, const tt_state *original) {
@@ -15,15 +16,12 @@ static tutti_status make_room(tt_frozen *frozen, const tt_state *original) {
     for (size_t i = 0; i < original->arrays.count; i++)
         bytes += room_for(&original->arrays.items[i]);
     if (bytes <= frozen->room) return TUTTI_OK;
-    size_t alignment = bytes >= HUGE_PAGE ? HUGE_PAGE : CACHE_LINE;
-    bytes = tt_round_up(bytes, alignment);
     free(frozen->memory);
-    frozen->memory = aligned_alloc(alignment, bytes);
+    frozen->memory = tt_pages_alloc(bytes);
     frozen->room = frozen->memory ? bytes : 0;
     if (!frozen->memory)
         return TT_FAIL(TUTTI_ERR_MEMORY, "out of memory: no room for the %.0f MB of a checkpoint",
                        (double)bytes / 1e6);
-    if (alignment == HUGE_PAGE) madvise(frozen->memory, bytes, MADV_HUGEPAGE);
     return TUTTI_OK;
 }
 

@@ -131,6 +131,7 @@ static void a_log_that_cannot_be_written_is_a_failure(void **state) {
 }
 
 int main(void) {
+    setenv("NO_COLOR", "1", 1);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(lines_are_cntks),
         cmocka_unit_test(counts_and_tiny_means_have_their_own_forms),

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/background.h"
 #include "base/clock.h"
-#include "comm/background.h"
 
 struct tt_sentry {
     tt_pulse *pulse;

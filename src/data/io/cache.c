@@ -6,7 +6,6 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
-#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -172,10 +171,7 @@ void tt_cache_remember(tt_cache_name name, const void *bytes, size_t size) {
 int tt_cache_lock(tt_cache_name name) {
     char path[PATH_MAX];
     int lock = open(path_of(name, ".lock", path), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    while (lock >= 0 && flock(lock, LOCK_EX) != 0) {
-        if (errno == EINTR) continue;
-        close(lock);
-        return -1;
-    }
-    return lock;
+    if (lock < 0 || tt_lock(lock)) return lock;
+    close(lock);
+    return -1;
 }

@@ -5,7 +5,6 @@
 #include <limits.h>
 #include <pthread.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -101,12 +100,6 @@ static bool is_still_named(const draft *d) {
            held.st_ino == named.st_ino;
 }
 
-static bool lock(int descriptor) {
-    while (flock(descriptor, LOCK_EX) != 0)
-        if (errno != EINTR) return false;
-    return true;
-}
-
 /* Where the file system has no locks, each process gets a draft of its own. */
 static bool claim_draft(draft *d, const char *path) {
     char host[HOST_NAME_MAX + 1] = "";
@@ -116,7 +109,7 @@ static bool claim_draft(draft *d, const char *path) {
         d->descriptor = open(d->path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
         if (d->descriptor < 0) return false;
         if (owner) return true;
-        if (!lock(d->descriptor))
+        if (!tt_lock(d->descriptor))
             owner = (long)getpid();
         else if (is_still_named(d))
             return true;

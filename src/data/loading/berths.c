@@ -1,23 +1,22 @@
 #include "data/loading/berths.h"
 
 #include <string.h>
-#include <sys/mman.h>
 
-enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20, BLOCK_BYTES = 64 << 20 };
+#include "base/pages.h"
+
+enum { BLOCK_BYTES = 64 << 20 };
 
 static size_t stride_of(const tt_berths *berths) {
-    return tt_round_up(tt_max(berths->size, 1), CACHE_LINE);
+    return tt_round_up(tt_max(berths->size, 1), TT_CACHE_LINE);
 }
 
 static bool add_block(tt_berths *berths) {
     size_t count = tt_min(tt_divide_up(BLOCK_BYTES, stride_of(berths)), berths->most);
-    size_t size = count * stride_of(berths), alignment = size < HUGE_PAGE ? CACHE_LINE : HUGE_PAGE;
-    char *block = aligned_alloc(alignment, tt_round_up(size, alignment));
+    char *block = tt_pages_alloc(count * stride_of(berths));
     if (!block || TT_PUSH(&berths->blocks, block) != TUTTI_OK) {
         free(block);
         return false;
     }
-    if (alignment == HUGE_PAGE) madvise(block, size / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
     berths->unused = block;
     berths->n_unused = count;
     return true;

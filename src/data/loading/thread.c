@@ -1,18 +1,11 @@
 #include "data/loading/thread.h"
 
-#include <signal.h>
-#include <string.h>
+#include "base/background.h"
 
 tutti_status tt_thread_start(tt_thread *thread, void *(*run)(void *), void *argument) {
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     if (thread->n_running == 0) thread->must_stop = false;
-    int error = pthread_create(&thread->handles[thread->n_running], NULL, run, argument);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    thread->n_running += error == 0;
-    if (error != 0)
-        return TT_FAIL(TUTTI_ERR_SYSTEM, "cannot start a thread to read data: %s", strerror(error));
+    TT_TRY(tt_background_start(&thread->handles[thread->n_running], run, argument));
+    thread->n_running++;
     /* It works ahead of need, so on waking it should not push the trainer off its core. */
     pthread_setschedparam(thread->handles[thread->n_running - 1], SCHED_BATCH,
                           &(struct sched_param){0});

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "comm/background.h"
+#include "base/background.h"
 #include "train/checkpoints/checkpoint.h"
 
 static const tutti_job_info *job_of(const tt_saver *s) {

@@ -1,4 +1,4 @@
-#include "comm/background.h"
+#include "base/background.h"
 
 #include <math.h>
 #include <signal.h>
@@ -13,7 +13,7 @@ tutti_status tt_background_start(pthread_t *thread, void *(*run)(void *), void *
     int error = pthread_create(thread, NULL, run, argument);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (!error) return TUTTI_OK;
-    return TT_FAIL(TUTTI_ERR_SYSTEM, "cannot start a thread for the job: %s", strerror(error));
+    return TT_FAIL(TUTTI_ERR_SYSTEM, "cannot start a thread: %s", strerror(error));
 }
 
 void tt_condition_init(pthread_cond_t *condition) {

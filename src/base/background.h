@@ -1,6 +1,6 @@
 /* Threads that run beside a worker, and waits by the clock of tt_now. */
-#ifndef TUTTI_COMM_BACKGROUND_H
-#define TUTTI_COMM_BACKGROUND_H
+#ifndef TUTTI_BASE_BACKGROUND_H
+#define TUTTI_BASE_BACKGROUND_H
 
 #include <pthread.h>
 
