@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 
+#include "tutti/graph.h"
 #include "tutti/job.h"
 
 typedef struct tutti_console tutti_console;
@@ -47,5 +48,15 @@ TUTTI_API TUTTI_MUST_USE tutti_status tutti_json_log_open(const tutti_job_info *
 TUTTI_API void tutti_json_log_listen(const tutti_event *event, void *log);
 /* Returns `status`, or fails if a line could not be written. */
 TUTTI_API tutti_status tutti_json_log_close(tutti_json_log *log, tutti_status status);
+
+typedef enum tutti_picture_format {
+    TUTTI_PICTURE_SVG, /* a box for each layer */
+    TUTTI_PICTURE_DOT  /* every node, for Graphviz */
+} tutti_picture_format;
+
+/* Writes a picture of the network. Makes the folders it needs. */
+TUTTI_API TUTTI_MUST_USE tutti_status tutti_graph_plot(const tutti_graph *graph,
+                                                       tutti_picture_format format,
+                                                       const char *path);
 
 #endif

@@ -33,7 +33,12 @@ size_t tt_character_length(const char *text) {
     size_t length = lead >= 0xF8 ? 1 : 1 + (lead >= 0xC0) + (lead >= 0xE0) + (lead >= 0xF0);
     for (size_t i = 1; i < length; i++)
         if (((uint8_t)text[i] & 0xC0) != 0x80) return 1;
-    return length;
+    if (length == 1) return 1;
+    unsigned start = (unsigned)lead << 8 | (uint8_t)text[1];
+    bool is_too_long =
+        lead < 0xC2 || (lead == 0xE0 && start < 0xE0A0) || (lead == 0xF0 && start < 0xF090);
+    bool is_no_character = (lead == 0xED && start >= 0xEDA0) || start >= 0xF490;
+    return is_too_long || is_no_character ? 1 : length;
 }
 
 char *tt_find_wide_blank(const char *text, size_t *length) {

@@ -19,6 +19,9 @@ bool tt_append_utf16(tt_text *text, int32_t unit, int32_t following);
 
 /* The bytes of the UTF-8 character that starts a text which is not empty; 1 if it is malformed. */
 size_t tt_character_length(const char *text);
+static inline bool tt_starts_malformed(const char *text) {
+    return (uint8_t)*text >= 0x80 && tt_character_length(text) == 1;
+}
 
 /* The first no-break, ideographic or other space beyond ASCII, and its length in bytes; or NULL. */
 char *tt_find_wide_blank(const char *text, size_t *length);

@@ -1,5 +1,5 @@
 target_sources(libtutti PRIVATE
-    graph.c import.c loops.c op.c rules.c shape.c layout.c
+    graph.c import.c loops.c names.c op.c rules.c shape.c layout.c
     compile.c emit.c emit_columns.c emit_frames.c
     passes/agree.c passes/bands.c passes/fuse.c passes/plan.c passes/prune.c passes/scan.c
     passes/schedule.c
