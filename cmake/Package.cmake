@@ -10,7 +10,7 @@ include(CMakePackageConfigHelpers)
 
 set(modules ${CMAKE_INSTALL_LIBDIR}/tutti)
 file(RELATIVE_PATH modules_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/tutti)
-set_property(SOURCE src/comm/transport.c APPEND PROPERTY
+set_property(SOURCE src/base/module.c APPEND PROPERTY
              COMPILE_DEFINITIONS TUTTI_MODULES_FROM_BIN="${modules_from_bin}")
 
 # Both libraries are made of libtutti's one object, in which only the public names are left global.

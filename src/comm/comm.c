@@ -12,6 +12,8 @@ struct tt_comm {
     tutti_job_info info;
     tt_arena arena;
     tt_placement placement;
+    int place_on_host;
+    uint64_t other_bytes[TT_PURPOSES]; /* that did not go through the courier */
     tt_courier *courier; /* NULL without MPI */
     tt_sentry *sentry;   /* in its place, once there is a handler to alert */
     tt_pulse pulse;
@@ -28,6 +30,7 @@ static tutti_status take_roster(tt_comm *comm) {
     if (status == TUTTI_OK) status = tt_roster_describe(seats, &comm->arena, &comm->info);
     if (status == TUTTI_OK)
         status = tt_roster_place(seats, &comm->info, &comm->arena, &comm->placement);
+    comm->place_on_host = tt_roster_place_on_host(seats, comm->info.rank);
     if (status == TUTTI_OK && comm->courier)
         status = tt_courier_place(comm->courier, &comm->placement);
     /* Such a job opens, so that it has a speaker, but its first collective fails. */
@@ -109,6 +112,18 @@ const tutti_job_info *tt_comm_info(const tt_comm *comm) {
 
 const tt_teams *tt_comm_teams(const tt_comm *comm) {
     return &comm->placement.hosts;
+}
+
+int tt_comm_place_on_host(const tt_comm *comm) {
+    return comm->place_on_host;
+}
+
+double tt_comm_timeout(const tt_comm *comm) {
+    return comm->pulse.timeout;
+}
+
+tutti_status tt_comm_check_others(const tt_comm *comm) {
+    return comm->courier ? tt_courier_check(comm->courier) : TUTTI_OK;
 }
 
 void tt_comm_set_timeout(tt_comm *comm, double seconds) {
@@ -239,7 +254,12 @@ tutti_status tt_comm_await_trade(tt_comm *comm, tt_centre *centre) {
 }
 
 uint64_t tt_comm_bytes_sent(const tt_comm *comm, tt_purpose purpose) {
-    return comm->courier ? tt_courier_bytes_sent(comm->courier, purpose) : 0;
+    return comm->other_bytes[purpose] +
+           (comm->courier ? tt_courier_bytes_sent(comm->courier, purpose) : 0);
+}
+
+void tt_comm_count_bytes(tt_comm *comm, tt_purpose purpose, uint64_t bytes) {
+    comm->other_bytes[purpose] += bytes;
 }
 
 uint64_t tt_comm_bytes_to(const tt_comm *comm, size_t worker) {

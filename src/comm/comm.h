@@ -55,6 +55,13 @@ const tutti_job_info *tt_comm_info(const tt_comm *comm);
 /* A team for each host; or for each worker, if all share one host. */
 const tt_teams *tt_comm_teams(const tt_comm *comm);
 
+/* How many workers before this one are on its host. */
+int tt_comm_place_on_host(const tt_comm *comm);
+
+/* Any thread may call these two. The second fails, with the job's message, once the job has. */
+double tt_comm_timeout(const tt_comm *comm);
+TT_MUST_USE tutti_status tt_comm_check_others(const tt_comm *comm);
+
 /* As tutti_job_set_timeout, tutti_job_set_activity and tutti_job_on_alert. */
 void tt_comm_set_timeout(tt_comm *comm, double seconds);
 const char *tt_comm_set_activity(tt_comm *comm, const char *activity);
@@ -108,7 +115,9 @@ tutti_status tt_comm_fail(tt_comm *comm, tutti_status status);
 
 /* What this worker has sent so far for that purpose, headers included. */
 uint64_t tt_comm_bytes_sent(const tt_comm *comm, tt_purpose purpose);
-/* The same for its collectives of any purpose, to one worker. */
+/* Adds to that what it has sent by other means. */
+void tt_comm_count_bytes(tt_comm *comm, tt_purpose purpose, uint64_t bytes);
+/* What its collectives of any purpose have sent to one worker. */
 uint64_t tt_comm_bytes_to(const tt_comm *comm, size_t worker);
 
 #endif

@@ -122,6 +122,13 @@ bool tt_courier_is_done(tt_courier *courier, tt_ticket ticket) {
     return is_done;
 }
 
+tutti_status tt_courier_check(tt_courier *courier) {
+    pthread_mutex_lock(&courier->lock);
+    tutti_status status = tt_failure_raise(&courier->outcome);
+    pthread_mutex_unlock(&courier->lock);
+    return status;
+}
+
 tt_desk *tt_courier_desk(tt_courier *courier) {
     return &courier->desk;
 }

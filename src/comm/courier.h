@@ -21,6 +21,9 @@ TT_MUST_USE tutti_status tt_courier_start(tt_courier *courier, const tt_collecti
 TT_MUST_USE tutti_status tt_courier_wait(tt_courier *courier, tt_ticket ticket);
 bool tt_courier_is_done(tt_courier *courier, tt_ticket ticket);
 
+/* Fails once the job has. */
+TT_MUST_USE tutti_status tt_courier_check(tt_courier *courier);
+
 tt_desk *tt_courier_desk(tt_courier *courier);
 TT_MUST_USE tutti_status tt_courier_start_trade(tt_courier *courier, tt_centre *centre,
                                                 tt_trade trade);

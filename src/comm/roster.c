@@ -70,6 +70,10 @@ tutti_status tt_roster_describe(const tt_seat *seats, tt_arena *arena, tutti_job
     return TUTTI_OK;
 }
 
+int tt_roster_place_on_host(const tt_seat *seats, int rank) {
+    return count_neighbours(seats, &(tutti_job_info){rank, .workers = rank}, TT_NOBODY);
+}
+
 tutti_status tt_roster_place(const tt_seat *seats, const tutti_job_info *info, tt_arena *arena,
                              tt_placement *placement) {
     size_t workers = (size_t)info->workers, *host_of = TT_ARENA_NEW(arena, size_t, workers);
