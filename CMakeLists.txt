@@ -25,6 +25,7 @@ else()
     set(TUTTI_FOLDERS base data comm backend graph layers store sync train bench doctor export report
         api cntk check)
     include(cmake/Dependencies.cmake)
+    include(cmake/Embed.cmake)
     include(cmake/Protobuf.cmake)
     target_link_libraries(libtutti PUBLIC PkgConfig::DEPENDENCIES)
 endif()
