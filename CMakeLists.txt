@@ -7,6 +7,7 @@ option(TUTTI_WERROR "Treat warnings as errors" OFF)
 option(TUTTI_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(TUTTI_FUZZ "Build the libFuzzer targets, with clang and both sanitizers" OFF)
 option(TUTTI_BACKEND_ONLY "Build only the back ends, which need no library, for a cross build" OFF)
+option(TUTTI_CUDA "Build the module for NVIDIA GPUs, if nvcc is found" ON)
 
 include(cmake/Compiler.cmake)
 find_package(Threads REQUIRED)

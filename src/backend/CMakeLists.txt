@@ -1,5 +1,5 @@
 target_sources(libtutti PRIVATE
-    device.c host.c instruction.c moves.c program.c
+    convert.c device.c gpu.c host.c instruction.c moves.c program.c
     reference/reference.c reference/elements.c reference/moves.c reference/update.c
     reference/gru.c reference/lstm.c
     codec.c orthonormal.c reference/codec.c
@@ -47,3 +47,5 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
     tutti_ship_kernels(neon 4 6 4)
 endif()
+
+add_subdirectory(cuda)

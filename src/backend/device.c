@@ -20,15 +20,24 @@ void tt_device_close(tt_device *device) {
     if (device) device->backend->close(device);
 }
 
+tutti_status tt_device_status(const tt_device *device) {
+    return device->backend->status ? device->backend->status(device) : TUTTI_OK;
+}
+
+tutti_status tt_device_finish(const tt_device *device) {
+    return device->backend->finish ? device->backend->finish(device) : TUTTI_OK;
+}
+
 tutti_status tt_device_alloc(const tt_device *device, size_t count, const char *purpose,
                              void **memory) {
     *memory = device->backend->alloc(device, count);
     if (*memory) return TUTTI_OK;
+    TT_TRY(tt_device_status(device));
     double megabytes = (double)count * (double)tt_type_size(device->type) / 1e6;
     return TT_FAIL(TUTTI_ERR_MEMORY, "out of memory: no room for the %.0f MB of %s", megabytes,
                    purpose);
 }
 
 void tt_device_release(const tt_device *device, void *memory) {
-    if (memory) device->backend->release(memory);
+    if (memory) device->backend->release(device, memory);
 }

@@ -1,4 +1,9 @@
-/* A device is memory of one element type, and a back end that computes in it. */
+/* A device is memory of one element type, and a back end that computes in it.
+ *
+ * A GPU only queues what it is asked to do, in order. A call returns once it has no more need of
+ * the host's memory that it was given, so only one that hands a result to the host waits. After a
+ * failure a GPU does nothing more and its downloads are zeros: ask tt_device_status before
+ * believing one. */
 #ifndef TUTTI_BACKEND_DEVICE_H
 #define TUTTI_BACKEND_DEVICE_H
 
@@ -19,15 +24,18 @@ typedef struct tt_device tt_device;
 
 typedef struct tt_backend {
     void (*close)(tt_device *device);
+    /* Both give the device's first failure, and are NULL if it neither queues nor fails. */
+    tutti_status (*status)(const tt_device *device);
+    tutti_status (*finish)(const tt_device *device);
 
     /* Zeroed; NULL if there is no room. */
     void *(*alloc)(const tt_device *device, size_t count);
-    void (*release)(void *memory);
+    void (*release)(const tt_device *device, void *memory);
     /* On the host, rows follow one another without padding. Both convert the type. */
     void (*upload)(const tt_device *device, tt_view to, const void *from, tt_type type);
     void (*download)(const tt_device *device, tt_view from, void *to, tt_type type);
 
-    /* Makes room for its own needs, so that `run` cannot fail on these in this frame. */
+    /* Comes before these run in a new frame, to make room for the back end's own needs. */
     tutti_status (*reserve)(tt_device *device, const tt_instr *instrs, size_t count,
                             const tt_frame *frame);
     void (*run)(tt_device *device, const tt_instr *instrs, size_t count, const tt_frame *frame);
@@ -51,12 +59,18 @@ struct tt_device {
     tt_type type;
     int threads;
     bool has_bf16; /* it multiplies such factors faster than floats */
+    bool is_gpu;   /* the host cannot touch its memory */
 };
 
 /* The reference for TT_DOUBLE, and the best tuned kernels for TT_FLOAT. The environment variable
  * TUTTI_ISA names another set, or "reference". */
 TT_MUST_USE tutti_status tt_device_open(tt_type type, int threads, tt_device **device);
 void tt_device_close(tt_device *device);
+
+/* The first failure that has come to light so far. */
+TT_MUST_USE tutti_status tt_device_status(const tt_device *device);
+/* The same, after waiting for all that is queued. */
+TT_MUST_USE tutti_status tt_device_finish(const tt_device *device);
 
 TT_MUST_USE tutti_status tt_device_alloc(const tt_device *device, size_t count, const char *purpose,
                                          void **memory);

@@ -6,9 +6,14 @@
 #include "backend/instruction.h"
 #include "base/random.h"
 
+/* A row's key is this stream's draw for the key of its sample. */
+static inline uint64_t tt_draw_stream(const tt_frame *frame, const tt_step *step) {
+    return tt_random(frame->seed, (uint64_t)step->constant);
+}
+
 static inline uint64_t tt_draw_key(const tt_frame *frame, const tt_step *step, tt_axis axis,
                                    size_t row) {
-    return tt_random(tt_random(frame->seed, (uint64_t)step->constant), frame->axes[axis].keys[row]);
+    return tt_random(tt_draw_stream(frame, step), frame->axes[axis].keys[row]);
 }
 
 /* Turns `x` from a number into its draw. 32-bit arithmetic, for a uint32_t or a vector of them. */

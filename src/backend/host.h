@@ -4,8 +4,9 @@
 
 #include "backend/device.h"
 
-/* Release with free(). */
+/* Release with free(), as tt_host_release does. */
 void *tt_host_alloc(const tt_device *device, size_t count);
+void tt_host_release(const tt_device *device, void *memory);
 void tt_host_upload(const tt_device *device, tt_view to, const void *from, tt_type type);
 void tt_host_download(const tt_device *device, tt_view from, void *to, tt_type type);
 

@@ -67,6 +67,7 @@ typedef struct tt_frame {
     const tt_origin *origins;
     size_t n_slices;   /* if there are any, sums over the samples follow their tree */
     bool bf16_factors; /* TT_PRODUCT and the cells round both factors of their products to bf16 */
+    bool tf32_factors; /* or else a GPU may round those of TT_PRODUCT to TF32 */
     double dropout_rate;
     uint64_t seed;
 } tt_frame;
@@ -87,7 +88,7 @@ static inline tt_view tt_resolve(const tt_frame *frame, tt_operand operand) {
     const tt_rows *axis = &frame->axes[operand.axis];
     bool is_work = operand.space == TT_WORK;
     size_t first = operand.offset * (is_work ? axis->capacity : 1) + operand.column;
-    char *base = is_work ? axis->work : frame->base[operand.space];
+    char *base = (char *)(is_work ? axis->work : frame->base[operand.space]);
     return (tt_view){.data = base + first * frame->element_size,
                      .rows = operand.rows * (operand.axis == TT_FIXED ? 1 : axis->count),
                      .cols = operand.cols,

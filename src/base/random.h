@@ -5,20 +5,27 @@
 
 #include <stdint.h>
 
+/* Marks a function that a GPU's kernels call too. */
+#ifdef __CUDACC__
+#define TT_ANYWHERE __host__ __device__
+#else
+#define TT_ANYWHERE
+#endif
+
 /* SplitMix64's output function: a bijection in which every input bit reaches every output bit. */
-static inline uint64_t tt_scramble(uint64_t x) {
+TT_ANYWHERE static inline uint64_t tt_scramble(uint64_t x) {
     x = (x ^ (x >> 30)) * 0xBF58476D1CE4E5B9U;
     x = (x ^ (x >> 27)) * 0x94D049BB133111EBU;
     return x ^ (x >> 31);
 }
 
 /* Draw number `counter` of stream `key`. The result also serves as the key of a sub-stream. */
-static inline uint64_t tt_random(uint64_t key, uint64_t counter) {
+TT_ANYWHERE static inline uint64_t tt_random(uint64_t key, uint64_t counter) {
     return tt_scramble(tt_scramble(key) + (counter + 1) * 0x9E3779B97F4A7C15U);
 }
 
 /* From 0 up to, not including, 1. */
-static inline double tt_random_unit(uint64_t key, uint64_t counter) {
+TT_ANYWHERE static inline double tt_random_unit(uint64_t key, uint64_t counter) {
     return (double)(tt_random(key, counter) >> 11) * 0x1p-53;
 }
 

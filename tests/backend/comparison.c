@@ -152,6 +152,7 @@ static double *memory_after(const test_case *test, tt_device *device) {
     device->backend->upload(device, all, test->memory.items, TT_DOUBLE);
     test->run(test, device, memory);
     device->backend->download(device, all, result, TT_DOUBLE);
+    must(tt_device_finish(device));
     tt_device_release(device, memory);
     return result;
 }

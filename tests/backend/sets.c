@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "backend/cpu/cpu.h"
+#include "backend/gpu.h"
 
 #if defined(WITH_WIDE_SET)
 extern const tt_kernels tt_kernels_wide;
@@ -18,7 +19,20 @@ const tt_kernels *tested_set(size_t index) {
     return tt_kernels_available(index - 1) && !has_real_one ? wide_set : NULL;
 }
 
-static tt_device *devices[3]; /* one set, on 1, 2 and 3 threads */
+tt_device *open_tested_gpu(int threads) {
+    const char *index = getenv("TUTTI_TEST_GPU");
+    tt_device *gpu = NULL;
+    if (!index || !*index) return NULL;
+    if (tt_gpu_open((int)strtol(index, NULL, 10), &gpu) != TUTTI_OK) {
+        fprintf(stderr, "%s\n", tt_error_message());
+        exit(1);
+    }
+    gpu->threads = threads;
+    return gpu;
+}
+
+static tt_device *devices[3];
+static size_t n_devices;
 
 test_case new_case(const char *what, size_t rows, size_t cols, double tolerance) {
     static uint64_t seed;
@@ -29,21 +43,28 @@ test_case new_case(const char *what, size_t rows, size_t cols, double tolerance)
 }
 
 void check(test_case *test) {
-    compare(test, devices, TT_COUNT(devices));
+    compare(test, devices, n_devices);
 }
 
-static bool check_set(const tt_kernels *kernels, void (*check_everything)(void)) {
-    printf("kernels: %s\n", kernels->name);
-    for (size_t i = 0; i < TT_COUNT(devices); i++)
-        if (tt_cpu_open(kernels, (int)i + 1, &devices[i]) != TUTTI_OK) return false;
+static void check_devices(size_t count, void (*check_everything)(void)) {
+    printf("kernels: %s\n", devices[0]->kernels);
+    n_devices = count;
     check_everything();
-    for (size_t i = 0; i < TT_COUNT(devices); i++)
+    for (size_t i = 0; i < count; i++)
         tt_device_close(devices[i]);
-    return true;
 }
 
 int check_on_every_set(void (*check_everything)(void)) {
-    for (size_t i = 0; tested_set(i); i++)
-        if (!check_set(tested_set(i), check_everything)) return 1;
+    devices[0] = open_tested_gpu(1);
+    if (devices[0]) {
+        devices[1] = open_tested_gpu(3);
+        check_devices(2, check_everything);
+        return comparison_verdict();
+    }
+    for (size_t set = 0; tested_set(set); set++) {
+        for (size_t i = 0; i < TT_COUNT(devices); i++)
+            if (tt_cpu_open(tested_set(set), (int)i + 1, &devices[i]) != TUTTI_OK) return 1;
+        check_devices(TT_COUNT(devices), check_everything);
+    }
     return comparison_verdict();
 }

@@ -75,7 +75,9 @@ static bool open_devices(const tt_kernels *kernels) {
 }
 
 int main(void) {
-    for (size_t i = 0; tested_set(i); i++)
+    tt_device *gpu = open_tested_gpu(1);
+    if (gpu) devices[n_devices++] = gpu;
+    for (size_t i = 0; !gpu && tested_set(i); i++)
         if (!open_devices(tested_set(i))) return 1;
     for (form f = 0; f < N_FORMS; f++) {
         check_shapes(f);

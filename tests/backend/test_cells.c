@@ -115,7 +115,8 @@ static void run_each_alone(const test_case *test, tt_device *device, void *memor
 
 /* The devices must agree bit for bit, so this shows that sequences do not affect each other. */
 static void run_alone_on_one_device(const test_case *test, tt_device *device, void *memory) {
-    (device->threads == 2 ? run_each_alone : run_instruction)(test, device, memory);
+    (device->threads == (device->is_gpu ? 3 : 2) ? run_each_alone : run_instruction)(test, device,
+                                                                                     memory);
 }
 
 static void check_cell(tt_opcode opcode, shape s, unsigned options, bool also_alone) {

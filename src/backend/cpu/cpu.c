@@ -214,7 +214,7 @@ static void close_cpu(tt_device *device) {
 static const tt_backend backend = {
     .close = close_cpu,
     .alloc = tt_host_alloc,
-    .release = free,
+    .release = tt_host_release,
     .upload = tt_host_upload,
     .download = tt_host_download,
     .reserve = reserve,

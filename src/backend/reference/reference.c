@@ -81,7 +81,7 @@ static void blend(tt_device *device, const tt_blend *task) {
 static const tt_backend backend = {
     .close = close_reference,
     .alloc = tt_host_alloc,
-    .release = free,
+    .release = tt_host_release,
     .upload = tt_host_upload,
     .download = tt_host_download,
     .reserve = reserve,
