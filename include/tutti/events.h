@@ -28,15 +28,21 @@ typedef struct tutti_score {
     double weight;         /* what the mean is over: so many frames, sequences or tokens */
 } tutti_score;
 
+/* Where a worker's time went. Its wait in the exchange includes that for slower workers. */
+typedef struct tutti_worker_time {
+    double compute_s, data_wait_s, sync_wait_s;
+} tutti_worker_time;
+
 /* Fields that mean nothing for a kind are zero. Pointers are valid during the listener's call. */
 typedef struct tutti_event {
     tutti_event_kind kind;
     const char *message;
     const char *path;
 
-    const char *kernels; /* START: the kernel set, such as "avx2" or "avx512+bf16" */
-    int threads;         /* START: of each worker */
-    uint64_t parameters; /* START: trainable values */
+    /* Of START, and of an epoch's events. */
+    const char *kernels; /* the kernel set, such as "avx2" or "avx512+bf16" */
+    int threads;         /* of each worker */
+    uint64_t parameters; /* trainable values */
 
     uint32_t epoch, n_epochs; /* from 1; 0 outside training */
     uint64_t step;            /* updates since training began */
@@ -51,7 +57,7 @@ typedef struct tutti_event {
     double seconds, data_wait_s, sync_wait_s;
     uint64_t bytes_sent; /* by worker 0, in exchanging gradients or models */
 
-    double learning_rate; /* per sample */
+    double learning_rate; /* per sample: at the epoch's start, but in a TICK at its step */
     double momentum;      /* per minibatch of `minibatch_size` */
     uint64_t minibatch_size;
     uint64_t params_hash;
@@ -59,6 +65,11 @@ typedef struct tutti_event {
     /* Of the data behind the figures: the utterances of its list that are left out, for any reason,
      * and the malformed samples or utterances that `max_errors` let pass. */
     uint64_t skipped_utterances, tolerated_errors;
+
+    /* Of training: for each worker, since the epoch began or resumed. The workers report in turn,
+     * one at each step, so before the EPOCH event some are a few steps behind. */
+    const tutti_worker_time *worker_times;
+    size_t n_worker_times;
 } tutti_event;
 
 typedef void (*tutti_listener)(const tutti_event *event, void *user);

@@ -77,9 +77,12 @@ typedef void tutti_alert_handler(const tutti_alert *alert, void *user);
 TUTTI_API TUTTI_MUST_USE tutti_status tutti_job_on_alert(tutti_job *job,
                                                          tutti_alert_handler *handler, void *user);
 
-/* Adds a listener, which must outlive the job's last event. */
+/* Adds a listener, which must outlive the job's last event unless it is taken off before. */
 TUTTI_API TUTTI_MUST_USE tutti_status tutti_job_listen(tutti_job *job, tutti_listener listener,
                                                        void *user);
+
+/* Takes off what was added with the same arguments. A listener must not call it. */
+TUTTI_API void tutti_job_unlisten(tutti_job *job, tutti_listener listener, void *user);
 
 /* Passes an event of the caller's own, such as a note, to the listeners. */
 TUTTI_API void tutti_job_emit(tutti_job *job, const tutti_event *event);

@@ -63,6 +63,9 @@ class Event:
         self.kind: str = _KINDS[event.kind]
         self._fields = _plain_fields(event[0])
         self._scores = [_plain_fields(event.scores[i]) for i in range(self._fields.pop("n_scores"))]
+        self.worker_times: list[dict[str, float]] = [
+            _plain_fields(event.worker_times[i]) for i in range(self._fields.pop("n_worker_times"))
+        ]
         self.scores: dict[str, float] = {score["name"]: score["mean"] for score in self._scores}
         self.loss: float = next((s["mean"] for s in self._scores if s["is_loss"]), math.nan)
         self.metric: float = next((s["mean"] for s in self._scores if not s["is_loss"]), math.nan)

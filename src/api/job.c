@@ -101,6 +101,17 @@ tutti_status tutti_job_listen(tutti_job *job, tutti_listener listener, void *use
     return TT_PUSH(&job->listeners, (tt_notifier){listener, user});
 }
 
+void tutti_job_unlisten(tutti_job *job, tutti_listener listener, void *user) {
+    if (!tt_job_is_open(job)) return;
+    size_t n_kept = 0;
+    for (size_t i = 0; i < job->listeners.count; i++) {
+        tt_notifier other = job->listeners.items[i];
+        if (other.listener != listener || other.user != user)
+            job->listeners.items[n_kept++] = other;
+    }
+    job->listeners.count = n_kept;
+}
+
 void tutti_job_emit(tutti_job *job, const tutti_event *event) {
     if (tt_job_is_open(job) && event) tt_job_emit(job, event);
 }

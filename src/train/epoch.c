@@ -22,10 +22,11 @@ tt_course tt_epoch_course(const tutti_trainer *t, const tutti_fit_options *optio
 
 tt_meter tt_epoch_meter(const tutti_trainer *t, const tutti_fit_options *options,
                         const char *activity) {
-    return (tt_meter){t->job, t->model, t->scores, t->n_scores,
-                      .common = {.message = activity,
-                                 .epoch = (uint32_t)t->model->history.epochs + 1,
-                                 .n_epochs = options->epochs}};
+    tt_meter meter = {t->job, t->model, t->scores, t->n_scores, .common = tt_event_about(t->model)};
+    meter.common.message = activity;
+    meter.common.epoch = (uint32_t)t->model->history.epochs + 1;
+    meter.common.n_epochs = options->epochs;
+    return meter;
 }
 
 bool tt_epoch_needs_sequences(const tutti_trainer *t) {

@@ -90,6 +90,7 @@ static void announce(fitting *f, double rate) {
     tutti_event *event = &f->meter.common;
     learner.rate = rate;
     event->kind = TUTTI_EVENT_EPOCH_START;
+    event->step = f->history->steps;
     event->learning_rate = tt_learner_rate_at(
         &learner, (tt_moment){f->history->steps - course->n_done, (double)f->history->epochs});
     event->minibatch_size = course->minibatch_size;
@@ -110,6 +111,8 @@ static tutti_status run_epoch(fitting *f) {
     f->meter = tt_epoch_meter(t, f->options, "training");
     f->meter.progress_every = f->options->progress_every;
     f->meter.progress_first = f->options->progress_first;
+    f->meter.worker_times = t->worker_times;
+    tt_meter_start(&f->meter);
     f->bytes_counted = tt_job_bytes_exchanged(t->job);
     announce(f, epoch.rate * epoch.rate_factor);
     TT_TRY(tt_epoch_run(t, &epoch));

@@ -10,13 +10,18 @@ void tt_job_emit(const tutti_job *job, const tutti_event *event) {
         job->listeners.items[i].listener(event, job->listeners.items[i].user);
 }
 
+tutti_event tt_event_about(const tutti_model *model) {
+    return (tutti_event){.kind = TUTTI_EVENT_START,
+                         .kernels = model->kernels,
+                         .threads = model->device->threads,
+                         .parameters = tt_model_parameter_count(model)};
+}
+
 void tt_job_start(tutti_job *job, const tutti_model *model) {
     if (job->started) return;
     job->started = true;
-    tt_job_emit(job, &(tutti_event){.kind = TUTTI_EVENT_START,
-                                    .kernels = model->kernels,
-                                    .threads = model->device->threads,
-                                    .parameters = tt_model_parameter_count(model)});
+    tutti_event start = tt_event_about(model);
+    tt_job_emit(job, &start);
     if (model->bf16_factors && !model->device->has_bf16)
         tt_job_emit(job, &(tutti_event){.kind = TUTTI_EVENT_NOTE,
                                         .message = "These kernels emulate bf16, so it is no faster "

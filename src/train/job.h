@@ -27,6 +27,8 @@ struct tutti_job {
 
 /* Tells the listeners, on worker 0. */
 void tt_job_emit(const tutti_job *job, const tutti_event *event);
+/* An event with the fields of START. */
+tutti_event tt_event_about(const tutti_model *model);
 /* Emits the job's one START event, for the first model that it works with. */
 void tt_job_start(tutti_job *job, const tutti_model *model);
 /* Starts the reader on this worker's share of the plan. */

@@ -1,12 +1,21 @@
 #include "train/meter.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/clock.h"
 #include "graph/op.h"
 
 void tt_meter_start(tt_meter *meter) {
-    meter->whole = meter->recent = (tt_tally){.started = tt_now()};
+    meter->whole = meter->recent = (tt_tally){0};
+    tt_meter_restart_clock(meter);
+}
+
+void tt_meter_restart_clock(tt_meter *meter) {
+    meter->whole.started = meter->recent.started = meter->timed_until = tt_now();
+    meter->own = (tutti_worker_time){0};
+    if (meter->worker_times)
+        memset(meter->worker_times, 0, (size_t)tt_job_workers(meter->job) * sizeof meter->own);
 }
 
 static double seconds_of(const tt_tally *tally) {
@@ -37,6 +46,7 @@ static tt_tally tally_from(const tt_reading *reading) {
 void tt_meter_resume(tt_meter *meter, const tt_readings *readings) {
     meter->whole = tally_from(&readings->whole);
     meter->recent = tally_from(&readings->recent);
+    meter->timed_until = tt_now();
 }
 
 tutti_status tt_meter_next(tt_meter *meter, tutti_reader *reader, const tt_batch **batch) {
@@ -46,6 +56,8 @@ tutti_status tt_meter_next(tt_meter *meter, tutti_reader *reader, const tt_batch
     double waited = tt_now() - before;
     meter->whole.data_wait_s += waited;
     meter->recent.data_wait_s += waited;
+    meter->own.data_wait_s += waited;
+    meter->timed_until += waited;
     tt_skip_counts skipped = tt_reader_skipped(reader);
     meter->common.skipped_utterances = skipped.utterances;
     meter->common.tolerated_errors = skipped.errors;
@@ -79,6 +91,9 @@ static tutti_event describe(const tt_meter *meter, const tt_tally *tally, tutti_
     event.seconds = seconds_of(tally);
     event.data_wait_s = tally->data_wait_s;
     event.sync_wait_s = tally->sync_wait_s;
+    if (kind == TUTTI_EVENT_TICK) event.learning_rate = meter->step_rate;
+    event.worker_times = meter->worker_times;
+    event.n_worker_times = meter->worker_times ? (size_t)tt_job_workers(meter->job) : 0;
     return event;
 }
 
@@ -103,7 +118,37 @@ static void report_progress(tt_meter *meter) {
     meter->recent = (tt_tally){.started = tt_now()};
 }
 
+/* Whatever was not waiting counts as computing. */
+static void time_own_work(tt_meter *meter, double sync_wait_s) {
+    double now = tt_now();
+    meter->own.compute_s += fmax(0, now - meter->timed_until - sync_wait_s);
+    meter->own.sync_wait_s += sync_wait_s;
+    meter->timed_until = now;
+}
+
+void tt_meter_vote(const tt_meter *meter, uint64_t step, tt_votes *votes) {
+    const tutti_job_info *job = tt_comm_info(meter->job->comm);
+    if (step % (uint64_t)job->workers != (uint64_t)job->rank) return;
+    votes->timed_worker = job->rank + 1;
+    votes->time = meter->own;
+}
+
+static void note_times(tt_meter *meter, const tt_votes *votes) {
+    const tutti_job_info *job = tt_comm_info(meter->job->comm);
+    if (votes->timed_worker >= 1 && votes->timed_worker <= job->workers)
+        meter->worker_times[(size_t)votes->timed_worker - 1] = votes->time;
+    meter->worker_times[job->rank] = meter->own;
+}
+
+tutti_status tt_meter_gather(const tt_meter *meter, const tutti_job *job,
+                             tutti_worker_time *times) {
+    tutti_worker_time own = meter ? meter->own : (tutti_worker_time){0};
+    return tt_comm_gather(job->comm, TT_FOR_SUMMARY, &own, sizeof own, times);
+}
+
 void tt_meter_add(tt_meter *meter, const tt_totals *totals, double sync_wait_s) {
+    time_own_work(meter, sync_wait_s);
+    if (meter->worker_times) note_times(meter, &totals->votes);
     add(&meter->whole, totals, sync_wait_s);
     add(&meter->recent, totals, sync_wait_s);
     uint64_t done = meter->whole.minibatches;
@@ -114,6 +159,7 @@ void tt_meter_add(tt_meter *meter, const tt_totals *totals, double sync_wait_s) 
 }
 
 void tt_meter_stop(tt_meter *meter, double sync_wait_s) {
+    time_own_work(meter, sync_wait_s);
     meter->whole.sync_wait_s += sync_wait_s;
     meter->whole.stopped = tt_now();
     if (meter->progress_every && meter->recent.minibatches) report_progress(meter);

@@ -87,6 +87,7 @@ static tutti_status send_figures(tutti_trainer *t, tt_pending *figures) {
     figures->totals.votes = t->ballot;
     figures->totals.votes.stop = t->job->stop_is_requested;
     figures->totals.votes.diverged = t->fault.step > 0;
+    if (t->meter) tt_meter_vote(t->meter, t->n_begun, &figures->totals.votes);
     if (tt_trainer_is_warming(t))
         return tt_comm_start_sum(t->job->comm, TT_FOR_STEP, &figures->totals.votes,
                                  sizeof(tt_votes) / sizeof(double), TT_COMM_DOUBLE,
@@ -121,6 +122,17 @@ static tutti_status check_batches(tutti_trainer *t, const tt_witness *witness) {
     return tt_witnesses_check(witness, workers, call);
 }
 
+static tt_moment present_moment(const tutti_trainer *t) {
+    const tt_history *history = &t->model->history;
+    uint64_t in_flight = t->n_begun > t->n_retired ? t->n_begun - t->n_retired - 1 : 0;
+    uint64_t step = history->steps + in_flight;
+    double done = (double)(history->samples - t->epoch.samples_before) +
+                  (double)in_flight * t->totals.samples;
+    return (tt_moment){
+        step, (double)history->epochs + (t->epoch.size ? fmin(1, done / (double)t->epoch.size) : 0),
+        tt_random(tt_random(t->options.seed, TT_NOISE_STREAM), step)};
+}
+
 /* Counts and reports the oldest steps, until at most `lag` are left. */
 static tutti_status retire(tutti_trainer *t, size_t lag) {
     while (t->n_begun - t->n_retired > lag) {
@@ -131,6 +143,9 @@ static tutti_status retire(tutti_trainer *t, size_t lag) {
         TT_TRY(check_batches(t, &t->totals.votes.witness));
         TT_TRY(tt_divergence_check_step(t, &t->totals));
         if (t->totals.samples == 0) continue;
+        if (t->meter)
+            t->meter->step_rate =
+                tt_learner_rate_at(&t->groups.items[0].learner, present_moment(t));
         t->model->history.steps++;
         t->model->history.samples += (uint64_t)t->totals.samples;
         if (t->meter) tt_meter_add(t->meter, &t->totals, t->sync_wait_s);
@@ -141,17 +156,6 @@ static tutti_status retire(tutti_trainer *t, size_t lag) {
 
 tutti_status tt_step_retire_all(tutti_trainer *t) {
     return retire(t, 0);
-}
-
-static tt_moment present_moment(const tutti_trainer *t) {
-    const tt_history *history = &t->model->history;
-    uint64_t in_flight = t->n_begun > t->n_retired ? t->n_begun - t->n_retired - 1 : 0;
-    uint64_t step = history->steps + in_flight;
-    double done = (double)(history->samples - t->epoch.samples_before) +
-                  (double)in_flight * t->totals.samples;
-    return (tt_moment){
-        step, (double)history->epochs + (t->epoch.size ? fmin(1, done / (double)t->epoch.size) : 0),
-        tt_random(tt_random(t->options.seed, TT_NOISE_STREAM), step)};
 }
 
 static tt_amount amount_of(const tt_totals *totals) {

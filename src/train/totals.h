@@ -3,6 +3,7 @@
 #define TUTTI_TRAIN_TOTALS_H
 
 #include "train/health/witness.h"
+#include "tutti/events.h"
 
 enum { TT_MAX_SCORES = 15 };
 
@@ -19,6 +20,8 @@ typedef struct tt_votes {
     double chores_done; /* by the workers' writing threads, since they began */
     double trainer;     /* its number in the job, if the caller drives it */
     tt_witness witness;
+    double timed_worker; /* whose turn it is to say where its time went, from 1; or 0 */
+    tutti_worker_time time;
 } tt_votes;
 
 typedef struct tt_totals {

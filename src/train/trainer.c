@@ -113,6 +113,8 @@ static tutti_status adopt_schedules(tutti_trainer_options *o, tt_arena *arena) {
 static tutti_status set_up(tutti_trainer *t, const tutti_trainer_options *options) {
     const tt_layout *layout = &t->model->layout;
     TT_TRY(adopt_schedules(&t->options, &t->arena));
+    t->worker_times = TT_ARENA_NEW(&t->arena, tutti_worker_time, (size_t)tt_job_workers(t->job));
+    if (!t->worker_times) return TT_NO_MEMORY();
     TT_TRY(add_scores(t, options));
     TT_TRY(tt_teacher_open(&t->teacher, &options->adaptation, t->model->graph, t->scores[0]));
     TT_TRY(allocate(t));
@@ -277,6 +279,7 @@ tutti_status tt_trainer_finish_epoch(tutti_trainer *t) {
     TT_TRY(end_methods(t));
     if (t->meter) tt_meter_stop(t->meter, t->sync_wait_s + tt_now() - before);
     t->sync_wait_s = 0;
+    TT_TRY(tt_meter_gather(t->meter, t->job, t->worker_times));
     tt_divergence_examine_values(t);
     TT_TRY(tt_divergence_check_all(t));
     TT_TRY(check_models_agree(t));

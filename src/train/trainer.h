@@ -64,9 +64,10 @@ struct tutti_trainer {
     tt_pending pending[TT_ASYNCHRONOUS_LAG + 1]; /* a ring */
     uint64_t n_begun, n_retired;
     double sync_wait_s;
-    tt_totals totals; /* over all workers, of the last step whose figures are in */
-    tt_meter *meter;  /* gets those figures; may be NULL */
-    tt_votes ballot;  /* this worker's, for its next steps. The job's says whether to stop. */
+    tt_totals totals;                /* over all workers, of the last step whose figures are in */
+    tt_meter *meter;                 /* gets those figures; may be NULL */
+    tutti_worker_time *worker_times; /* for the meter */
+    tt_votes ballot; /* this worker's, for its next steps. The job's says whether to stop. */
     bool has_warned_of_repeats;
 
     const tt_tensor *refused; /* the first whose update was not finite, in this step */

@@ -2,7 +2,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/clock.h"
 #include "store/variable.h"
 #include "train/arrays/loop.h"
 #include "train/arrays/sharing.h"
@@ -24,17 +23,18 @@ void tt_loop_set_meter(tt_loop *loop) {
     const tutti_trainer *t = loop->trainer;
     tt_meter *meter = &loop->meter;
     if (meter->whole.minibatches == 0 && t->n_begun == t->n_retired) {
-        meter->whole.started = meter->recent.started = tt_now();
+        tt_meter_restart_clock(meter);
         loop->bytes_before = tt_job_bytes_exchanged(t->job);
     }
     meter->progress_every = loop->options.progress_every;
     meter->progress_first = loop->options.progress_first;
-    meter->common = (tutti_event){.message = "training",
-                                  .epoch = (uint32_t)loop->n_summaries + 1,
-                                  .n_epochs = loop->options.epochs,
-                                  .samples_due = loop->options.epoch_size,
-                                  .learning_rate = t->groups.items[0].learner.rate,
-                                  .minibatch_size = tt_trainer_minibatch_size(t)};
+    meter->common = tt_event_about(t->model);
+    meter->common.message = "training";
+    meter->common.epoch = (uint32_t)loop->n_summaries + 1;
+    meter->common.n_epochs = loop->options.epochs;
+    meter->common.samples_due = loop->options.epoch_size;
+    meter->common.learning_rate = t->groups.items[0].learner.rate;
+    meter->common.minibatch_size = tt_trainer_minibatch_size(t);
 }
 
 tutti_status tt_loop_summarize(tt_loop *loop, bool ends_epoch, tutti_figures *figures) {
@@ -47,6 +47,7 @@ tutti_status tt_loop_summarize(tt_loop *loop, bool ends_epoch, tutti_figures *fi
         TT_TRY(tt_comm_barrier(t->job->comm, TT_FOR_SUMMARY));
         tt_loop_set_meter(loop);
         tt_meter_stop(meter, 0);
+        TT_TRY(tt_meter_gather(meter, t->job, t->worker_times));
     }
     meter->common.bytes_sent = tt_job_bytes_exchanged(t->job) - loop->bytes_before;
     meter->common.params_hash = tt_job_leads(t->job) ? tt_model_hash(t->model) : 0;

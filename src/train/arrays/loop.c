@@ -44,7 +44,7 @@ tutti_status tt_loop_create(tutti_job *job, tutti_model *model,
     t->loop = *link = loop;
     tt_model_hold(model);
     tt_model_hold(t->teacher.model);
-    loop->meter = (tt_meter){job, model, t->scores, t->n_scores};
+    loop->meter = (tt_meter){job, model, t->scores, t->n_scores, .worker_times = t->worker_times};
     status = open_intake(t, &loop->intake);
     if (status == TUTTI_OK) status = open_intake(t, &loop->scored);
     if (status == TUTTI_OK) return TUTTI_OK;
