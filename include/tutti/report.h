@@ -1,5 +1,6 @@
-/* Listeners that turn events into text: a log for people, and JSON lines for programs. Pass the
- * `listen` function and its reporter to tutti_job_listen. docs/command.md shows both formats. */
+/* Listeners that turn events into a log for people, JSON lines for programs, and a record of the
+ * run. Pass the `listen` function and its reporter to tutti_job_listen. docs/command.md and
+ * docs/reports.md show the formats. */
 #ifndef TUTTI_REPORT_H
 #define TUTTI_REPORT_H
 
@@ -58,5 +59,24 @@ typedef enum tutti_picture_format {
 TUTTI_API TUTTI_MUST_USE tutti_status tutti_graph_plot(const tutti_graph *graph,
                                                        tutti_picture_format format,
                                                        const char *path);
+
+typedef struct tutti_record tutti_record;
+
+/* Any may be NULL or 0. */
+typedef struct tutti_record_options {
+    const char *model_path;         /* the events go to "PATH.events.jsonl" */
+    const char *config;             /* a text that goes to "PATH.resolved.cntk" */
+    const char *tensorboard_folder; /* takes a file for TensorBoard */
+    uint64_t tensorboard_every;     /* steps between its points; by default they thin out */
+} tutti_record_options;
+
+/* Keeps the history of one trainer, on worker 0. Nothing is written until that trains. When it goes
+ * back to an earlier step, or resumes from one, what came after that step is dropped. */
+TUTTI_API TUTTI_MUST_USE tutti_status tutti_record_open(const tutti_job_info *job,
+                                                        const tutti_record_options *options,
+                                                        tutti_record **record);
+TUTTI_API void tutti_record_listen(const tutti_event *event, void *record);
+/* Notes how the run ended. Returns `status`, or fails if a file could not be written. */
+TUTTI_API tutti_status tutti_record_close(tutti_record *record, tutti_status status);
 
 #endif

@@ -89,6 +89,7 @@ from .ops import (
     window,
 )
 from .readers import Reader
+from .record import Record
 from .trainer import Trainer
 
 __version__ = _c.text(_c.lib.tutti_version())
@@ -105,6 +106,7 @@ __all__ = [
     "OutOfMemoryError",
     "Parameter",
     "ProgressPrinter",
+    "Record",
     "Reader",
     "ResourceError",
     "Stopped",

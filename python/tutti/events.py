@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -81,7 +82,18 @@ class Event:
         return f"<{self.kind} event: {fields}>"
 
 
-Listener = Callable[[Event], object]
+class NativeListener(ABC):
+    """One of the library's, which takes every event as the library has it."""
+
+    @abstractmethod
+    def _hear(self, event: Any) -> None: ...
+
+
+Listener = Callable[[Event], object] | NativeListener
+
+
+def is_listener(thing: object) -> bool:
+    return callable(thing) or isinstance(thing, NativeListener)
 
 
 class ProgressPrinter:

@@ -17,7 +17,7 @@ from ._c import callback, check, create, ffi, lib, raised, text
 from ._options import Options
 from ._saving import Promise
 from .errors import Stopped, TrainingWarning, UsageError
-from .events import Event, Listener
+from .events import Event, Listener, NativeListener
 
 _TICK = lib.TUTTI_EVENT_TICK
 _ALWAYS_SHOWN = (lib.TUTTI_EVENT_START, lib.TUTTI_EVENT_NOTE)
@@ -106,6 +106,9 @@ class Job:
         check(lib.TUTTI_OK)
 
     def _hear(self, event: Any, _user: Any) -> None:
+        for listener in self._listeners or ():
+            if isinstance(listener, NativeListener):
+                listener._hear(event)
         if event.kind == _TICK and not self.is_stoppable:
             return  # the bar would run into what the script prints between its steps
         try:
@@ -128,7 +131,7 @@ class Job:
         if own.kind == self._overheard[0]:
             self._overheard[1].append(own)
         for listener in self._listeners or ():
-            if raised.error is None:
+            if raised.error is None and not isinstance(listener, NativeListener):
                 listener(own)
 
 

@@ -21,7 +21,7 @@ from ._options import Options, Schedule, refuse_fields
 from ._saving import describe
 from .collectives import all_reduce, broadcast
 from .errors import TrainingWarning, UsageError
-from .events import Figures, Listener, ProgressPrinter, figures_from
+from .events import Figures, Listener, ProgressPrinter, figures_from, is_listener
 from .graph import Node, check_nodes, current_seed
 from .learners import Learner
 from .model import evaluate_on_reader
@@ -129,7 +129,7 @@ class Trainer:
         self._options: dict[str, Any] = {"seed": current_seed(), "minibatch_size": 256} | {
             name: _as_schedule(value) for name, value in given.items() if value is not None
         }
-        self._listeners = None if progress is None else _listed(progress, callable, "progress")
+        self._listeners = None if progress is None else _listed(progress, is_listener, "progress")
         self._scores = {network.names[node]: network.numbers[node] for node in scores}
         self._names = [network.names[node] for node in scores]
         self._found = ffi.new("tutti_figures *")

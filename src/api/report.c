@@ -4,6 +4,7 @@
 #include "report/console.h"
 #include "report/json_log.h"
 #include "report/progress.h"
+#include "report/record/record.h"
 
 tutti_status tutti_console_open(const tutti_job_info *job, const tutti_console_options *options,
                                 tutti_console **console) {
@@ -47,4 +48,18 @@ void tutti_json_log_listen(const tutti_event *event, void *log) {
 
 tutti_status tutti_json_log_close(tutti_json_log *log, tutti_status status) {
     return log ? tt_json_log_close(log, status) : status;
+}
+
+tutti_status tutti_record_open(const tutti_job_info *job, const tutti_record_options *options,
+                               tutti_record **record) {
+    TT_REQUIRE(job && options && record);
+    return tt_record_open(job, options, record);
+}
+
+void tutti_record_listen(const tutti_event *event, void *record) {
+    if (event && record) tt_record_hear(record, event);
+}
+
+tutti_status tutti_record_close(tutti_record *record, tutti_status status) {
+    return record ? tt_record_close(record, status) : status;
 }

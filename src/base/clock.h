@@ -3,5 +3,7 @@
 
 /* Seconds on a clock that never goes back. */
 double tt_now(void);
+/* Seconds since 1970, to the millisecond. */
+double tt_wall_time(void);
 
 #endif

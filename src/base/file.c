@@ -61,7 +61,7 @@ tutti_status tt_make_parent_folders(const char *path) {
     return status;
 }
 
-static tutti_status cannot_write(const char *path, int error) {
+tutti_status tt_cannot_write(const char *path, int error) {
     return TT_FAIL(tt_write_failure(error), "cannot write %s: %s", path, strerror(error));
 }
 
@@ -74,12 +74,12 @@ static void release(tt_output *output) {
 tutti_status tt_output_open(tt_output *output, const char *path) {
     *output = (tt_output){0};
     TT_TRY(tt_make_parent_folders(path));
-    if (tt_is_folder(path)) return cannot_write(path, EISDIR);
+    if (tt_is_folder(path)) return tt_cannot_write(path, EISDIR);
     if (asprintf(&output->temporary, "%s.tmp%ld", path, (long)getpid()) < 0) return TT_NO_MEMORY();
     output->path = strdup(path);
     if (output->path) output->stream = fopen(output->temporary, "wbe");
     if (output->stream) return TUTTI_OK;
-    tutti_status status = cannot_write(path, errno);
+    tutti_status status = tt_cannot_write(path, errno);
     release(output);
     return status;
 }
@@ -109,7 +109,7 @@ tutti_status tt_output_finish(tt_output *output, tutti_status status) {
     int error = status == TUTTI_OK ? flush_to_disk(output) : 0;
     if (fclose(output->stream) != 0 && !error) error = errno;
     if (status == TUTTI_OK && !error && rename(output->temporary, output->path) != 0) error = errno;
-    if (status == TUTTI_OK && error) status = cannot_write(output->path, error);
+    if (status == TUTTI_OK && error) status = tt_cannot_write(output->path, error);
     if (status == TUTTI_OK)
         sync_folder_of(output->path);
     else

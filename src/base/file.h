@@ -24,6 +24,8 @@ TT_MUST_USE tutti_status tt_make_parent_folders(const char *path);
 /* For an errno value. A place where nothing can be created is a wrong setting, which no second try
  * will mend; anything else is a failure of the run. */
 tutti_status tt_write_failure(int error);
+/* Fails with that status, and a message. */
+TT_MUST_USE tutti_status tt_cannot_write(const char *path, int error);
 /* Locks an open file until it is closed. Returns false if another process holds it for 2 seconds:
  * the workers of a run that has just been killed take a moment to go. A file system without locks
  * keeps nobody out. */

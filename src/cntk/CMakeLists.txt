@@ -5,6 +5,7 @@ target_sources(libtutti PRIVATE
     plan/adjust.c plan/audio.c run/front_ends.c
     plan/builder.c plan/key_table.c plan/keys.c plan/plan.c plan/reader.c plan/sampler.c plan/sgd.c plan/stream.c
     plan/gradient_exchange.c
+    plan/resolved.c run/record.c
     plan/kaldi.c plan/learner.c
     plan/model_exchange.c plan/packing.c plan/parallel.c
     plan/recurrence.c plan/unused.c plan/writer.c

@@ -134,7 +134,6 @@ static void missing_features_are_refused_by_name(void **state) {
     static const fault faults[] = {
         {"deviceId=0", "deviceId = 0"},
         {"rnnType=CLASSLM", "rnnType = CLASSLM"},
-        {"tensorBoardLogDir=tb", "tensorBoardLogDir = tb"},
         {"train=[reader=[readerType=UCIFastReader]]", "readerType = UCIFastReader"},
         {"train=[SimpleNetworkBuilder=default; NDLNetworkBuilder=[a=b]]",
          "NDLNetworkBuilder = [a=b]"},

@@ -47,6 +47,7 @@ typedef struct tt_key {
 
 extern const tt_key tt_keys[]; /* ends with a NULL name */
 
+bool tt_keys_include(const char *name);
 /* The scopes, and all that can inherit a key from them. */
 unsigned tt_keys_reach(unsigned scopes);
 /* The first of the scopes as the user knows it, such as "the SGD block". */

@@ -75,6 +75,8 @@ typedef struct tt_cntk_training {
     const tt_setting *reference_node;
     const tt_setting *loss, *metric; /* node names, or NULL */
     tt_cntk_reader validation;
+    tutti_path tensorboard;
+    uint64_t tensorboard_every;
     double timeout_s; /* the job's, from this command on; 0 leaves it as it is */
 } tt_cntk_training;
 

@@ -67,6 +67,12 @@ static void plan_checkpoints(tt_block *sgd, tutti_fit_options *fit) {
     if (seconds && fit->checkpoint_seconds == 0) fit->checkpoint_seconds = INFINITY;
 }
 
+static void plan_tensorboard(tt_block *sgd, tt_cntk_training *train) {
+    train->tensorboard = tt_setting_path(tt_block_get(sgd, "tensorBoardLogDir"));
+    train->tensorboard_every =
+        tt_setting_count(tt_block_get(sgd, "tensorBoardNumMBsToLogResult"), 0, 0);
+}
+
 void tt_cntk_plan_sgd(tt_block *block, const tt_cntk_plan *plan, tt_cntk_training *train) {
     tt_block *sgd = tt_keys_enter(tt_block_require(block, "SGD"), TT_IN_SGD);
     if (!sgd) return;
@@ -85,6 +91,7 @@ void tt_cntk_plan_sgd(tt_block *block, const tt_cntk_plan *plan, tt_cntk_trainin
     fit->min_rate =
         tt_setting_real(tt_block_get(sgd, "minLearningRatePerSample"), TT_REAL_NOT_NEGATIVE, 1e-9);
     plan_checkpoints(sgd, fit);
+    plan_tensorboard(sgd, train);
     const tt_setting *keep_best = tt_block_get(sgd, "saveBestModelPerCriterion");
     fit->keep_best = tt_setting_bool(keep_best, false);
     if (fit->keep_best && !tt_block_get(block, "cvReader"))

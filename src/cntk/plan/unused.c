@@ -22,6 +22,10 @@ static unsigned scopes_of(const char *name, bool ignored) {
     return scopes;
 }
 
+bool tt_keys_include(const char *name) {
+    return scopes_of(name, false) != 0;
+}
+
 static bool is_from_arguments(const tt_setting *setting) {
     while (setting->earlier)
         setting = setting->earlier;

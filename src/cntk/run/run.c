@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "cntk/run/network.h"
+#include "cntk/run/record.h"
 #include "cntk/run/task.h"
 
 static const struct {
@@ -110,6 +111,7 @@ static tutti_status check_training(const tt_task *first, tt_task *task) {
                        model.origin, train->original.path);
     TT_TRY(train->original.path ? find_original(first, task) : build_network(task));
     if (task->network) TT_TRY(tt_task_bind_train(task, task->network));
+    if (is_first_worker(task->job)) TT_TRY(tt_task_check_record(task));
     bool may_be_finished = train->fit.resume && tt_file_exists(model.path);
     if (may_be_finished || !is_first_worker(task->job)) return TUTTI_OK;
     return tt_error_at(model.origin, tt_check_writable(model.path));

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "cntk/language/setting.h"
+#include "cntk/run/record.h"
 #include "cntk/run/task.h"
 
 /* The graph's own spelling of the node that a setting names; NULL for the default. */
@@ -71,7 +72,7 @@ static tutti_status fit(tt_task *task, tutti_model *model, tutti_model *teacher)
     fit.validation = task->validation;
     tutti_status status =
         task->trial ? task->trial->trial(task->command->name, trainer, &fit, task->trial->user)
-                    : tutti_trainer_fit(trainer, &fit);
+                    : tt_task_fit_on_record(task, trainer, &fit);
     tutti_trainer_destroy(trainer);
     return status;
 }
