@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
+#include "base/unicode.h"
 #include "report/wording.h"
 
 typedef struct line {
@@ -12,24 +12,15 @@ typedef struct line {
     bool is_incomplete;
 } line;
 
-/* The length of the UTF-8 character at `text`, or 0 if there is no valid one. */
-static size_t character_length(const char *text, size_t available) {
-    for (size_t length = 1; length <= 4 && length <= available; length++) {
-        json_t *valid = json_stringn(text, length);
-        json_decref(valid);
-        if (valid) return length;
-    }
-    return 0;
-}
-
 /* A path may hold any bytes, but JSON only UTF-8: the others become U+FFFD. */
 json_t *tt_json_text(const char *text) {
     if (!text) return json_null();
     tt_text clean = {0};
-    for (const char *end = text + strlen(text); text < end;) {
-        size_t length = character_length(text, (size_t)(end - text));
-        tt_text_append(&clean, length ? text : "\xEF\xBF\xBD", length ? length : 3);
-        text += length ? length : 1;
+    for (; *text; text += tt_character_length(text)) {
+        if (tt_starts_malformed(text))
+            tt_text_format(&clean, "\uFFFD");
+        else
+            tt_text_append(&clean, text, tt_character_length(text));
     }
     json_t *value = clean.out_of_memory ? NULL : json_string(tt_text_string(&clean));
     tt_text_free(&clean);

@@ -129,6 +129,11 @@ def read_safetensors(path):
     return arrays, metadata
 
 
+def saved_files(model):
+    """The models and checkpoints in its folder, without the run's record."""
+    return [path for path in model.parent.iterdir() if path.suffix not in (".jsonl", ".cntk")]
+
+
 def write_htk(path, frames):
     n_frames, dim = frames.shape
     header = struct.pack(">iihh", n_frames, 100000, 4 * dim, 9)

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from soak import ADAM, DROPOUT, TRUNCATED, Soak, gradients, method, sgd
 
-from harness import TUTTI, finish, read_safetensors, run, start
+from harness import TUTTI, finish, read_safetensors, run, saved_files, start
 from jobs import ENDLESS, Job
 
 EVERY_20 = sgd("maxEpochs=1; checkpointEverySteps=20")  # of 36 steps, or about 45 if truncated
@@ -24,7 +24,7 @@ def plain(corpus):
 
 
 def names(corpus):
-    return sorted(path.name.removeprefix("model.dnn") for path in corpus.model.parent.iterdir())
+    return sorted(path.name.removeprefix("model.dnn") for path in saved_files(corpus.model))
 
 
 def cut_short(corpus, *arguments, **options):
@@ -294,7 +294,7 @@ def test_rollback_gives_up_in_the_end_and_saves_nothing_that_is_not_finite(plain
     settings = UNSTABLE, sgd("learningRatesPerMB=1e30; checkpointEverySteps=1")
     result = run(plain.config, *settings, "--rollback", workers=2, status=1)
     assert "Halving the rate 10 times has not helped" in result.error
-    for path in plain.model.parent.iterdir():
+    for path in saved_files(plain.model):
         arrays, _ = read_safetensors(path)
         assert all(np.isfinite(a).all() for a in arrays.values() if a.dtype == "f4")
 

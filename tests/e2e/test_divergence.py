@@ -6,7 +6,7 @@ import shlex
 import numpy as np
 import pytest
 
-from harness import finish, read_safetensors, run, start, write_htk
+from harness import finish, read_safetensors, run, saved_files, start, write_htk
 
 LINEAR = "layerTypes=None; trainingCriterion=SquareError; applyMeanVarNorm=false"
 
@@ -23,7 +23,7 @@ def spoil(corpus, key, value):
 
 
 def assert_all_saved_is_finite(corpus):
-    files = [path for path in corpus.model.parent.glob("model.dnn*") if path.stat().st_size > 100]
+    files = [path for path in saved_files(corpus.model) if path.stat().st_size > 100]
     assert files
     for path in files:
         for name, values in read_safetensors(path)[0].items():

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <libgen.h>
 #include <tensorboard.pb-c.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -147,8 +148,8 @@ static tutti_status mark_start(tt_tensorboard *board, tt_place first) {
     return write_event(board, event, tt_step_at(first));
 }
 
-/* `*next` is past all that has been copied, and 0 at first. There is more than one old file only
- * after a kill in here, and then the second repeats the first. */
+/* `*next` is past all that has been copied, and 0 at first. After a kill in here, one old file
+ * repeats another. */
 static tutti_status copy_from(tt_tensorboard *board, const char *path, tt_place *next,
                               tt_place end) {
     FILE *old = fopen(path, "rbe");
@@ -186,13 +187,15 @@ static tutti_status replace(tt_tensorboard *board, own_files *own, tt_place end)
     make_mark(board->model_path, mark);
     TT_TRY(list_own(own, board->folder, mark));
     TT_TRY(create(board, own->newest_stamp, mark));
+    long heading = ftell(board->stream);
     tt_place next = 0;
     for (size_t i = 0; i < own->paths.count; i++)
         TT_TRY(copy_from(board, own->paths.items[i], &next, end));
     if (next == 0) TT_TRY(mark_start(board, end));
     TT_TRY(flush(board));
     for (size_t i = 0; i < own->paths.count; i++)
-        remove(own->paths.items[i]);
+        if (truncate(own->paths.items[i], heading) != 0)
+            return tt_cannot_write(own->paths.items[i], errno);
     return TUTTI_OK;
 }
 

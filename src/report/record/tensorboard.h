@@ -1,7 +1,8 @@
 /* A run's curves, as an event file of TensorBoard.
  *
  * Its readers differ in what they forget after a restart, so none is left anything to forget: to go
- * back, the part that stays is copied to a new file, and the old one is removed. */
+ * back, the part that stays is copied to a new file, and the old one is cut down to its first
+ * record. Were it removed, a reader that is watching it would never get to the next. */
 #ifndef TUTTI_REPORT_RECORD_TENSORBOARD_H
 #define TUTTI_REPORT_RECORD_TENSORBOARD_H
 
