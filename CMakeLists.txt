@@ -23,7 +23,7 @@ target_link_libraries(libtutti PUBLIC Threads::Threads OpenMP::OpenMP_C m ${CMAK
 if(TUTTI_BACKEND_ONLY)
     set(TUTTI_FOLDERS base backend)
 else()
-    set(TUTTI_FOLDERS base data comm backend graph layers store sync train bench doctor export report
+    set(TUTTI_FOLDERS base data comm backend graph layers store sync train bench doctor decode export report
         api cntk check)
     include(cmake/Dependencies.cmake)
     include(cmake/Embed.cmake)

@@ -7,6 +7,7 @@
     DO(check)                                                                                      \
     DO(run)                                                                                        \
     DO(launch)                                                                                     \
+    DO(decode)                                                                                     \
     DO(info)                                                                                       \
     DO(dump)                                                                                       \
     DO(features)                                                                                   \

@@ -8,6 +8,7 @@
 #include "tutti/collectives.h"
 #include "tutti/config.h"
 #include "tutti/custom.h"
+#include "tutti/decode.h"
 #include "tutti/events.h"
 #include "tutti/function.h"
 #include "tutti/graph.h"

@@ -12,6 +12,7 @@
 from . import _c, _ending, layers, learners, readers, sync  # noqa: F401
 from .collectives import all_reduce, broadcast, gather, scatter, shared
 from .custom import custom_op
+from .decoding import count_errors, decode
 from .errors import (
     DataError,
     DivergedError,
@@ -127,9 +128,11 @@ __all__ = [
     "broadcast_over_time",
     "classification_error",
     "constant",
+    "count_errors",
     "cross_entropy_with_softmax",
     "ctc",
     "custom_op",
+    "decode",
     "dropout",
     "edit_distance",
     "elu",

@@ -41,14 +41,19 @@ size_t tt_character_length(const char *text) {
     return is_too_long || is_no_character ? 1 : length;
 }
 
-char *tt_find_wide_blank(const char *text, size_t *length) {
+size_t tt_wide_blank_length(const char *text) {
     static const char *const blanks[] = {"\u00A0", "\u2000", "\u2001", "\u2002", "\u2003",
                                          "\u2004", "\u2005", "\u2006", "\u2007", "\u2008",
                                          "\u2009", "\u200A", "\u202F", "\u205F", "\u3000"};
-    for (char *at = strpbrk(text, "\xC2\xE2\xE3"); at; at = strpbrk(at + 1, "\xC2\xE2\xE3"))
-        for (size_t i = 0; i < TT_COUNT(blanks); i++) {
-            *length = strlen(blanks[i]);
-            if (strncmp(at, blanks[i], *length) == 0) return at;
-        }
+    for (size_t i = 0; i < TT_COUNT(blanks) && (uint8_t)*text >= 0x80; i++)
+        if (strncmp(text, blanks[i], strlen(blanks[i])) == 0) return strlen(blanks[i]);
+    return 0;
+}
+
+char *tt_find_wide_blank(const char *text, size_t *length) {
+    for (char *at = strpbrk(text, "\xC2\xE2\xE3"); at; at = strpbrk(at + 1, "\xC2\xE2\xE3")) {
+        *length = tt_wide_blank_length(at);
+        if (*length) return at;
+    }
     return NULL;
 }

@@ -25,5 +25,7 @@ static inline bool tt_starts_malformed(const char *text) {
 
 /* The first no-break, ideographic or other space beyond ASCII, and its length in bytes; or NULL. */
 char *tt_find_wide_blank(const char *text, size_t *length);
+/* The length of such a space at the start of a text, or 0. */
+size_t tt_wide_blank_length(const char *text);
 
 #endif

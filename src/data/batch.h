@@ -22,6 +22,7 @@ typedef struct tt_column_info {
     size_t context_left, context_right;
     tutti_cmvn_kind cmvn;
     const char *front_end; /* of audio: every setting that bears on the features; else NULL */
+    const char *policies;  /* and those that say which files it accepts, if any */
     bool holds_features;   /* frames in time order, of audio, a table or HTK files */
     bool has_cmvn_stats;   /* which are not each utterance's own */
     tutti_tokens tokens;   /* without names unless a list gives them */

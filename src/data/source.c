@@ -188,6 +188,7 @@ uint32_t tt_source_find(const tt_source *source, const char *key) {
 tutti_status tt_reject(tt_tolerance *tolerance, tutti_status status) {
     bool is_fault = status == TUTTI_ERR_DATA || status == TUTTI_ERR_UNSUPPORTED;
     if (!is_fault || !tolerance->lists_all) return status;
+    tolerance->n_listed++;
     tt_warn(tolerance->notifier, "%s", tt_error_message());
     return TUTTI_OK;
 }

@@ -65,6 +65,7 @@ typedef struct tt_tolerance {
     uint64_t allowed, used;
     tt_notifier notifier; /* what it hears during indexing, it hears again from the cache */
     bool lists_all;       /* every fault of an entry is a warning, and none is merely counted */
+    uint64_t n_listed;    /* such faults */
 } tt_tolerance;
 
 typedef struct tt_source tt_source;

@@ -37,13 +37,18 @@ tutti_status tt_front_ends_check(const tt_front_ends *set, tt_input_front_end ot
     return TT_FAIL(status, "stream '%s': %s", other.input, tt_error_message());
 }
 
+static tutti_status keep(tt_front_ends *set, const char **text) {
+    if (!*text) return TUTTI_OK;
+    *text = tt_arena_string(&set->arena, *text);
+    return *text ? TUTTI_OK : TT_NO_MEMORY();
+}
+
 tutti_status tt_front_ends_add(tt_front_ends *set, tt_input_front_end other) {
     const tt_input_front_end *present = tt_front_ends_find(set, other.input);
     if (present && present->settings) return tt_front_ends_check(set, other);
-    bool is_audio = other.settings;
-    other.input = present ? present->input : tt_arena_string(&set->arena, other.input);
-    if (is_audio) other.settings = tt_arena_string(&set->arena, other.settings);
-    if (!other.input || (is_audio && !other.settings)) return TT_NO_MEMORY();
+    TT_TRY(keep(set, &other.input));
+    TT_TRY(keep(set, &other.settings));
+    TT_TRY(keep(set, &other.policies));
     if (!present) return TT_PUSH(&set->all, other);
     set->all.items[present - set->all.items] = other;
     return TUTTI_OK;
@@ -61,9 +66,10 @@ bool tt_front_ends_save(const tt_front_ends *set, json_t *metadata) {
     for (const tt_input_front_end *f = set->all.items; f < set->all.items + set->all.count; f++)
         failures += json_object_set_new(
             all, f->input,
-            json_pack("{s:s, s:s*, s:[i, i], s:o*}", "cmvn", cmvn_names[f->cmvn], "settings",
+            json_pack("{s:s, s:s*, s:[i, i], s:o*, s:s*}", "cmvn", cmvn_names[f->cmvn], "settings",
                       f->settings, "context", (int)f->context_left, (int)f->context_right,
-                      "cmvn_stats", f->has_cmvn_stats ? json_true() : NULL));
+                      "cmvn_stats", f->has_cmvn_stats ? json_true() : NULL, "policies",
+                      f->policies));
     char *text = failures ? NULL : json_dumps(all, JSON_COMPACT | JSON_SORT_KEYS);
     bool is_saved =
         text && json_object_set_new(metadata, TT_FRONT_ENDS_KEY, json_string(text)) == 0;
@@ -74,10 +80,11 @@ bool tt_front_ends_save(const tt_front_ends *set, json_t *metadata) {
 
 /* The file's is the one that was trained with, so a difference is told from its side. */
 static tutti_status load_one(tt_front_ends *set, const char *input, json_t *object) {
-    const char *settings = NULL, *name = "";
+    const char *settings = NULL, *policies = NULL, *name = "";
     int left = 0, right = 0, has_stats = 0;
-    bool is_whole = json_unpack(object, "{s:s, s?s, s:[i, i], s?b}", "cmvn", &name, "settings",
-                                &settings, "context", &left, &right, "cmvn_stats", &has_stats) == 0;
+    bool is_whole =
+        json_unpack(object, "{s:s, s?s, s:[i, i], s?b, s?s}", "cmvn", &name, "settings", &settings,
+                    "context", &left, &right, "cmvn_stats", &has_stats, "policies", &policies) == 0;
     size_t cmvn = 0;
     while (cmvn < TT_COUNT(cmvn_names) && strcmp(cmvn_names[cmvn], name) != 0)
         cmvn++;
@@ -86,7 +93,7 @@ static tutti_status load_one(tt_front_ends *set, const char *input, json_t *obje
     tt_audio_settings parsed;
     if (tt_audio_parse(settings, &parsed) != TUTTI_OK)
         return TT_FAIL(TUTTI_ERR_DATA, "%s; use a newer tutti", tt_error_message());
-    tt_input_front_end trained = {input, settings, left, right, cmvn, has_stats};
+    tt_input_front_end trained = {input, settings, left, right, cmvn, has_stats, policies};
     const tt_input_front_end *present = tt_front_ends_find(set, input);
     bool stays = present && (present->settings || !settings);
     return stays ? compare(&trained, present) : tt_front_ends_add(set, trained);

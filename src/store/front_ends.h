@@ -16,7 +16,8 @@ typedef struct tt_input_front_end {
     const char *settings; /* complete, as text (data/audio/settings.h); NULL for stored features */
     size_t context_left, context_right;
     tutti_cmvn_kind cmvn;
-    bool has_cmvn_stats; /* of speakers or a corpus, and not each utterance's own */
+    bool has_cmvn_stats;  /* of speakers or a corpus, and not each utterance's own */
+    const char *policies; /* which audio training accepted, as text; may be NULL */
 } tt_input_front_end;
 
 /* A zeroed set is empty. */

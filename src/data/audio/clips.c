@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/number.h"
@@ -177,17 +176,10 @@ tutti_status tt_each_clip(const tt_clip_walk *walk) {
     return status;
 }
 
-static tutti_status stop_at_first(tt_line *line, void *is_manifest) {
-    *(bool *)is_manifest =
-        starts_json(line->text) && (line->length == 1 || strchr(line->text, '"'));
-    return TUTTI_ERR_USAGE;
+static bool starts_manifest(const char *line) {
+    return starts_json(line) && (!line[1] || strchr(line, '"'));
 }
 
 bool tt_is_manifest(const char *list) {
-    struct stat info;
-    if (stat(list, &info) != 0 || !S_ISREG(info.st_mode)) return false;
-    bool is_manifest = false;
-    return tt_location_each_line((tutti_path){list}, false, stop_at_first, &is_manifest) !=
-               TUTTI_OK &&
-           is_manifest;
+    return tt_first_line_passes(list, starts_manifest);
 }

@@ -87,6 +87,7 @@ static tutti_status choose_channel(const tt_cutter *c, const tt_clip *clip, int3
 
 /* Counts a clip whose reason is this thread's message. */
 static tutti_status drop(const tt_cutter *c, const tt_clip *clip, uint64_t *count) {
+    c->tolerance->n_listed += c->tolerance->lists_all;
     if (++*count <= TT_MOST_NAMED || c->tolerance->lists_all) {
         tt_error_at_line(c->list, clip->line, TUTTI_ERR_DATA);
         tt_warn(c->tolerance->notifier, "%s; skipped", tt_error_message());

@@ -9,7 +9,7 @@
 
 typedef struct audio {
     tt_front_end front_end;
-    const char *settings;
+    const char *settings, *policies;
     tutti_cmvn_kind cmvn;
     const double *speeds;
     size_t n_speeds;
@@ -29,11 +29,19 @@ static tutti_status open_front_end(tt_source *source, const tutti_stream_options
     tt_text text = {0};
     tt_audio_format_features(&a->front_end.settings, &text);
     a->settings = tt_text_keep(&text, &source->arena);
-    return a->settings ? TUTTI_OK : TT_NO_MEMORY();
+    tt_text policies = {0};
+    tt_audio_format_policies(&settings, &policies);
+    a->policies = tt_text_keep(&policies, &source->arena);
+    return a->settings && a->policies ? TUTTI_OK : TT_NO_MEMORY();
 }
 
 const char *tt_audio_front_end(const tt_source *source) {
     return source->front_end ? ((const audio *)source->state)->settings : NULL;
+}
+
+const char *tt_audio_policies(const tt_source *source) {
+    const char *policies = source->front_end ? ((const audio *)source->state)->policies : "";
+    return *policies ? policies : NULL;
 }
 
 static tutti_status open_source(tt_source *source, const tt_source_request *request) {

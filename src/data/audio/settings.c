@@ -246,3 +246,11 @@ void tt_audio_format_given(const tt_audio_settings *settings, tt_text *text) {
 void tt_audio_format_features(const tt_audio_settings *settings, tt_text *text) {
     format(settings, bears_on_features, text);
 }
+
+static bool is_given_policy(const tt_audio_settings *settings, const option *o) {
+    return o->use == POLICY && is_given(settings, o);
+}
+
+void tt_audio_format_policies(const tt_audio_settings *settings, tt_text *text) {
+    format(settings, is_given_policy, text);
+}

@@ -30,7 +30,7 @@ typedef struct tt_audio_settings {
     float energy_floor;
     int delta_order, delta_window;
 
-    /* Policies say which files are accepted. They belong to the data, and not to a model. */
+    /* Policies say which files are accepted. A model notes them, but holds no data to them. */
     int channel;
     bool allow_downsample, allow_upsample, allow_truncated;
 
@@ -59,5 +59,7 @@ TT_MUST_USE tutti_status tt_audio_inherit(tt_audio_settings *settings,
 void tt_audio_format_given(const tt_audio_settings *settings, tt_text *text);
 /* Of complete settings: all that bear on the features, which is what a model keeps. */
 void tt_audio_format_features(const tt_audio_settings *settings, tt_text *text);
+/* The policies that are given. */
+void tt_audio_format_policies(const tt_audio_settings *settings, tt_text *text);
 
 #endif

@@ -8,16 +8,30 @@
 #include "base/unicode.h"
 #include "data/formats/text.h"
 
+tutti_status tt_classes_add(tt_classes *classes, const char *name, uint32_t *earlier) {
+    name = tt_arena_string(&classes->arena, name);
+    if (!name) return TT_NO_MEMORY();
+    TT_TRY(tt_table_add(&classes->by_name, name, (uint32_t)classes->names.count, earlier));
+    return TT_PUSH(&classes->names, name);
+}
+
+tutti_status tt_classes_adopt(tt_classes *classes, tutti_tokens tokens) {
+    *classes = (tt_classes){.are_tokens = true,
+                            .path = "the model",
+                            .unit = tokens.unit,
+                            .end_token = tokens.end_token};
+    for (size_t i = 0; i < tokens.n_names; i++)
+        TT_TRY(tt_classes_add(classes, tokens.names[i], NULL));
+    return TUTTI_OK;
+}
+
 static tutti_status take_name(tt_line *line, void *user) {
     tt_classes *classes = user;
-    const char *name = tt_arena_string(&classes->arena, line->text);
-    if (!name) return TT_NO_MEMORY();
     uint32_t earlier = TT_ABSENT;
-    TT_TRY(tt_table_add(&classes->by_name, name, (uint32_t)classes->names.count, &earlier));
-    if (earlier != TT_ABSENT && !classes->allows_repeats)
-        return TT_FAIL(TUTTI_ERR_DATA, "'%s' is listed twice; it is already class %" PRIu32, name,
-                       earlier);
-    return TT_PUSH(&classes->names, name);
+    TT_TRY(tt_classes_add(classes, line->text, &earlier));
+    if (earlier == TT_ABSENT || classes->allows_repeats) return TUTTI_OK;
+    return TT_FAIL(TUTTI_ERR_DATA, "'%s' is listed twice; it is already class %" PRIu32, line->text,
+                   earlier);
 }
 
 static tutti_status take_token(tt_line *line, void *user) {
@@ -129,17 +143,30 @@ static tutti_status append_space(const tt_classes *classes, tt_frames *transcrip
                    classes->path);
 }
 
+static uint32_t find_character(const tt_classes *classes, const char *at) {
+    char character[5] = {0};
+    memcpy(character, at, tt_character_length(at));
+    return tt_table_find(&classes->by_name, character);
+}
+
 static tutti_status append_characters(const tt_classes *classes, const char *word,
                                       tt_frames *transcript) {
     for (const char *at = word; *at; at += tt_character_length(at)) {
-        char character[5] = {0};
-        memcpy(character, at, tt_character_length(at));
-        if (tt_table_find(&classes->by_name, character) == TT_ABSENT)
-            return TT_FAIL(TUTTI_ERR_DATA, "the character '%s' of '%s' is not in %s", character,
-                           word, classes->path);
-        TT_TRY(append(classes, character, transcript));
+        tt_cell cell = {.index = find_character(classes, at)};
+        if (cell.index == TT_ABSENT)
+            return TT_FAIL(TUTTI_ERR_DATA, "the character '%.*s' of '%s' is not in %s",
+                           (int)tt_character_length(at), at, word, classes->path);
+        TT_TRY(TT_PUSH(&transcript->cells, cell));
     }
     return TUTTI_OK;
+}
+
+bool tt_classes_can_write(const tt_classes *classes, const char *word) {
+    if (tt_table_find(&classes->by_name, word) != TT_ABSENT) return true;
+    if (classes->unit == TUTTI_TOKEN_WORDS) return false;
+    while (*word && find_character(classes, word) != TT_ABSENT)
+        word += tt_character_length(word);
+    return !*word;
 }
 
 tutti_status tt_classes_append_word(const tt_classes *classes, const char *word,

@@ -24,6 +24,10 @@ TT_MUST_USE tutti_status tt_classes_read(tt_classes *classes, tutti_path state_l
 /* A line "name 0110..." for each class. */
 TT_MUST_USE tutti_status tt_classes_read_targets(tt_classes *classes, tutti_path target_list,
                                                  size_t dim);
+/* Those of a model, whose end token they borrow. */
+TT_MUST_USE tutti_status tt_classes_adopt(tt_classes *classes, tutti_tokens tokens);
+/* Names the next class. `earlier` is as for tt_table_add. */
+TT_MUST_USE tutti_status tt_classes_add(tt_classes *classes, const char *name, uint32_t *earlier);
 /* They last as long as the classes. */
 tutti_tokens tt_classes_tokens(const tt_classes *classes);
 void tt_classes_free(tt_classes *classes);
@@ -38,6 +42,7 @@ void tt_classes_close(tt_source *source);
 
 /* Fails, with the nearest name, if there is no such class. */
 TT_MUST_USE tutti_status tt_classes_find(const tt_classes *classes, const char *name, uint32_t *id);
+bool tt_classes_can_write(const tt_classes *classes, const char *word);
 /* Appends the tokens of a word to those of the words before it in its transcript. */
 TT_MUST_USE tutti_status tt_classes_append_word(const tt_classes *classes, const char *word,
                                                 tt_frames *transcript);

@@ -151,9 +151,13 @@ typedef struct indexer {
 
 static tutti_status index_line(tt_line *line, void *user) {
     indexer *x = user;
-    tt_entry entry;
-    TT_TRY(parse_entry(&x->script, line, &entry));
-    return tt_source_add(x->source, entry);
+    tt_entry entry = {0};
+    tutti_status status = parse_entry(&x->script, line, &entry);
+    if (status != TUTTI_OK)
+        entry =
+            (tt_entry){entry.key, entry.line, .other_key = entry.other_key, .is_rejected = true};
+    if (entry.key) TT_TRY(tt_source_add(x->source, entry));
+    return status;
 }
 
 static tutti_status reject_odd_files(tt_source *source, const script *s, tt_tolerance *tolerance) {
@@ -163,6 +167,7 @@ static tutti_status reject_odd_files(tt_source *source, const script *s, tt_tole
     source->frame_period = typical->period;
     for (size_t i = 0; i < source->entries.count; i++) {
         tt_entry *entry = &source->entries.items[i];
+        if (entry->is_rejected) continue;
         tutti_status status = check_agreement(&s->files.items[entry->file], typical);
         entry->is_rejected = status != TUTTI_OK;
         TT_TRY(tt_reject(tolerance, tt_error_at_line(s->path, entry->line, status)));

@@ -112,6 +112,7 @@ static tutti_status describe_column(tt_corpus *corpus, size_t index,
     info->cmvn = stream->cmvn.kind;
     const tt_source *source = &column->member->source;
     info->front_end = tt_audio_front_end(source);
+    info->policies = tt_audio_policies(source);
     info->holds_features = source->format->has_context;
     info->has_cmvn_stats = source->has_cmvn_stats;
     info->tokens = source->tokens;

@@ -163,3 +163,22 @@ tutti_status tt_location_each_line(tutti_path location, bool allow_commands, tt_
     status = tt_input_close(input, status);
     return had_failed ? status : tt_error_at(location.origin, status);
 }
+
+typedef struct first_line {
+    bool (*test)(const char *line);
+    bool passes;
+} first_line;
+
+static tutti_status stop_at_first(tt_line *line, void *user) {
+    first_line *first = user;
+    first->passes = first->test(line->text);
+    return TUTTI_ERR_USAGE;
+}
+
+bool tt_first_line_passes(const char *path, bool (*test)(const char *line)) {
+    struct stat info;
+    first_line first = {test};
+    return stat(path, &info) == 0 && S_ISREG(info.st_mode) &&
+           tt_location_each_line((tutti_path){path}, false, stop_at_first, &first) != TUTTI_OK &&
+           first.passes;
+}

@@ -40,5 +40,8 @@ TT_MUST_USE tutti_status tt_input_close(tt_input *input, tutti_status status);
 /* As tt_each_line, for any location. */
 TT_MUST_USE tutti_status tt_location_each_line(tutti_path location, bool allow_commands,
                                                tt_line_taker *take, void *user);
+/* Whether the first line that is not blank passes. False for anything but an ordinary file, gzipped
+ * or not, since looking would use it up. */
+bool tt_first_line_passes(const char *path, bool (*test)(const char *line));
 
 #endif

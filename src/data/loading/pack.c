@@ -63,6 +63,13 @@ static void stack(const tt_column *column, const row_source *row, float *out) {
     repeat(out, first + (before + after) * dim, dim, column->right - after);
 }
 
+void tt_stack_utterance(const tt_column *column, const tt_frames *frames, size_t n_frames,
+                        float *rows) {
+    size_t dim = column->field->dim * (column->left + 1 + column->right);
+    for (size_t t = 0; t < n_frames; t++)
+        stack(column, &(row_source){frames, t, {0, n_frames}}, rows + t * dim);
+}
+
 static void pack_sparse(const tt_column_info *info, const row_source *row, float *out) {
     tt_range range = tt_frame_nonzeros(row->frames, row->frame);
     memset(out, 0, tt_column_row_bytes(info));

@@ -44,4 +44,8 @@ TT_MUST_USE tutti_status tt_pack_row_keys(tt_batch_buffer *buffer, const tt_corp
 TT_MUST_USE tutti_status tt_pack_sequences(tt_batch_buffer *buffer, const tt_corpus *corpus,
                                            const tt_selection *selection);
 
+/* The rows of a dense column, with their context, for frames that are one whole utterance. */
+void tt_stack_utterance(const tt_column *column, const tt_frames *frames, size_t n_frames,
+                        float *rows);
+
 #endif

@@ -29,8 +29,8 @@ static tutti_status agree_on_input(tutti_model *model, bool trains, const char *
                       : tt_token_lists_check(&model->token_lists, input, column->tokens);
     if (!column->holds_features) return TUTTI_OK;
     tt_input_front_end used = {
-        input,        column->front_end,     column->context_left, column->context_right,
-        column->cmvn, column->has_cmvn_stats};
+        input,        column->front_end,      column->context_left, column->context_right,
+        column->cmvn, column->has_cmvn_stats, column->policies};
     return trains ? tt_front_ends_add(&model->front_ends, used)
                   : tt_front_ends_check(&model->front_ends, used);
 }
