@@ -16,6 +16,7 @@
 #define TUTTI_BACKEND_MOVES_H
 
 #include "backend/instruction.h"
+#include "base/anywhere.h"
 
 /* Those that only copy are the same for any element in the host's memory. Each does part `index`
  * of `parts`. */
@@ -23,18 +24,23 @@ typedef void tt_host_move(const tt_instr *instr, const tt_frame *frame, size_t i
 tt_host_move tt_host_join, tt_host_gather_frames, tt_host_store_step, tt_host_recall,
     tt_host_remember;
 
+/* Those of `all` a sequence's rows whose tap `k` took frame `time` of its `own` rows. */
+TT_ANYWHERE static inline tt_range tt_takers_among(tt_range all, tt_taps taps, tt_range own,
+                                                   int64_t time, int64_t k) {
+    tt_range none = {0, 0};
+    int64_t origin = taps.from_end ? (int64_t)(own.end - own.begin) - 1 : 0;
+    int64_t distance = time - origin - taps.first - k * taps.dilation;
+    if (taps.stride == 0) return distance == 0 ? all : none;
+    if (distance < 0 || distance % taps.stride) return none;
+    size_t row = all.begin + (size_t)(distance / taps.stride);
+    return row < all.end ? (tt_range){row, row + 1} : none;
+}
+
 /* The rows of a TT_SCATTER_FRAMES's a whose tap `k` took this frame of its out. */
 static inline tt_range tt_takers(const tt_instr *instr, const tt_frame *frame, tt_place place,
                                  int64_t k) {
-    tt_taps taps = instr->taps;
-    tt_range own = tt_sequence_rows(frame, instr->out.axis, place.sequence);
-    tt_range all = tt_sequence_rows(frame, instr->a.axis, place.sequence);
-    int64_t origin = taps.from_end ? (int64_t)(own.end - own.begin) - 1 : 0;
-    int64_t distance = place.time - origin - taps.first - k * taps.dilation;
-    if (taps.stride == 0) return distance == 0 ? all : (tt_range){0};
-    if (distance < 0 || distance % taps.stride) return (tt_range){0};
-    size_t row = all.begin + (size_t)(distance / taps.stride);
-    return row < all.end ? (tt_range){row, row + 1} : (tt_range){0};
+    return tt_takers_among(tt_sequence_rows(frame, instr->a.axis, place.sequence), instr->taps,
+                           tt_sequence_rows(frame, instr->out.axis, place.sequence), place.time, k);
 }
 
 #define TT_LONGEST_WAVE 10000.0

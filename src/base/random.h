@@ -5,12 +5,7 @@
 
 #include <stdint.h>
 
-/* Marks a function that a GPU's kernels call too. */
-#ifdef __CUDACC__
-#define TT_ANYWHERE __host__ __device__
-#else
-#define TT_ANYWHERE
-#endif
+#include "base/anywhere.h"
 
 /* SplitMix64's output function: a bijection in which every input bit reaches every output bit. */
 TT_ANYWHERE static inline uint64_t tt_scramble(uint64_t x) {

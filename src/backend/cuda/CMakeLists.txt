@@ -2,7 +2,8 @@
 # of `all`, but nothing depends on it. tests/backend/standin builds the same sources for the CPU.
 set(sources
     module.cc gpu.cc queue.cc transfers.cc tables.cc blas.cc instructions.cc
-    map.cu product.cu
+    map.cu product.cu ordered_product.cu reduce.cu moves.cu lookup.cu standardize.cu
+    recurrence.cu lstm.cu gru.cu attention.cu ctc.cu edits.cu
     ../convert.c)
 list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 set_property(GLOBAL PROPERTY TUTTI_CUDA_SOURCES ${sources})

@@ -49,6 +49,34 @@ template <class T, class Join> __device__ T over_block(T value, Join join) {
     return value;
 }
 
+/* A block's size for so many threads. */
+inline unsigned whole_warps(size_t threads, unsigned most) {
+    return static_cast<unsigned>(tt_min(most, tt_round_up(tt_max(threads, 1), WARP)));
+}
+
+/* Its size goes by the columns alone, so a row's bits do not depend on the other rows. */
+inline grid block_for_each_row(matrix m) {
+    constexpr size_t COLS_PER_THREAD = 8;
+    return {m.rows, whole_warps(m.cols / COLS_PER_THREAD, 2 * BLOCK)};
+}
+
+/* The block's sum of `term(i)` for all i below `count`. */
+template <class Term> __device__ auto sum_along(size_t count, Term term) {
+    decltype(term(0)) sum = 0;
+#pragma unroll 4
+    for (size_t i = threadIdx.x; i < count; i += blockDim.x)
+        sum += term(i);
+    return over_block(sum, sum_of());
+}
+
+__device__ inline float largest_in_row(matrix m, size_t row) {
+    float largest = -INFINITY;
+#pragma unroll 4
+    for (size_t col = threadIdx.x; col < m.cols; col += blockDim.x)
+        largest = fmaxf(largest, m(row, col));
+    return over_block(largest, largest_of());
+}
+
 } // namespace tt
 
 #endif

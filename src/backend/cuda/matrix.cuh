@@ -16,6 +16,10 @@ struct matrix {
     __device__ float &operator()(size_t row, size_t col) const {
         return data[row * stride + col];
     }
+    /* What lies right of and below a place. */
+    __device__ matrix from(size_t row, size_t col) const {
+        return {data + row * stride + col, rows - row, cols - col, stride};
+    }
     /* These two are for optional operands. */
     __device__ float or_zero(size_t row, size_t col) const {
         return data ? (*this)(row, col) : 0;
@@ -35,6 +39,10 @@ inline matrix matrix_of(const tt_frame &frame, tt_operand operand) {
 
 inline matrix scratch_matrix(gpu &g, size_t rows, size_t cols) {
     return {scratch<float>(g, rows * cols), rows, cols, cols};
+}
+
+__device__ inline tt_range rows_of_sequence(const uint32_t *starts, size_t sequence) {
+    return {starts[sequence], starts[sequence + 1]};
 }
 
 /* In the whole grid. */

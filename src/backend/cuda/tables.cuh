@@ -26,6 +26,13 @@ inline const uint32_t *starts_of(gpu &g, const tt_frame &frame, tt_axis axis) {
     return table(g, role::starts, axis, frame.axes[axis].starts, frame.n_sequences + 1);
 }
 
+inline size_t longest_along(const tt_frame &frame, tt_axis axis) {
+    size_t longest = 0;
+    for (size_t i = 0; i < frame.n_sequences; i++)
+        longest = tt_max(longest, frame.axes[axis].starts[i + 1] - frame.axes[axis].starts[i]);
+    return longest;
+}
+
 inline const tt_place *places_of(gpu &g, const tt_frame &frame, tt_axis axis) {
     return table(g, role::places, axis, frame.axes[axis].places, frame.axes[axis].count);
 }

@@ -11,6 +11,7 @@ namespace standin {
 namespace {
 
 constexpr size_t RANGE = 1ULL << 38, ALIGNMENT = 256, GUARD = 1024;
+constexpr size_t MOST_POISON = 1 << 20; /* every page that is touched slows each wait down */
 constexpr int POISON = 0xFF, HOST = -1;
 
 struct allocation {
@@ -90,8 +91,22 @@ void vet_argument(uint64_t word, int device) {
                     "a kernel is given the host's memory");
 }
 
+/* Neighbours share one call. What has been freed stays out of reach. */
 void expose_device_memory(bool is_exposed) {
-    if (range) mprotect(range, range_used, is_exposed ? PROT_READ | PROT_WRITE : PROT_NONE);
+    uintptr_t begin = 0, end = 0;
+    auto protect = [&] {
+        mprotect(reinterpret_cast<void *>(begin), end - begin,
+                 is_exposed ? PROT_READ | PROT_WRITE : PROT_NONE);
+    };
+    for (auto &[first, a] : allocations) {
+        if (a.device == HOST) continue;
+        if (first - GUARD != end) {
+            if (end) protect();
+            begin = first - GUARD;
+        }
+        end = first - GUARD + extent(a.bytes);
+    }
+    protect();
 }
 
 } // namespace standin
@@ -112,7 +127,9 @@ cudaError_t cudaMalloc(void **memory, size_t bytes) {
     char *pages = range + range_used;
     range_used += extent(bytes);
     mprotect(pages, extent(bytes), PROT_READ | PROT_WRITE);
-    memset(pages, POISON, extent(bytes));
+    size_t poisoned = std::min(bytes, MOST_POISON);
+    memset(pages, POISON, GUARD + poisoned);
+    memset(pages + GUARD + bytes, POISON, extent(bytes) - GUARD - bytes);
     mprotect(pages, extent(bytes), PROT_NONE);
     *memory = pages + GUARD;
     allocations[reinterpret_cast<uintptr_t>(*memory)] = {bytes, current_device()};
@@ -142,7 +159,7 @@ cudaError_t cudaMallocHost(void **memory, size_t bytes) {
     if (fault) return fault;
     *memory = aligned_alloc(ALIGNMENT, (bytes / ALIGNMENT + 1) * ALIGNMENT);
     if (!*memory) return cudaErrorMemoryAllocation;
-    memset(*memory, POISON, std::min<size_t>(bytes, 1 << 20));
+    memset(*memory, POISON, std::min(bytes, MOST_POISON));
     allocations[reinterpret_cast<uintptr_t>(*memory)] = {bytes, HOST};
     tutti_standin_counts.allocations++;
     return cudaSuccess;

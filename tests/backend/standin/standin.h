@@ -3,8 +3,8 @@
  * ends the process with a message where a GPU might give a wrong result:
  *
  *   - Queued work runs only when something waits for it, and then only as much as must.
- *   - Device memory faults when the host touches it. Fresh memory and shared memory hold NaNs.
- *     A write just outside an allocation is found when that is freed.
+ *   - Device memory faults when the host touches it. Shared memory holds NaNs, as does the first
+ *     megabyte of fresh memory. A write just outside an allocation is found when that is freed.
  *   - A kernel's arguments may not point into pageable, freed or another GPU's memory.
  *   - A block's threads run one at a time from barrier to barrier, forwards or backwards by turns.
  *   - Launch limits, vectors' alignment, the rules of capture and cuBLASLt's preconditions hold.

@@ -10,6 +10,13 @@ dim3 threadIdx, blockIdx, blockDim, gridDim;
 
 extern "C" char __start_standin_shared[], __stop_standin_shared[];
 
+/* Callers must not learn what these functions seem to leave untouched. */
+#if __has_attribute(noipa)
+#define OPAQUE __attribute__((noipa))
+#else
+#define OPAQUE __attribute__((noinline))
+#endif
+
 namespace standin {
 namespace {
 
@@ -38,11 +45,11 @@ uint64_t offers[2][MOST_THREADS]; /* a lane may offer again before the others ha
 kernel_call running;
 bool goes_backwards;
 
-[[noreturn]] __attribute__((noinline)) void jump(context to) {
+[[noreturn]] OPAQUE void jump(context to) {
     __builtin_longjmp(to, 1);
 }
 
-__attribute__((noinline)) void leave_as(state s) {
+OPAQUE void leave_as(state s) {
     fiber &self = fibers[threadIdx.x];
     self.now = s;
     if (!__builtin_setjmp(self.saved)) jump(scheduler);
@@ -55,7 +62,7 @@ void live() {
     }
 }
 
-__attribute__((noinline)) void begin_life() {
+OPAQUE void begin_life() {
     static ucontext_t first;
     getcontext(&first);
     first.uc_stack = {malloc(STACK_BYTES), 0, STACK_BYTES};
@@ -64,7 +71,7 @@ __attribute__((noinline)) void begin_life() {
     setcontext(&first);
 }
 
-__attribute__((noinline)) void resume(unsigned thread) {
+OPAQUE void resume(unsigned thread) {
     threadIdx.x = thread;
     if (__builtin_setjmp(scheduler)) return;
     if (fibers[threadIdx.x].exists) jump(fibers[threadIdx.x].saved);
