@@ -43,6 +43,11 @@ typedef struct tutti_trainer_options {
     uint64_t max_samples_at_once;
 
     tutti_adaptation adaptation;
+
+    /* Patterns (tutti/transfer.h) of what no learner changes. No gradient is computed for it, and a
+     * batch norm whose moments are frozen uses them as it does outside training. */
+    const char *const *freeze;
+    size_t n_freeze;
 } tutti_trainer_options;
 
 typedef struct tutti_fit_options {

@@ -24,6 +24,7 @@
 #include "tutti/steps.h"
 #include "tutti/sync.h"
 #include "tutti/trainer.h"
+#include "tutti/transfer.h"
 #include "tutti/values.h"
 #include "tutti/writer.h"
 

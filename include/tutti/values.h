@@ -9,7 +9,7 @@
 
 TUTTI_API TUTTI_MUST_USE tutti_status tutti_model_get(tutti_model *model, tutti_node node,
                                                       void *values, size_t count, tutti_type type);
-/* Once all of a model's statistics are set, they count as measured. */
+/* A statistic that is set counts as measured. */
 TUTTI_API TUTTI_MUST_USE tutti_status tutti_model_set(tutti_model *model, tutti_node node,
                                                       const void *values, size_t count,
                                                       tutti_type type);

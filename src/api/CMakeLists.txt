@@ -1,3 +1,2 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 target_sources(libtutti PRIVATE ${sources})
-target_sources(libtutti PRIVATE picture.c)

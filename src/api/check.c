@@ -31,3 +31,9 @@ tutti_status tt_check_batch(const tutti_batch *batch) {
         TT_TRY(check_array(&batch->arrays[i]));
     return TUTTI_OK;
 }
+
+bool tt_are_texts(const char *const *texts, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (!texts || !texts[i]) return false;
+    return true;
+}

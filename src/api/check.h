@@ -13,6 +13,9 @@
                            #condition);                                                            \
     } while (0)
 
+/* Whether there are so many, and none is NULL. */
+bool tt_are_texts(const char *const *texts, size_t count);
+
 bool tt_job_is_open(const tutti_job *job);
 TT_MUST_USE tutti_status tt_check_job(const tutti_job *job);
 /* As tutti_job_open, but joins no launcher's job. */

@@ -7,6 +7,7 @@ tutti_status tutti_trainer_create(tutti_job *job, tutti_model *model,
     TT_REQUIRE(trainer);
     *trainer = NULL;
     TT_REQUIRE(model && options && options->learners && options->n_learners);
+    TT_REQUIRE(tt_are_texts(options->freeze, options->n_freeze));
     TT_TRY(tt_check_job(job));
     return tt_loop_create(job, model, options, trainer);
 }

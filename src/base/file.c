@@ -127,3 +127,9 @@ tutti_status tt_check_writable(const char *path) {
     release(&probe);
     return TUTTI_OK;
 }
+
+bool tt_is_same_file(const char *a, const char *b) {
+    struct stat of_a, of_b;
+    return stat(a, &of_a) == 0 && stat(b, &of_b) == 0 && of_a.st_dev == of_b.st_dev &&
+           of_a.st_ino == of_b.st_ino;
+}

@@ -34,5 +34,7 @@ bool tt_lock_patiently(int descriptor);
 bool tt_lock(int descriptor);
 bool tt_file_exists(const char *path);
 bool tt_is_folder(const char *path);
+/* Whether both exist, and are one file under whatever names. */
+bool tt_is_same_file(const char *a, const char *b);
 
 #endif

@@ -17,7 +17,8 @@ typedef struct compiler {
 static void mark_needed(compiler *c, tutti_node number) {
     if (number == TUTTI_NO_NODE || c->sites[number].node) return;
     const tt_node *node = tt_graph_node(c->graph, number);
-    c->sites[number] = (tt_site){number, node};
+    c->sites[number] =
+        (tt_site){number, node, .is_frozen = c->goal.frozen && c->goal.frozen[number]};
     for (size_t i = 0; i < node->n_inputs && tt_reads_inputs(node); i++) {
         mark_needed(c, node->inputs[i]);
         if (node->inputs[i] != TUTTI_NO_NODE) c->sites[number].in[i] = &c->sites[node->inputs[i]];

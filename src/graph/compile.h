@@ -9,7 +9,7 @@ typedef struct tt_goal {
     const tutti_node *outputs; /* these become the program's outputs, in order */
     size_t n_outputs;
     tt_mode mode;
-    const bool *frozen; /* by node: parameters that need no gradient; may be NULL */
+    const bool *frozen; /* by node: parameters without gradient, moments that stay; may be NULL */
 } tt_goal;
 
 /* Unless it is 0, `sparse_cols[node]` says that an input is fed as a sparse operand with so many

@@ -60,6 +60,7 @@ typedef struct tt_site {
     tt_operand weight; /* of a score's samples in its mean, unless each counts once */
     tt_operand saved[TT_MAX_SAVED]; /* for backward */
     tt_operand gradient;            /* of the loss by `value`, summed over the consumers so far */
+    bool is_frozen;                 /* a stored value that training must not change */
     bool is_followed; /* that gradient can reach it: it does not only feed a metric, say */
 } tt_site;
 

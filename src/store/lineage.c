@@ -121,9 +121,8 @@ static int by_age(const void *left, const void *right) {
 }
 
 /* A missing model is bridged, but one that descends from another parent ends the line. */
-static tt_mark follow_line(const family *members, uint64_t max_epochs) {
-    const member *parent = NULL, *newest = NULL;
-    tt_mark heir = TT_NO_MARK;
+static tutti_status follow_line(const family *members, uint64_t max_epochs, tt_marks *line) {
+    const member *parent = NULL, *newest = NULL, *heir = NULL;
     bool broken = false;
     for (const member *m = members->items; m < members->items + members->count; m++) {
         if (newest && age_of(m) > age_of(newest)) parent = newest;
@@ -131,20 +130,34 @@ static tt_mark follow_line(const family *members, uint64_t max_epochs) {
             broken = m->label.history.parent_hash != parent->label.params_hash;
         if (broken) continue;
         newest = m;
-        if (counts(m, max_epochs)) heir = m->mark;
+        if (!counts(m, max_epochs)) continue;
+        line->count -= heir && age_of(heir) == age_of(m);
+        TT_TRY(TT_PUSH(line, m->mark));
+        heir = m;
     }
-    return heir;
+    return TUTTI_OK;
+}
+
+static tutti_status find_line(const char *path, uint64_t max_epochs, tt_marks *line) {
+    family members = {0};
+    tutti_status status = visit_files(path, add_model, &members);
+    if (status == TUTTI_OK && members.count) {
+        qsort(members.items, members.count, sizeof(member), by_age);
+        status = follow_line(&members, max_epochs, line);
+    }
+    free(members.items);
+    return status;
+}
+
+tutti_status tt_lineage_line(const char *path, tt_marks *line) {
+    return find_line(path, UINT64_MAX, line);
 }
 
 tutti_status tt_lineage_newest_model(const char *path, uint64_t max_epochs, tt_mark *newest) {
-    family members = {0};
-    tutti_status status = visit_files(path, add_model, &members);
-    *newest = TT_NO_MARK;
-    if (status == TUTTI_OK && members.count) {
-        qsort(members.items, members.count, sizeof(member), by_age);
-        *newest = follow_line(&members, max_epochs);
-    }
-    free(members.items);
+    tt_marks line = {0};
+    tutti_status status = find_line(path, max_epochs, &line);
+    *newest = status == TUTTI_OK && line.count ? line.items[line.count - 1] : TT_NO_MARK;
+    free(line.items);
     return status;
 }
 

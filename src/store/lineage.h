@@ -29,6 +29,9 @@ const char *tt_lineage_name(tt_text *name, const char *path, tt_mark mark, const
  * `max_epochs`; the final one counts at any age. */
 TT_MUST_USE tutti_status tt_lineage_newest_model(const char *path, uint64_t max_epochs,
                                                  tt_mark *newest);
+typedef TT_ARRAY(tt_mark) tt_marks;
+/* That model and all that it descends from, one for each epoch and the oldest first. */
+TT_MUST_USE tutti_status tt_lineage_line(const char *path, tt_marks *line);
 /* Whether there is any model, of whatever run. */
 bool tt_lineage_exists(const char *path);
 

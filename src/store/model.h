@@ -29,6 +29,7 @@ struct tutti_model {
     tt_history history;
     tt_front_ends front_ends;
     tt_token_lists token_lists;
+    bool has_loaded_layers; /* from another model */
     int format_version;
     tt_type stored_type;
     struct tt_tie *ties; /* see variable.h */

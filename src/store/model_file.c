@@ -106,8 +106,7 @@ static tutti_status check_room(const tt_tensor_file *file, const tutti_graph *gr
     return TUTTI_OK;
 }
 
-/* The caller closes the file and destroys the graph, also after a failure. */
-static tutti_status open_whole(const char *path, tt_tensor_file *file, tutti_graph **graph) {
+tutti_status tt_model_file_open(const char *path, tt_tensor_file *file, tutti_graph **graph) {
     TT_TRY(tt_tensor_file_open(file, path));
     TT_TRY(tt_tensor_file_verify(file));
     TT_TRY(check_version(file));
@@ -116,11 +115,16 @@ static tutti_status open_whole(const char *path, tt_tensor_file *file, tutti_gra
     return check_room(file, *graph);
 }
 
+tutti_status tt_model_file_inputs(const tt_tensor_file *file, tt_front_ends *front_ends,
+                                  tt_token_lists *token_lists) {
+    const char *text = tt_tensor_file_metadata(file, TT_FRONT_ENDS_KEY);
+    TT_TRY(tt_error_at(file->path, tt_front_ends_load(front_ends, text)));
+    text = tt_tensor_file_metadata(file, TT_TOKEN_LISTS_KEY);
+    return tt_error_at(file->path, tt_token_lists_load(token_lists, text));
+}
+
 static tutti_status read_values(const tt_tensor_file *file, tutti_model *model) {
-    const char *front_ends = tt_tensor_file_metadata(file, TT_FRONT_ENDS_KEY);
-    TT_TRY(tt_error_at(file->path, tt_front_ends_load(&model->front_ends, front_ends)));
-    const char *token_lists = tt_tensor_file_metadata(file, TT_TOKEN_LISTS_KEY);
-    TT_TRY(tt_error_at(file->path, tt_token_lists_load(&model->token_lists, token_lists)));
+    TT_TRY(tt_model_file_inputs(file, &model->front_ends, &model->token_lists));
     for (size_t i = 0; i < model->tensors.arrays.count; i++)
         TT_TRY(tt_tensor_file_read(file, &model->tensors.arrays.items[i]));
     model->history = tt_model_label_of(file).history;
@@ -135,7 +139,7 @@ tutti_status tt_model_load(const char *path, const tutti_model_options *options,
     tt_tensor_file file;
     tutti_graph *graph = NULL;
     *model = NULL;
-    tutti_status status = open_whole(path, &file, &graph);
+    tutti_status status = tt_model_file_open(path, &file, &graph);
     if (status == TUTTI_OK) status = tt_model_create(graph, options, model);
     if (status == TUTTI_OK) status = read_values(&file, *model);
     if (status != TUTTI_OK) {
@@ -147,8 +151,8 @@ tutti_status tt_model_load(const char *path, const tutti_model_options *options,
     return status;
 }
 
-static tutti_status check_same_network(const char *path, const tutti_graph *saved,
-                                       const tutti_graph *wanted) {
+tutti_status tt_check_same_network(const char *path, const tutti_graph *saved,
+                                   const tutti_graph *wanted) {
     for (tutti_node i = 0; i < tt_graph_size(saved) && i < tt_graph_size(wanted); i++) {
         const tt_node *there = tt_graph_node(saved, i), *here = tt_graph_node(wanted, i);
         if (tt_same_node(there, here)) continue;
@@ -166,8 +170,8 @@ static tutti_status check_same_network(const char *path, const tutti_graph *save
 tutti_status tt_model_restore(tutti_model *model, const char *path) {
     tt_tensor_file file;
     tutti_graph *graph = NULL;
-    tutti_status status = open_whole(path, &file, &graph);
-    if (status == TUTTI_OK) status = check_same_network(path, graph, model->graph);
+    tutti_status status = tt_model_file_open(path, &file, &graph);
+    if (status == TUTTI_OK) status = tt_check_same_network(path, graph, model->graph);
     if (status == TUTTI_OK) status = read_values(&file, model);
     tt_graph_destroy(graph);
     tt_tensor_file_close(&file);

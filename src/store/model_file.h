@@ -20,6 +20,15 @@ TT_MUST_USE tutti_status tt_model_load(const char *path, const tutti_model_optio
 /* Reads the file into a model of the same network. */
 TT_MUST_USE tutti_status tt_model_restore(tutti_model *model, const char *path);
 
+/* The steps of those two. The caller closes the file and destroys the graph, whatever happens. */
+TT_MUST_USE tutti_status tt_model_file_open(const char *path, tt_tensor_file *file,
+                                            tutti_graph **graph);
+TT_MUST_USE tutti_status tt_check_same_network(const char *path, const tutti_graph *saved,
+                                               const tutti_graph *wanted);
+/* Adds the file's to the two sets, and fails if they have others. */
+TT_MUST_USE tutti_status tt_model_file_inputs(const tt_tensor_file *file, tt_front_ends *front_ends,
+                                              tt_token_lists *token_lists);
+
 typedef struct tt_model_label {
     tt_history history;
     uint64_t params_hash;

@@ -36,24 +36,43 @@ static checksum finish_checksum(const XXH3_state_t *hash) {
     return sum;
 }
 
-/* A single row is a vector, as PyTorch holds a bias. */
-static json_t *describe_array(const tt_array *array, size_t offset) {
-    json_int_t rows = (json_int_t)array->rows, cols = (json_int_t)array->cols;
-    json_t *shape = rows == 1 ? json_pack("[I]", cols) : json_pack("[II]", rows, cols);
+size_t tt_sizes_count(tt_sizes sizes) {
+    size_t count = 1;
+    for (size_t i = 0; i < sizes.rank; i++)
+        count *= sizes.of[i];
+    return count;
+}
+
+typedef struct contents {
+    const tt_state *const *states;
+    size_t n_states;
+    const tt_sizes *sizes; /* of a plain file's arrays; NULL for a file with a checksum */
+} contents;
+
+static json_t *describe_array(const tt_array *array, tt_sizes sizes, size_t offset) {
+    json_t *shape = json_array();
+    for (size_t i = 0; i < sizes.rank; i++) {
+        if (json_array_append_new(shape, json_integer((json_int_t)sizes.of[i])) == 0) continue;
+        json_decref(shape);
+        return NULL;
+    }
     return json_pack("{s:s, s:o, s:[II]}", "dtype", type_names[array->type], "shape", shape,
                      "data_offsets", (json_int_t)offset,
                      (json_int_t)offset + (json_int_t)tt_array_bytes(array));
 }
 
-static char *format_header(json_t *metadata, const tt_state *const *states, size_t n_states) {
-    json_t *header = json_pack("{s:{s:s}}", "__metadata__", "checksum", no_checksum);
-    bool failed = json_object_update(json_object_get(header, "__metadata__"), metadata) != 0;
+static char *format_header(json_t *metadata, contents c) {
+    json_t *header = c.sizes ? json_pack("{s:{s:s}}", "__metadata__", "format", "pt")
+                             : json_pack("{s:{s:s}}", "__metadata__", "checksum", no_checksum);
+    bool failed =
+        metadata && json_object_update(json_object_get(header, "__metadata__"), metadata) != 0;
     size_t offset = 0;
-    for (size_t s = 0; s < n_states; s++) {
-        for (size_t i = 0; i < states[s]->arrays.count && !failed; i++) {
-            const tt_array *array = &states[s]->arrays.items[i];
+    for (size_t s = 0; s < c.n_states; s++) {
+        for (size_t i = 0; i < c.states[s]->arrays.count && !failed; i++) {
+            const tt_array *array = &c.states[s]->arrays.items[i];
+            tt_sizes sizes = c.sizes ? c.sizes[i] : tt_sizes_of(array->rows, array->cols);
             failed = json_object_get(header, array->name) ||
-                     json_object_set_new(header, array->name, describe_array(array, offset)) != 0;
+                     json_object_set_new(header, array->name, describe_array(array, sizes, offset));
             offset += tt_array_bytes(array);
         }
     }
@@ -73,8 +92,7 @@ static void put(void *user, const void *bytes, size_t size) {
     tt_output_write(&w->output, bytes, size);
 }
 
-static tutti_status write_contents(const char *path, const char *header,
-                                   const tt_state *const *states, size_t n_states) {
+static tutti_status write_contents(const char *path, const char *header, contents c) {
     writer w;
     XXH3_64bits_reset(&w.hash);
     TT_TRY(tt_output_open(&w.output, path));
@@ -82,37 +100,55 @@ static tutti_status write_contents(const char *path, const char *header,
     put(&w, &padded, LENGTH_BYTES);
     put(&w, header, strlen(header));
     put(&w, "        ", padded - strlen(header));
-    for (size_t s = 0; s < n_states; s++)
-        for (size_t i = 0; i < states[s]->arrays.count; i++)
-            tt_array_stream(&states[s]->arrays.items[i], put, &w);
+    for (size_t s = 0; s < c.n_states; s++)
+        for (size_t i = 0; i < c.states[s]->arrays.count; i++)
+            tt_array_stream(&c.states[s]->arrays.items[i], put, &w);
+    if (c.sizes) return tt_output_finish(&w.output, TUTTI_OK);
     if (fseek(w.output.stream, CHECKSUM_AT, SEEK_SET) != 0) w.output.error = errno;
     tt_output_write(&w.output, finish_checksum(&w.hash).digits, CHECKSUM_DIGITS);
     return tt_output_finish(&w.output, TUTTI_OK);
 }
 
-tutti_status tt_tensor_file_write(const char *path, json_t *metadata, const tt_state *const *states,
-                                  size_t n_states) {
-    char *header = format_header(metadata, states, n_states);
+static tutti_status write_file(const char *path, json_t *metadata, contents c) {
+    char *header = format_header(metadata, c);
     if (!header)
         return TT_FAIL(TUTTI_ERR_USAGE, "cannot write %s: a name is reserved or is not UTF-8",
                        path);
-    tutti_status status = write_contents(path, header, states, n_states);
+    tutti_status status = write_contents(path, header, c);
     free(header);
     return status;
+}
+
+tutti_status tt_tensor_file_write(const char *path, json_t *metadata, const tt_state *const *states,
+                                  size_t n_states) {
+    return write_file(path, metadata, (contents){states, n_states});
+}
+
+tutti_status tt_tensor_file_write_plain(const char *path, const tt_state *state,
+                                        const tt_sizes *sizes) {
+    return write_file(path, NULL, (contents){&state, 1, sizes ? sizes : &(tt_sizes){0}});
 }
 
 static tutti_status not_ours(const tt_tensor_file *file) {
     return TT_FAIL(TUTTI_ERR_DATA, "%s is not a tutti model, or its start is damaged", file->path);
 }
 
+static tutti_status not_safetensors(const tt_tensor_file *file) {
+    return TT_FAIL(TUTTI_ERR_DATA,
+                   "%s is neither a tutti model nor a safetensors file; from PyTorch, write one "
+                   "with safetensors.torch.save_file(module.state_dict(), PATH)",
+                   file->path);
+}
+
 static tutti_status damaged(const tt_tensor_file *file, const char *cause) {
     return TT_FAIL(TUTTI_ERR_DATA, "%s is cut off or damaged: %s", file->path, cause);
 }
 
+/* Leaves it without bytes if it cannot be a safetensors file. */
 static tutti_status map_file(tt_tensor_file *file, int descriptor) {
     struct stat info;
-    if (fstat(descriptor, &info) != 0 || !S_ISREG(info.st_mode) || info.st_size < CHECKSUM_END)
-        return not_ours(file);
+    if (fstat(descriptor, &info) != 0 || !S_ISREG(info.st_mode) || info.st_size <= LENGTH_BYTES)
+        return TUTTI_OK;
     void *bytes = mmap(NULL, (size_t)info.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
     if (bytes == MAP_FAILED)
         return TT_FAIL(TUTTI_ERR_SYSTEM, "cannot read %s: %s", file->path, strerror(errno));
@@ -122,8 +158,6 @@ static tutti_status map_file(tt_tensor_file *file, int descriptor) {
 }
 
 static tutti_status parse_header(tt_tensor_file *file) {
-    if (memcmp(file->bytes + LENGTH_BYTES, header_start, sizeof header_start - 1) != 0)
-        return not_ours(file);
     uint64_t length = 0;
     memcpy(&length, file->bytes, LENGTH_BYTES);
     if (length > file->size - LENGTH_BYTES) return damaged(file, "it ends inside its header");
@@ -132,13 +166,29 @@ static tutti_status parse_header(tt_tensor_file *file) {
     return file->header ? TUTTI_OK : damaged(file, "its header is not JSON");
 }
 
-tutti_status tt_tensor_file_open(tt_tensor_file *file, const char *path) {
+static tutti_status open_bytes(tt_tensor_file *file, const char *path) {
     *file = (tt_tensor_file){.path = path};
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0) return TT_FAIL(TUTTI_ERR_DATA, "cannot open %s: %s", path, strerror(errno));
     tutti_status status = map_file(file, descriptor);
     close(descriptor);
-    return status == TUTTI_OK ? parse_header(file) : status;
+    return status;
+}
+
+bool tt_tensor_file_is_sealed(const tt_tensor_file *file) {
+    return file->size >= CHECKSUM_END &&
+           memcmp(file->bytes + LENGTH_BYTES, header_start, sizeof header_start - 1) == 0;
+}
+
+tutti_status tt_tensor_file_open(tt_tensor_file *file, const char *path) {
+    TT_TRY(open_bytes(file, path));
+    return tt_tensor_file_is_sealed(file) ? parse_header(file) : not_ours(file);
+}
+
+tutti_status tt_tensor_file_open_plain(tt_tensor_file *file, const char *path) {
+    TT_TRY(open_bytes(file, path));
+    bool has_header = file->bytes && file->bytes[LENGTH_BYTES] == '{';
+    return has_header ? parse_header(file) : not_safetensors(file);
 }
 
 void tt_tensor_file_close(tt_tensor_file *file) {

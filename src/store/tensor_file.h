@@ -11,6 +11,21 @@
 TT_MUST_USE tutti_status tt_tensor_file_write(const char *path, json_t *metadata,
                                               const tt_state *const *states, size_t n_states);
 
+/* A tensor's dimensions, as a file gives them. */
+typedef struct tt_sizes {
+    size_t rank, of[6];
+} tt_sizes;
+
+/* A single row is a vector, as PyTorch holds a bias. */
+static inline tt_sizes tt_sizes_of(size_t rows, size_t cols) {
+    return rows == 1 ? (tt_sizes){1, {cols}} : (tt_sizes){2, {rows, cols}};
+}
+size_t tt_sizes_count(tt_sizes sizes);
+
+/* A *plain* file is for and from other programs, and has no checksum. `sizes` has each array's. */
+TT_MUST_USE tutti_status tt_tensor_file_write_plain(const char *path, const tt_state *state,
+                                                    const tt_sizes *sizes);
+
 typedef struct tt_tensor_file {
     const char *path;
     const unsigned char *bytes; /* mapped */
@@ -20,6 +35,9 @@ typedef struct tt_tensor_file {
 
 /* Reads the header alone, and borrows `path`. Close the file even after a failure. */
 TT_MUST_USE tutti_status tt_tensor_file_open(tt_tensor_file *file, const char *path);
+/* The same, but it takes plain files too. */
+TT_MUST_USE tutti_status tt_tensor_file_open_plain(tt_tensor_file *file, const char *path);
+bool tt_tensor_file_is_sealed(const tt_tensor_file *file);
 void tt_tensor_file_close(tt_tensor_file *file);
 
 /* Reads the whole file, and fails if any byte of it has changed. */

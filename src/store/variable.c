@@ -116,6 +116,11 @@ static bool has_value(const tutti_model *model, size_t tensor) {
            (model->ties && model->ties[tensor].version > 0);
 }
 
+bool tt_model_has_value(const tutti_model *model, tutti_node node) {
+    const tt_layout *layout = &model->layout;
+    return has_value(model, (size_t)(tt_layout_find(layout, node) - layout->tensors.items));
+}
+
 static void note_statistics(tutti_model *model) {
     for (size_t i = 0; i < model->layout.tensors.count; i++)
         if (!has_value(model, i)) return;

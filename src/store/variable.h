@@ -25,6 +25,8 @@ TT_MUST_USE tutti_status tt_model_set(tutti_model *model, tutti_node node, tt_va
 TT_MUST_USE tutti_status tt_model_tie(tutti_model *model, tutti_node node,
                                       tutti_variable *variable);
 
+/* False for a statistic that is neither measured nor set. */
+bool tt_model_has_value(const tutti_model *model, tutti_node node);
 /* Fails unless the node is a stored one. */
 TT_MUST_USE tutti_status tt_check_stored(const tutti_graph *graph, tutti_node node);
 

@@ -218,6 +218,10 @@ static tutti_status set_up(fitting *f) {
 
 static tutti_status say_what_carries_over(const fitting *f) {
     tt_notifier notifier = tt_job_notifier(f->trainer->job);
+    if (f->trainer->model->has_loaded_layers)
+        tt_note(notifier,
+                "The run's own saved values take the place of the loaded layers. To start "
+                "from those again, start afresh (makeMode=false).");
     if (is_finished(f)) {
         tt_note(notifier, "No further training is necessary.");
         return TUTTI_OK;

@@ -9,9 +9,16 @@ tutti_status tt_running_keep(const tutti_model *model, tt_state *own) {
     return TUTTI_OK;
 }
 
-tutti_status tt_running_average(tutti_model *model, tt_comm *comm) {
+bool tt_running_moves(const tutti_model *model, const bool *frozen) {
     tt_range running = tt_running_tensors(model);
-    if (running.begin == running.end) return TUTTI_OK;
+    for (size_t i = running.begin; i < running.end; i++)
+        if (!frozen[model->layout.tensors.items[i].node]) return true;
+    return false;
+}
+
+tutti_status tt_running_average(tutti_model *model, const bool *frozen, tt_comm *comm) {
+    tt_range running = tt_running_tensors(model);
+    if (!tt_running_moves(model, frozen)) return TUTTI_OK;
     const tt_device *device = model->device;
     size_t first = model->layout.tensors.items[running.begin].offset;
     tt_view all = tt_device_span(device, model->values, first, model->layout.elements - first);
@@ -21,7 +28,12 @@ tutti_status tt_running_average(tutti_model *model, tt_comm *comm) {
     tutti_status status = tt_comm_sum(comm, TT_FOR_MODELS, values, all.cols);
     for (size_t i = 0; i < all.cols; i++)
         values[i] /= tt_comm_info(comm)->workers;
-    if (status == TUTTI_OK) device->backend->upload(device, all, values, TT_DOUBLE);
+    for (size_t i = running.begin; i < running.end && status == TUTTI_OK; i++) {
+        const tt_tensor *tensor = &model->layout.tensors.items[i];
+        if (!frozen[tensor->node])
+            tt_array_set(&model->tensors.arrays.items[i], values + tensor->offset - first,
+                         TT_DOUBLE);
+    }
     free(values);
     return status;
 }

@@ -5,6 +5,7 @@
 
 #include "base/random.h"
 #include "graph/op.h"
+#include "store/variable.h"
 #include "train/evaluate.h"
 
 enum { MINIBATCH = 1024, SLICES = 64, MINIBATCHES_PER_VOTE = 64 };
@@ -179,12 +180,19 @@ static tutti_status obtain_sums(measuring *s, tutti_job *job, tutti_reader *read
     return TUTTI_OK;
 }
 
+/* Those that were loaded or set stay while the others are measured. If none is missing, all are. */
+static bool is_wanted(const tutti_model *model, size_t tensor) {
+    return model->history.has_statistics ||
+           !tt_model_has_value(model, model->layout.tensors.items[tensor].node);
+}
+
 static tutti_status prepare(measuring *s) {
     const tt_layout *layout = &s->model->layout;
     s->moments = TT_ARENA_NEW(&s->arena, moments, s->columns.count);
     if (!s->moments) return TT_NO_MEMORY();
     for (size_t i = layout->n_parameters; i < layout->n_parameters + layout->n_measured; i++)
-        TT_TRY(find_moments(s, &layout->tensors.items[i], &(moments *){NULL}));
+        if (is_wanted(s->model, i))
+            TT_TRY(find_moments(s, &layout->tensors.items[i], &(moments *){NULL}));
     return TUTTI_OK;
 }
 
@@ -194,7 +202,7 @@ static tutti_status conclude(measuring *s, tutti_job *job) {
         if (s->moments[i].sums && s->moments[i].column->holds_classes)
             report_unseen_classes(job, &s->moments[i]);
     for (size_t i = layout->n_parameters; i < layout->n_parameters + layout->n_measured; i++)
-        TT_TRY(store_statistic(s, i));
+        if (is_wanted(s->model, i)) TT_TRY(store_statistic(s, i));
     s->model->history.has_statistics = true;
     return TUTTI_OK;
 }
@@ -222,9 +230,9 @@ tutti_status tt_measure_batches(tutti_model *model, tutti_job *job, tt_columns c
     tutti_status status = prepare(&s);
     while (status == TUTTI_OK && (status = next(user, &batch)) == TUTTI_OK && batch)
         for (size_t i = 0; i < columns.count && batch->n_rows > 0; i++)
-            add_column(&s.moments[i], batch, i);
+            if (s.moments[i].sums) add_column(&s.moments[i], batch, i);
     for (size_t i = 0; i < columns.count && status == TUTTI_OK; i++)
-        status = add_up(&s.moments[i], 1, job->comm);
+        if (s.moments[i].sums) status = add_up(&s.moments[i], 1, job->comm);
     if (status == TUTTI_OK) status = conclude(&s, job);
     tt_arena_free(&s.arena);
     return status;

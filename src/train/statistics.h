@@ -5,14 +5,14 @@
 #include "train/job.h"
 #include "train/program/feeds.h"
 
-/* Collective. Sets all of the model's statistics from one pass, which the workers share. */
+/* Collective. Sets the statistics that the model lacks, or else all, from one shared pass. */
 TT_MUST_USE tutti_status tt_measure_statistics(tutti_model *model, tutti_job *job,
                                                tutti_reader *reader, uint64_t max_samples,
                                                bool reproducible);
 
 /* Gives this worker's next batch, or NULL after the last. */
 typedef tutti_status tt_batch_supplier(void *user, const tt_batch **batch);
-/* The same from batches, all of whose columns are measured. */
+/* The same from batches. */
 TT_MUST_USE tutti_status tt_measure_batches(tutti_model *model, tutti_job *job, tt_columns columns,
                                             tt_batch_supplier *next, void *user);
 

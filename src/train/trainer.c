@@ -79,8 +79,7 @@ static tutti_status choose_mode(tutti_trainer *t) {
     if (t->mode.truncated && is_ever_set(options->minibatch_sequences))
         return TT_FAIL(TUTTI_ERR_USAGE, "a truncated minibatch is counted in frames, so it cannot "
                                         "also be given as a number of sequences");
-    tt_range running = tt_running_tensors(t->model);
-    if (running.begin < running.end && splits_minibatches(options))
+    if (tt_running_moves(t->model, t->groups.frozen) && splits_minibatches(options))
         return TT_FAIL(TUTTI_ERR_USAGE, "batch normalisation needs a worker's whole share at once, "
                                         "so it cannot use sub-minibatches");
     return t->mode.in_unison ? TUTTI_OK : tt_running_keep(t->model, &t->states.own);
@@ -130,8 +129,7 @@ static tutti_status set_up(tutti_trainer *t, const tutti_trainer_options *option
                            .notifier = tt_job_notifier(t->job),
                            .epoch_size = &t->epoch.size,
                            .reproducible = options->reproducible};
-    TT_TRY(tt_groups_open(&t->groups, options->learners, options->n_learners, whole, &t->states,
-                          tt_job_notifier(t->job)));
+    TT_TRY(tt_groups_open(&t->groups, options, whole, &t->states, tt_job_notifier(t->job)));
     TT_TRY(check_reproducible(t, options));
     TT_TRY(choose_mode(t));
     t->lag = choose_lag(&t->groups);
@@ -258,7 +256,8 @@ static tutti_status end_methods(tutti_trainer *t) {
         TT_TRY(TT_SYNC_CALL(end_epoch, group->sync, &reset));
         if (reset) tt_learner_reset(&group->learner);
     }
-    return t->mode.in_unison ? TUTTI_OK : tt_running_average(t->model, t->job->comm);
+    return t->mode.in_unison ? TUTTI_OK
+                             : tt_running_average(t->model, t->groups.frozen, t->job->comm);
 }
 
 static tutti_status check_models_agree(const tutti_trainer *t) {

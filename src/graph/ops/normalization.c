@@ -81,9 +81,13 @@ static tt_operand measure_minibatch(tt_emitter *e, tt_site *site, tt_operand *x)
     return TT_EMIT_MAP(e, squares, {TT_DIVIDE_OR_0, count});
 }
 
+static bool holds_its_moments(const tt_site *site) {
+    return site->in[MEAN]->is_frozen || site->in[VARIANCE]->is_frozen;
+}
+
 static tt_operand batch_norm_forward(tt_emitter *e, tt_site *site) {
     tt_operand x = by_channel(e, site, site->in[X]->value), variance = site->in[VARIANCE]->value;
-    if (e->mode.training)
+    if (e->mode.training && !holds_its_moments(site))
         variance = measure_minibatch(e, site, &x);
     else
         x = TT_EMIT_MAP(e, x, {TT_SUBTRACT, site->in[MEAN]->value});
@@ -99,6 +103,9 @@ static tt_operand batch_norm_forward(tt_emitter *e, tt_site *site) {
 static tt_operand batch_norm_backward(tt_emitter *e, const tt_site *site, size_t input) {
     if (input != X) return TT_NOTHING;
     tt_operand y = site->saved[RESULT], dy = by_channel(e, site, site->gradient);
+    if (holds_its_moments(site))
+        return tt_fold(e, TT_EMIT_MAP(e, dy, {TT_MULTIPLY, site->saved[INVERSE]}),
+                       site->node->shape.dim);
     tt_operand sums = global_sums(e, dy, TT_EMIT_MAP(e, dy, {TT_MULTIPLY, y}));
     tt_operand less =
         TT_EMIT_MAP(e, sums, {TT_DIVIDE_OR_0, site->saved[COUNT]}, {TT_SCALE, .constant = -1});

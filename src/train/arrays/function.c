@@ -65,7 +65,9 @@ static tutti_status add_sweep(tutti_function *f, tutti_node loss) {
     size_t n_nodes = f->model->graph->nodes.count;
     bool *frozen = TT_ARENA_NEW(&f->arena, bool, n_nodes);
     if (!frozen) return TT_NO_MEMORY();
-    TT_TRY(TT_PUSH(&f->sweeps, (tt_sweep){.frozen = memset(frozen, true, n_nodes)}));
+    for (size_t i = 0; i < n_nodes; i++)
+        frozen[i] = node_of(f, (tutti_node)i)->op->kind == TT_OP_PARAMETER;
+    TT_TRY(TT_PUSH(&f->sweeps, (tt_sweep){.frozen = frozen}));
     return TT_PUSH(&f->sweeps.items[f->sweeps.count - 1].nodes, loss);
 }
 

@@ -178,6 +178,9 @@ tutti_status tt_settings_of_trainer(json_t *settings, const tutti_trainer_option
     add_count(&r, "parallelizationStartEpoch", o->warm_epochs ? o->warm_epochs + 1 : 0);
     add_count(&r, "numSubminibatches", o->sub_minibatches > 1 ? o->sub_minibatches : 0);
     add_count(&r, "maxSamplesInRAM", o->max_samples_at_once);
+    for (size_t i = 0; i < o->n_freeze; i++)
+        tt_text_format(&r.value, "%s%s", i ? ":" : "", o->freeze[i]);
+    record(&r, "freezeLayers");
     add_real(&r, "adaptationRegWeight", o->adaptation.weight);
     for (; r.learner < o->n_learners; r.learner++)
         add_learner(&r, &o->learners[r.learner]);

@@ -1,9 +1,12 @@
 #include "train/learners/groups.h"
 
-#include "base/text.h"
+#include <inttypes.h>
+
+#include "graph/names.h"
 
 static tutti_status claim(tt_groups *groups, tt_sync_scope whole, size_t learner, size_t tensor) {
     tt_membership *member = &groups->members[tensor];
+    if (groups->frozen[whole.tensors[tensor].node]) return TUTTI_OK;
     if (member->group)
         return TT_FAIL(
             TUTTI_ERR_USAGE,
@@ -41,7 +44,9 @@ static tutti_status narrow_scope(tt_groups *groups, const tt_group *group, tt_sy
     }
     scope->tensors = tensors;
     scope->n_tensors = count;
-    return TUTTI_OK;
+    if (count) return TUTTI_OK;
+    return TT_FAIL(TUTTI_ERR_USAGE, "%s are frozen, so there is nothing to train",
+                   groups->count == 1 ? "all parameters" : "all parameters of one learner");
 }
 
 static tutti_status open_group(tt_group *group, const tutti_learner_options *options,
@@ -60,10 +65,19 @@ static tutti_status open_group(tt_group *group, const tutti_learner_options *opt
     return TUTTI_OK;
 }
 
+static void report_frozen(const tt_groups *groups, const tutti_model *model, tt_notifier notifier) {
+    tt_text names = {0};
+    if (tt_list_stored(model->graph, groups->frozen, true, &names))
+        tt_note(notifier, "Frozen (%" PRIu64 " of %" PRIu64 " parameters): %s",
+                tt_count_parameters(model->graph, groups->frozen), tt_model_parameter_count(model),
+                tt_text_string(&names));
+    tt_text_free(&names);
+}
+
 static void freeze_the_rest(tt_groups *groups, tt_sync_scope whole, tt_notifier notifier) {
     tt_text names = {0};
     for (size_t i = whole.n_tensors; i-- > 0;) {
-        if (groups->members[i].group) continue;
+        if (groups->members[i].group || groups->frozen[whole.tensors[i].node]) continue;
         groups->frozen[whole.tensors[i].node] = true;
         tt_text_format(&names, "%s%s", names.length ? ", " : "", whole.tensors[i].name);
     }
@@ -71,9 +85,10 @@ static void freeze_the_rest(tt_groups *groups, tt_sync_scope whole, tt_notifier 
     tt_text_free(&names);
 }
 
-tutti_status tt_groups_open(tt_groups *groups, const tutti_learner_options *learners,
-                            size_t n_learners, tt_sync_scope whole, tt_states *states,
-                            tt_notifier notifier) {
+tutti_status tt_groups_open(tt_groups *groups, const tutti_trainer_options *options,
+                            tt_sync_scope whole, tt_states *states, tt_notifier notifier) {
+    const tutti_learner_options *learners = options->learners;
+    size_t n_learners = options->n_learners;
     *groups = (tt_groups){0};
     if (whole.n_tensors == 0) return TT_FAIL(TUTTI_ERR_USAGE, "the network has no parameters");
     groups->items = TT_ARENA_NEW(&groups->arena, tt_group, n_learners);
@@ -81,6 +96,8 @@ tutti_status tt_groups_open(tt_groups *groups, const tutti_learner_options *lear
     groups->frozen = TT_ARENA_NEW(&groups->arena, bool, whole.model->graph->nodes.count);
     if (!groups->items || !groups->members || !groups->frozen) return TT_NO_MEMORY();
     groups->count = n_learners;
+    TT_TRY(tt_error_at("the layers to freeze", tt_match(whole.model->graph, options->freeze,
+                                                        options->n_freeze, groups->frozen)));
     for (size_t i = 0; i < n_learners; i++)
         TT_TRY(claim_parameters(groups, whole, i, &learners[i]));
     for (size_t i = 0; i < n_learners; i++) {
@@ -88,6 +105,7 @@ tutti_status tt_groups_open(tt_groups *groups, const tutti_learner_options *lear
         TT_TRY(narrow_scope(groups, &groups->items[i], &scope));
         TT_TRY(open_group(&groups->items[i], &learners[i], scope, states));
     }
+    report_frozen(groups, whole.model, notifier);
     freeze_the_rest(groups, whole, notifier);
     return TUTTI_OK;
 }

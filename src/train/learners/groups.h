@@ -4,6 +4,7 @@
 
 #include "base/notice.h"
 #include "train/learners/learner.h"
+#include "tutti/trainer.h"
 
 /* Some tensors, with the learner that changes them and the method by which the workers agree. */
 typedef struct tt_group {
@@ -28,8 +29,8 @@ typedef struct tt_groups {
 } tt_groups;
 
 /* `whole` is the scope of all parameters. Close the groups even after a failure. */
-TT_MUST_USE tutti_status tt_groups_open(tt_groups *groups, const tutti_learner_options *learners,
-                                        size_t n_learners, tt_sync_scope whole, tt_states *states,
+TT_MUST_USE tutti_status tt_groups_open(tt_groups *groups, const tutti_trainer_options *options,
+                                        tt_sync_scope whole, tt_states *states,
                                         tt_notifier notifier);
 void tt_groups_close(tt_groups *groups);
 
