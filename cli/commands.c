@@ -9,6 +9,7 @@
     DO(launch)                                                                                     \
     DO(decode)                                                                                     \
     DO(info)                                                                                       \
+    DO(average)                                                                                    \
     DO(dump)                                                                                       \
     DO(features)                                                                                   \
     DO(bench)                                                                                      \

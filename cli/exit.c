@@ -41,3 +41,9 @@ int refuse_arguments(const char *format, ...) {
     tutti_job_close(job, TUTTI_OK);
     return EXIT_BAD_INPUT;
 }
+
+void show_notice(const tutti_event *event, void *unused) {
+    (void)unused;
+    fprintf(stderr, "%s%s\n", event->kind == TUTTI_EVENT_WARNING ? "WARNING: " : "",
+            event->message);
+}

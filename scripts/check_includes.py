@@ -12,7 +12,8 @@ LAYERS = (
 )  # fmt: skip
 TOOLS = "tools.h"  # in src/, and includes whatever the command needs beyond the public headers
 # The keys of a frontEnd block are this table's options, and are checked where the config has them.
-CONFIG_HEADERS = ("data/audio/settings.h",)
+# And a config's one shell command is permitted and started as those of data lists are.
+CONFIG_HEADERS = ("data/audio/settings.h", "data/io/command.h")
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
 
 

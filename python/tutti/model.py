@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from . import _building, _feeding, job
+from . import _building, _feeding, _transfer, job
 from ._c import check, create, encode, ffi, lib
 from ._feeding import Data, Feeder
 from ._options import Options
-from ._saving import describe
+from ._saving import Promise, describe
 from ._stopping import run_stoppable
 from .errors import UsageError
 from .events import Figures, Listener
@@ -133,6 +133,31 @@ class Model:
         names = ", ".join(repr(self._names[node]) for node in self.inputs)
         raise UsageError(f"the model takes an array for each of its inputs: {names or 'none'}")
 
+    def load_layers(
+        self,
+        path: Path,
+        *,
+        load: _transfer.Patterns = (),
+        replace: _transfer.Patterns = (),
+        rename: Mapping[str, str] | None = None,
+    ) -> None:
+        """Takes values by name from a model, a checkpoint, or PyTorch's safetensors.
+
+        Args:
+            path: Of that file.
+            load: Layers that it must have, as patterns such as "encoder" or "lstm*". By default,
+                whatever it has.
+            replace: Layers that are not loaded.
+            rename: From names in the file to names here.
+        """
+        _transfer.load_layers(self._handle, once_written(path), load, replace, rename)
+
+    def export_safetensors(self, path: Path) -> None:
+        """Writes its values as a state dict for PyTorch. Only worker 0 does so."""
+        encoded = encode(path, "a path")
+        if not lib.tutti_job_launched_workers() or job.rank() == 0:
+            _transfer.export_safetensors(self._handle, encoded)
+
     def stream(self) -> Stream:
         """For sequences that arrive in chunks. No output may need later frames."""
         return Stream(self)
@@ -216,9 +241,21 @@ def _read(path: bytes, options: Options) -> Any:
         handle = create("tutti_model *", lib.tutti_model_load, path, options.pointer)
         return ffi.gc(handle, lib.tutti_model_destroy)
 
-    own, name = job.opened(), os.fsdecode(path)
-    promise = own and own.promised.get(os.path.realpath(name))
-    return promise.redeem(name, read) if promise else read()
+    promise = _promise_of(path)
+    return promise.redeem(os.fsdecode(path), read) if promise else read()
+
+
+def _promise_of(path: bytes) -> Promise | None:
+    own = job.opened()
+    return own.promised.get(os.path.realpath(os.fsdecode(path))) if own else None
+
+
+def once_written(path: Path) -> bytes:
+    """The path, as C takes it. Straight after a `save` to it, waits for worker 0's file."""
+    encoded = encode(path, "a path")
+    if _promise_of(encoded):
+        _read(encoded, Options("tutti_model_options", {}))
+    return encoded
 
 
 def _share_value(model: Any, number: int, node: Stored) -> None:

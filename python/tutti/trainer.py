@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _fitting, _scoring, job
+from . import _fitting, _scoring, _transfer, job
 from ._building import Network
 from ._c import check, create, encode, ffi, lib
 from ._epochs import Source
@@ -24,7 +24,7 @@ from .errors import TrainingWarning, UsageError
 from .events import Figures, Listener, ProgressPrinter, figures_from, is_listener
 from .graph import Node, check_nodes, current_seed
 from .learners import Learner
-from .model import evaluate_on_reader
+from .model import evaluate_on_reader, once_written
 from .readers import Path, Reader
 
 
@@ -102,6 +102,11 @@ class Trainer:
             on standard error. With an empty list, none are shown.
         minibatch_size: Samples over all workers, for `fit` and for rates per minibatch.
         precision: "float", "bf16" or "double".
+        start_from: A file to take layers from, as `Model.load_layers` does.
+        load: As there.
+        replace: As there.
+        rename: As there.
+        freeze: Patterns of the layers that stay as they are, batch norm's moments included.
         options: Fields of `tutti_trainer_options`, such as `dropout`, `seed`, `reproducible`,
             `minibatch_sequences` and `truncation`.
     """
@@ -117,6 +122,11 @@ class Trainer:
         progress: Listener | Iterable[Listener] | None = None,
         minibatch_size: Schedule = 256,
         precision: str = "float",
+        start_from: Path | None = None,
+        load: _transfer.Patterns = (),
+        replace: _transfer.Patterns = (),
+        rename: Mapping[str, str] | None = None,
+        freeze: _transfer.Patterns = (),
         **options: Any,
     ) -> None:
         shown = check_nodes(outputs, "`outputs`")
@@ -139,8 +149,13 @@ class Trainer:
         self._readers: list[Reader] = []  # whose columns the library still looks at
         self._job = job.current()
         self._model = network.create_model(precision, self._job.threads)
+        if start_from is not None:
+            _transfer.load_layers(self._model, once_written(start_from), load, replace, rename)
+        elif load or replace or rename:
+            raise UsageError("`load`, `replace` and `rename` need `start_from`, the file to load")
         rules = _listed(learners, lambda learner: isinstance(learner, Learner), "learners")
         self._open(
+            freeze=_transfer.as_list(freeze),
             loss=network.names[loss],
             metric=metric and network.names[metric],
             reported=[network.names[node] for node in scores[len(judged) :]],

@@ -97,14 +97,22 @@ static void remove_folders_after(const char *path, size_t length) {
     free(folder);
 }
 
-/* To learn whether it can write its output, a task makes the folders. They go again. */
+static const char *output_of(const tt_cntk_command *command) {
+    if (command->action == TT_ACTION_DUMP) return command->dump.file.path;
+    if (command->action == TT_ACTION_PLOT) return command->plot.picture.path;
+    bool writes_text = command->action == TT_ACTION_WRITE && command->write.text_path.path;
+    return writes_text ? command->write.text_path.path : command->model_path.path;
+}
+
+/* To learn whether it can write its outputs, a task makes the folders. They go again. */
 static tutti_status fit_to_network(checker *c, tt_task *task) {
     const tt_cntk_command *command = task->command;
-    bool writes_text = command->action == TT_ACTION_WRITE && command->write.text_path.path;
-    const char *output = writes_text ? command->write.text_path.path : command->model_path.path;
-    size_t length = existing_length(output);
+    const char *output = output_of(command);
+    const char *second = command->action == TT_ACTION_PLOT ? command->plot.dot.path : output;
+    size_t length = existing_length(output), second_length = existing_length(second);
     tutti_status status = tt_findings_absorb(&c->findings, tt_task_check(c->tasks, task));
     remove_folders_after(output, length);
+    remove_folders_after(second, second_length);
     return status;
 }
 
@@ -136,6 +144,7 @@ static tutti_status screen_data(const checker *c, tt_task *task) {
 static tutti_status check_command(checker *c, tt_task *task) {
     const tt_cntk_command *command = task->command;
     tt_findings *findings = &c->findings;
+    if (!command->reader.origin) return fit_to_network(c, task);
     TT_TRY(open_readers(c, task));
     tt_report_data(findings, task->reader, (tt_data_report){command->name});
     tt_report_data(findings, task->validation,

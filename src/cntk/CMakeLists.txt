@@ -11,3 +11,4 @@ target_sources(libtutti PRIVATE
     plan/recurrence.c plan/unused.c plan/writer.c
     run/descent.c run/evaluate.c run/network.c run/recurrent.c run/run.c run/task.c
     run/train.c run/write.c)
+target_sources(libtutti PRIVATE plan/start.c plan/views.c run/dump.c run/plot.c run/start.c)

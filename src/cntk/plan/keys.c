@@ -29,6 +29,8 @@ static const struct {
     {TT_IN_TEST, "a test command", TT_IN_READER},
     {TT_IN_CV, "a cv command", TT_IN_READER},
     {TT_IN_WRITE, "a write command", TT_IN_READER | TT_IN_FORMAT | TT_IN_WRITER},
+    {TT_IN_DUMP, "a dumpNodes command"},
+    {TT_IN_PLOT, "a plot command"},
     {TT_IN_READER, "a reader block", TT_IN_INPUT},
     {TT_IN_DESERIALIZER, "a deserializer", TT_IN_INPUT},
     {TT_IN_INPUT, "the input block of a reader", TT_IN_STREAM},

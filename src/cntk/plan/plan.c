@@ -19,9 +19,9 @@ static const tt_choice actions[] = {
     {"cv", TT_ACTION_CV},
     {"write", TT_ACTION_WRITE},
     {"adapt", TT_ACTION_ADAPT},
-    {"dumpNodes", TT_NOT_YET},
-    {"dumpNode", TT_NOT_YET},
-    {"plot", TT_NOT_YET},
+    {"dumpNodes", TT_ACTION_DUMP},
+    {"dumpNode", TT_ACTION_DUMP},
+    {"plot", TT_ACTION_PLOT},
     {"edit", TT_NOT_YET},
     {"SVD", TT_NOT_YET},
     {"bnstat", TT_NOT_YET},
@@ -35,7 +35,8 @@ static const tt_choice actions[] = {
 
 static const unsigned action_scopes[] = {
     [TT_ACTION_TRAIN] = TT_IN_TRAIN, [TT_ACTION_TEST] = TT_IN_TEST,   [TT_ACTION_CV] = TT_IN_CV,
-    [TT_ACTION_WRITE] = TT_IN_WRITE, [TT_ACTION_ADAPT] = TT_IN_TRAIN,
+    [TT_ACTION_WRITE] = TT_IN_WRITE, [TT_ACTION_ADAPT] = TT_IN_TRAIN, [TT_ACTION_DUMP] = TT_IN_DUMP,
+    [TT_ACTION_PLOT] = TT_IN_PLOT,
 };
 
 static const tt_choice precisions[] = {
@@ -123,6 +124,7 @@ static void plan_training(tt_block *block, const tt_cntk_plan *plan, tt_cntk_com
         tt_cntk_plan_network(block, &train->network);
     }
     tt_cntk_plan_sgd(block, plan, train);
+    tt_cntk_plan_start(block, train);
     train->trainer.seed = plan->model.seed;
     train->trainer.reproducible = plan->reproducible != NULL;
     if (plan->reproducible) train->origin = plan->reproducible->origin;
@@ -187,6 +189,8 @@ static void plan_command(tt_block *block, const tt_cntk_plan *plan, tt_cntk_comm
     case TT_ACTION_TEST: plan_test(block, plan, command); break;
     case TT_ACTION_CV: plan_cv(block, plan, command); break;
     case TT_ACTION_WRITE: plan_write(block, command); break;
+    case TT_ACTION_DUMP: tt_cntk_plan_dump(block, command); return;
+    case TT_ACTION_PLOT: tt_cntk_plan_plot(block, command); return;
     }
     command->reader = tt_cntk_plan_reader(tt_block_require(block, "reader"),
                                           command->action == TT_ACTION_TRAIN, plan->model.seed);

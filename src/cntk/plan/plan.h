@@ -6,6 +6,7 @@
 #include "cntk/language/document.h"
 #include "tutti/config.h"
 #include "tutti/trainer.h"
+#include "tutti/transfer.h"
 
 enum { TT_CNTK_MINIBATCH_SIZE = 256 }; /* of training, by default */
 
@@ -65,6 +66,12 @@ typedef struct tt_cntk_output {
     const char *dim_origin;
 } tt_cntk_output;
 
+typedef struct tt_cntk_start {
+    tutti_path file; /* with a NULL path for none */
+    tutti_load_options options;
+    tt_setting_list loaded, replaced, frozen; /* the patterns, with their origins */
+} tt_cntk_start;
+
 typedef struct tt_cntk_training {
     tt_cntk_network network;
     tutti_learner_options learner;
@@ -72,6 +79,7 @@ typedef struct tt_cntk_training {
     tutti_fit_options fit;
     const char *origin;  /* of the settings that the trainer may refuse */
     tutti_path original; /* the model that adapt starts from, in place of the network */
+    tt_cntk_start start;
     const tt_setting *reference_node;
     const tt_setting *loss, *metric; /* node names, or NULL */
     tt_cntk_reader validation;
@@ -95,11 +103,24 @@ typedef struct tt_cntk_writing {
     const char *writer_origin;
 } tt_cntk_writing;
 
+typedef struct tt_cntk_dump {
+    const tt_setting *name, *regex; /* the second wins; with neither, all nodes */
+    tutti_path file;
+    bool values, metadata;
+} tt_cntk_dump;
+
+typedef struct tt_cntk_plot {
+    tutti_path dot, picture;
+    tutti_path render; /* a shell command that makes the picture in our place; or a NULL path */
+} tt_cntk_plot;
+
 typedef enum tt_cntk_action {
     TT_ACTION_TRAIN,
     TT_ACTION_TEST,
     TT_ACTION_CV,
     TT_ACTION_WRITE,
+    TT_ACTION_DUMP,
+    TT_ACTION_PLOT,
     TT_ACTION_ADAPT /* is planned as a training that has an original */
 } tt_cntk_action;
 
@@ -107,12 +128,14 @@ typedef struct tt_cntk_command {
     const char *name;
     tt_cntk_action action;
     tutti_path model_path;
-    tt_cntk_reader reader;
+    tt_cntk_reader reader;      /* dumpNodes and plot have none */
     tt_setting_list node_names; /* to evaluate or write; with none, the model's own */
     union {
         tt_cntk_training train;
         tt_cntk_evaluation test; /* and cv */
         tt_cntk_writing write;
+        tt_cntk_dump dump;
+        tt_cntk_plot plot;
     };
 } tt_cntk_command;
 
@@ -134,6 +157,10 @@ void tt_cntk_plan_all(tt_document *document, const tutti_job_info *job, tt_cntk_
 void tt_cntk_plan_network(tt_block *block, tt_cntk_network *network);
 void tt_cntk_plan_sgd(tt_block *block, const tt_cntk_plan *plan, tt_cntk_training *train);
 void tt_cntk_plan_writing(tt_block *block, tt_cntk_writing *write);
+void tt_cntk_plan_dump(tt_block *block, tt_cntk_command *command);
+void tt_cntk_plan_plot(tt_block *block, tt_cntk_command *command);
+/* Follows the SGD block. */
+void tt_cntk_plan_start(tt_block *block, tt_cntk_training *train);
 /* Follows the SGD block and the reader. */
 void tt_cntk_plan_packing(tt_block *block, const tt_cntk_plan *plan, tt_cntk_command *command);
 /* Takes the builder's block, and completes the network and its layers. */

@@ -18,6 +18,8 @@ static const struct {
     [TT_ACTION_TEST] = {tt_task_bind_test, tt_task_test, true},
     [TT_ACTION_CV] = {tt_task_bind_test, tt_task_cv, true},
     [TT_ACTION_WRITE] = {tt_task_bind_write, tt_task_write, false},
+    [TT_ACTION_DUMP] = {tt_task_bind_dump, tt_task_dump, false},
+    [TT_ACTION_PLOT] = {tt_task_bind_plot, tt_task_plot, false},
 };
 
 static void emit(const tutti_event *event, void *job) {
@@ -63,11 +65,30 @@ static bool reads_audio(const tutti_reader_options *options) {
     return false;
 }
 
+static tutti_status build_network(tt_task *task) {
+    const tt_cntk_network *network = &task->command->train.network;
+    task->network_origin = network->origin;
+    tutti_graph_destroy(task->graph);
+    TT_TRY(tutti_graph_create(&task->graph));
+    task->network = task->graph;
+    return tt_error_at(network->origin, tt_cntk_build_network(network, task->graph));
+}
+
+static tutti_status build_and_start(const tt_task *first, tt_task *task) {
+    const char *start = task->command->train.start.file.path;
+    TT_TRY(build_network(task));
+    if (!start) return TUTTI_OK;
+    const tt_task *maker = find_maker(first, task, start, false);
+    if (!maker && !tt_file_exists(start)) maker = find_maker(first, task, start, true);
+    return tt_task_try_start(task, maker);
+}
+
 tutti_status tt_task_seek_front_ends(const tt_task *first, tt_task *task) {
     const tt_cntk_command *command = task->command;
     tutti_path file =
         command->action == TT_ACTION_TRAIN ? command->train.original : command->model_path;
-    if (!file.path || !reads_audio(&command->reader.options)) return TUTTI_OK;
+    if (!reads_audio(&command->reader.options)) return TUTTI_OK;
+    if (!file.path) return command->train.start.file.path ? build_and_start(first, task) : TUTTI_OK;
     const tt_task *maker = find_maker(first, task, file.path, true);
     if (maker) {
         task->front_ends = maker->front_ends;
@@ -78,14 +99,6 @@ tutti_status tt_task_seek_front_ends(const tt_task *first, tt_task *task) {
     TT_TRY(tt_task_load_model(task, file, &model));
     tutti_model_destroy(model);
     return TUTTI_OK;
-}
-
-static tutti_status build_network(tt_task *task) {
-    const tt_cntk_network *network = &task->command->train.network;
-    task->network_origin = network->origin;
-    TT_TRY(tutti_graph_create(&task->graph));
-    task->network = task->graph;
-    return tt_error_at(network->origin, tt_cntk_build_network(network, task->graph));
 }
 
 static tutti_status find_original(const tt_task *first, tt_task *task) {
@@ -109,7 +122,11 @@ static tutti_status check_training(const tt_task *first, tt_task *task) {
         return TT_FAIL(TUTTI_ERR_USAGE,
                        "%s: adapting would overwrite the original, %s; choose another modelPath",
                        model.origin, train->original.path);
-    TT_TRY(train->original.path ? find_original(first, task) : build_network(task));
+    if (train->start.file.path && is_saved_as(train->start.file.path, model.path))
+        return TT_FAIL(TUTTI_ERR_USAGE,
+                       "%s: this run would overwrite its start, %s; choose another modelPath",
+                       model.origin, train->start.file.path);
+    TT_TRY(train->original.path ? find_original(first, task) : build_and_start(first, task));
     if (task->network) TT_TRY(tt_task_bind_train(task, task->network));
     if (is_first_worker(task->job)) TT_TRY(tt_task_check_record(task));
     bool may_be_finished = train->fit.resume && tt_file_exists(model.path);

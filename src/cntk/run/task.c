@@ -6,6 +6,7 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/spelling.h"
 #include "cntk/plan/kaldi.h"
 
@@ -17,6 +18,14 @@ tutti_status tt_task_load_model(tt_task *task, tutti_path file, tutti_model **mo
     tutti_model_destroy(*model);
     *model = NULL;
     return status;
+}
+
+tutti_status tt_task_check_view(const tt_task *task, tutti_path file) {
+    const char *model = task->command->model_path.path;
+    if (strcmp(file.path, model) == 0 || tt_is_same_file(file.path, model))
+        return TT_FAIL(TUTTI_ERR_USAGE, "%s: %s is the model itself; choose another name",
+                       file.origin, file.path);
+    return tt_error_at(file.origin, tt_check_writable(file.path));
 }
 
 static const char *nearest_node(const tutti_graph *graph, const char *name) {

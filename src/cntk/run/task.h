@@ -19,7 +19,8 @@ typedef struct tt_task {
     const tutti_graph *network; /* of the model that it will use; NULL if not known yet */
     const struct tt_known_front_end *front_ends; /* that its network is trained with */
     tutti_reader *reader, *validation;
-    bool data_is_pending; /* an earlier command may yet write it, so it cannot be opened */
+    bool start_is_pending; /* an earlier command has yet to make the file of startFrom */
+    bool data_is_pending;  /* an earlier command may yet write it, so it cannot be opened */
 
     /* The network that the task was last bound to, and its nodes to evaluate or write. */
     const char *network_origin;
@@ -35,11 +36,22 @@ void tt_task_close(tt_task *task);
 TT_MUST_USE tutti_status tt_task_bind_train(tt_task *task, const tutti_graph *graph);
 TT_MUST_USE tutti_status tt_task_bind_test(tt_task *task, const tutti_graph *graph);
 TT_MUST_USE tutti_status tt_task_bind_write(tt_task *task, const tutti_graph *graph);
+TT_MUST_USE tutti_status tt_task_bind_dump(tt_task *task, const tutti_graph *graph);
+TT_MUST_USE tutti_status tt_task_bind_plot(tt_task *task, const tutti_graph *graph);
 
 TT_MUST_USE tutti_status tt_task_train(tt_task *task);
 TT_MUST_USE tutti_status tt_task_test(tt_task *task);
 TT_MUST_USE tutti_status tt_task_cv(tt_task *task);
 TT_MUST_USE tutti_status tt_task_write(tt_task *task);
+TT_MUST_USE tutti_status tt_task_dump(tt_task *task);
+TT_MUST_USE tutti_status tt_task_plot(tt_task *task);
+
+/* Starting from another model. A try finds what would fail, and learns the front ends. `maker` is
+ * the earlier command that will save the file, or NULL. */
+TT_MUST_USE tutti_status tt_task_try_start(tt_task *task, const tt_task *maker);
+TT_MUST_USE tutti_status tt_task_load_start(tt_task *task, tutti_model *model,
+                                            tt_notifier notifier);
+TT_MUST_USE tutti_status tt_task_check_patterns(const tt_task *task, const tutti_graph *graph);
 
 /* The first model file that a cv command evaluates; with none there, the final one. */
 const char *tt_task_first_cv_model(const tt_task *task);
@@ -52,6 +64,8 @@ TT_MUST_USE tutti_status tt_task_seek_front_ends(const tt_task *first, tt_task *
 /* The plan's options, with its audio streams completed by those front ends. */
 TT_MUST_USE tutti_status tt_task_reader_options(tt_task *task, const tt_cntk_reader *plan,
                                                 tutti_reader_options *options);
+/* Whether a dump or a picture of the model can be written there. */
+TT_MUST_USE tutti_status tt_task_check_view(const tt_task *task, tutti_path file);
 /* Finds a node with a value per sample. */
 TT_MUST_USE tutti_status tt_task_find_node(const tutti_graph *graph, const tt_setting *name,
                                            tutti_node *node);

@@ -49,6 +49,7 @@ tutti_status tt_task_bind_train(tt_task *task, const tutti_graph *graph) {
     tutti_trainer_options options;
     TT_TRY(name_criteria(task, graph, &options));
     TT_TRY(check_frame_mode(task, graph));
+    TT_TRY(tt_task_check_patterns(task, graph));
     TT_TRY(tt_task_add_role(task, graph, TUTTI_ROLE_LOSS));
     TT_TRY(tt_task_connect(task, graph, &command->reader, &task->reader));
     if (command->train.reference_node && options.adaptation.weight > 0)
@@ -98,6 +99,7 @@ tutti_status tt_task_train(tt_task *task) {
     tutti_model *model = NULL, *teacher = NULL;
     if (tracing) tt_note(task->notifier, "CNTKCommandTrainBegin: %s", task->command->name);
     tutti_status status = make_models(task, &model, &teacher);
+    if (status == TUTTI_OK) status = tt_task_load_start(task, model, task->notifier);
     if (status == TUTTI_OK) status = fit(task, model, teacher);
     tutti_model_destroy(teacher);
     tutti_model_destroy(model);
