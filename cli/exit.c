@@ -42,8 +42,8 @@ int refuse_arguments(const char *format, ...) {
     return EXIT_BAD_INPUT;
 }
 
-void show_notice(const tutti_event *event, void *unused) {
-    (void)unused;
-    fprintf(stderr, "%s%s\n", event->kind == TUTTI_EVENT_WARNING ? "WARNING: " : "",
-            event->message);
+void show_notice(const tutti_event *event, void *user) {
+    (void)user;
+    if (event->kind == TUTTI_EVENT_WARNING) fprintf(stderr, "WARNING: %s\n", event->message);
+    if (event->kind == TUTTI_EVENT_NOTE) fprintf(stderr, "%s\n", event->message);
 }

@@ -10,7 +10,7 @@ int exit_status(tutti_status status);
 /* For a command that runs in this process alone. Shows a failure, also that of its output. */
 int finish_tool(tutti_status status);
 /* A listener for such a command, which shows notes and warnings. */
-void show_notice(const tutti_event *event, void *unused);
+void show_notice(const tutti_event *event, void *user);
 /* Shows the problem once, however many workers a launcher has started. */
 __attribute__((format(printf, 1, 2))) int refuse_arguments(const char *format, ...);
 

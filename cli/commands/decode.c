@@ -50,12 +50,6 @@ static tutti_status print_json(const tutti_transcript *transcript, void *user) {
     return end_line();
 }
 
-static void show_notice(const tutti_event *event, void *user) {
-    (void)user;
-    if (event->kind == TUTTI_EVENT_WARNING) fprintf(stderr, "WARNING: %s\n", event->message);
-    if (event->kind == TUTTI_EVENT_NOTE) fprintf(stderr, "%s\n", event->message);
-}
-
 /* The start of a line as Kaldi's compute-wer prints it. */
 static void show_rate(const char *name, uint64_t count, uint64_t total) {
     double rate = count ? 100.0 * (double)count / (double)total : 0;

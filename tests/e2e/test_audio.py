@@ -1,5 +1,6 @@
 """Features beside Kaldi's, `tutti features`, and training from audio."""
 
+import re
 import shutil
 import subprocess
 import wave
@@ -256,6 +257,24 @@ def test_the_front_end_travels_in_the_model(digits, train, tmp_path):
     expected = "the front end has low-freq = 20, but the network is trained with 60"
     assert expected in refusal("frontEnd=[lowFreq=20]")
     assert "the context is 2:2" in refusal("contextWindow=5")
+
+
+def test_the_front_end_comes_along_with_the_first_layer(digits, train, tmp_path):
+    short = ["command=train", "train=[SGD=[epochSize=1000; maxEpochs=1]]"]
+    train("old", *short)
+    short.append(f"startFrom={tmp_path}/old/model")
+
+    def low_freq(name, *overrides):
+        train(name, *short, *overrides)
+        front_ends = read_safetensors(tmp_path / name / "model")[1]["front_ends"]
+        return re.search(r"low-freq=(\d+)", front_ends)[1]
+
+    unsaid = "train=[reader=[features=[frontEnd=default; contextWindow=default]]]"
+    other = "train=[reader=[features=[frontEnd=[low-freq=90]]]]"
+    assert low_freq("kept", unsaid) == "60"
+    tutti("check", tmp_path / "audio.cntk", f"Digits={digits}", f"Out={tmp_path}/c", *short, unsaid)
+    assert "trained with 60" in train("refused", *short, other, status=2).error
+    assert low_freq("replaced", other, "replaceLayers=?0") == "90"
 
 
 def test_a_resume_takes_other_augmentation_but_no_other_front_end(train):
