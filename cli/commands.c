@@ -8,6 +8,7 @@
     DO(run)                                                                                        \
     DO(launch)                                                                                     \
     DO(decode)                                                                                     \
+    DO(export)                                                                                     \
     DO(info)                                                                                       \
     DO(average)                                                                                    \
     DO(dump)                                                                                       \

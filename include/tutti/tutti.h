@@ -10,6 +10,7 @@
 #include "tutti/custom.h"
 #include "tutti/decode.h"
 #include "tutti/events.h"
+#include "tutti/export.h"
 #include "tutti/function.h"
 #include "tutti/graph.h"
 #include "tutti/inference.h"

@@ -187,6 +187,26 @@ class Model:
         else:
             job.current().promise(encoded, self._handle, math.inf)
 
+    def export_onnx(
+        self, path: Path, *, waveform: bool = False, streaming: bool = False, lengths: bool = False
+    ) -> None:
+        """Writes its outputs as ONNX, with reference data, as `tutti export` does.
+
+        Only worker 0 does so.
+
+        Args:
+            path: Such as "model.onnx", which also gives the folder "model.reference".
+            waveform: Takes samples, and computes the features that the model was trained on.
+            streaming: Takes chunks of any length, with explicit state.
+            lengths: Takes the length of each sequence in a padded batch.
+        """
+        encoded = encode(path, "a path")
+        nodes = [self._numbers[node] for node in self.outputs]
+        fields = {"nodes": nodes, "waveform": waveform, "streaming": streaming, "lengths": lengths}
+        options = Options("tutti_onnx_options", fields)
+        if not lib.tutti_job_launched_workers() or job.rank() == 0:
+            check(lib.tutti_model_export_onnx(self._handle, encoded, options.pointer))
+
     def __reduce__(self) -> Any:
         raise UsageError("a model cannot be copied or pickled; save it, and load that file")
 

@@ -1,1 +1,1 @@
-target_sources(libtutti PRIVATE check.c data.c findings.c forecast.c)
+target_sources(libtutti PRIVATE check.c data.c findings.c forecast.c shipping.c)

@@ -7,6 +7,7 @@
 
 #include "base/schedule.h"
 #include "bench/probe.h"
+#include "check/shipping.h"
 #include "comm/lanes.h"
 #include "train/adjust.h"
 
@@ -193,6 +194,7 @@ tutti_status tt_forecast_training(const char *command, tutti_trainer *trainer,
         tt_program_format(&trainer->runner.program, &program);
         report.program = tt_text_string(&program);
         f->findings->request->training(&report, f->findings->request->user);
+        status = tt_foresee_export(f->findings, command, trainer->model);
     }
     tt_text_free(&program);
     tt_runner_close(&validator);

@@ -8,15 +8,14 @@
 #include "data/io/location.h"
 #include "data/tables/walk.h"
 
-#define LEAST_VARIANCE 1e-20
-
 static void make_transform(tutti_cmvn_kind kind, const double *stats, size_t dim,
                            float *transform) {
     double count = stats[dim];
     for (size_t i = 0; i < dim; i++) {
         double mean = stats[i] / count, scale = 1;
         if (kind == TUTTI_CMVN_MEAN_AND_VARIANCE)
-            scale = 1 / sqrt(fmax(stats[dim + 1 + i] / count - mean * mean, LEAST_VARIANCE));
+            scale =
+                1 / sqrt(fmax(stats[dim + 1 + i] / count - mean * mean, TT_LEAST_CMVN_VARIANCE));
         transform[i] = (float)scale;
         transform[dim + i] = (float)-(mean * scale);
     }

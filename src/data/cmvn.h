@@ -4,6 +4,8 @@
 
 #include "data/formats/keyed.h"
 
+#define TT_LEAST_CMVN_VARIANCE 1e-20
+
 /* A transform is `dim` scales and then `dim` offsets. */
 static inline size_t tt_transform_bytes(size_t dim) {
     return 2 * dim * sizeof(float);

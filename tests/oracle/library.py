@@ -194,7 +194,7 @@ class Session:
     def __init__(self, graph, back_end):
         model, options = c_void_p(), ModelOptions(PRECISIONS[back_end])
         check(c.tutti_model_create(graph.handle, byref(options), byref(model)))
-        self.handle = c_void_p(c.oracle_open(model))
+        self.model, self.handle = model, c_void_p(c.oracle_open(model))
 
     def __del__(self):
         c.oracle_close(self.handle)

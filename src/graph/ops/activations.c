@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "graph/op.h"
+#include "graph/ops/meanings.h"
 
 /* The constant of the step is the op's setting, if it has one. */
 static tt_step step_of(const tt_site *site, tt_step_kind kind, tt_operand x) {
@@ -50,12 +51,8 @@ static tt_operand log_forward(tt_emitter *e, tt_site *site) {
     return TT_EMIT_MAP(e, site->in[0]->value, {TT_LOG_OR, .constant = -INFINITY});
 }
 
-/* Decoders subtract this from the logits. The true logarithm of a prior of 0, or of any small
- * floor, would give a class that training never saw the best score in every frame. */
-static const double unseen_log_prior = 1000;
-
 static tt_operand log_prior_forward(tt_emitter *e, tt_site *site) {
-    return TT_EMIT_MAP(e, site->in[0]->value, {TT_LOG_OR, .constant = unseen_log_prior});
+    return TT_EMIT_MAP(e, site->in[0]->value, {TT_LOG_OR, .constant = TT_UNSEEN_LOG_PRIOR});
 }
 
 static tt_operand scale_forward(tt_emitter *e, tt_site *site) {

@@ -1,5 +1,6 @@
 /* Ops that only rearrange the values of a sample, or the rows of fixed matrices. */
 #include "graph/op.h"
+#include "graph/ops/meanings.h"
 
 static tt_shape source_shape(const tt_site *site) {
     return site->in[0]->node->shape;
@@ -217,11 +218,9 @@ static tutti_status patches_shape(tt_node *node, const tt_node *const *inputs) {
     return TUTTI_OK;
 }
 
-static size_t patch_source(const void *user, size_t col) {
-    const tt_site *site = user;
-    const tt_node *node = site->node;
-    const size_t *sizes = node->shape.sizes, *image = site->in[0]->node->shape.sizes;
-    size_t tap = col / sizes[3] % sizes[2], place = col / sizes[3] / sizes[2], pixel = 0;
+size_t tt_patch_pixel(const tt_node *node, tt_shape image, size_t pixel) {
+    const size_t *sizes = node->shape.sizes;
+    size_t tap = pixel % sizes[2], place = pixel / sizes[2], source = 0;
     size_t patch_width = patch_setting(node, PATCH_SIZE, 1);
     size_t places[] = {place / sizes[1], place % sizes[1]};
     size_t taps[] = {tap / patch_width, tap % patch_width};
@@ -229,10 +228,17 @@ static size_t patch_source(const void *user, size_t col) {
         size_t at = places[side] * patch_setting(node, PATCH_STRIDE, side) +
                     taps[side] * patch_setting(node, PATCH_DILATION, side);
         size_t padding = patch_setting(node, PATCH_PADDING, side);
-        if (at < padding || at - padding >= image[side]) return SIZE_MAX;
-        pixel = pixel * image[side] + at - padding;
+        if (at < padding || at - padding >= image.sizes[side]) return SIZE_MAX;
+        source = source * image.sizes[side] + at - padding;
     }
-    return pixel * sizes[3] + col % sizes[3];
+    return source;
+}
+
+static size_t patch_source(const void *user, size_t col) {
+    const tt_site *site = user;
+    size_t channels = site->node->shape.sizes[3];
+    size_t pixel = tt_patch_pixel(site->node, source_shape(site), col / channels);
+    return pixel == SIZE_MAX ? SIZE_MAX : pixel * channels + col % channels;
 }
 
 static tt_rearrangement patching(const tt_site *site) {

@@ -1,0 +1,147 @@
+"""`tutti export` and `Model.export_onnx`. tests/oracle/test_onnx.py goes through the ops."""
+
+import itertools
+import json
+import re
+import shutil
+import sys
+
+import numpy as np
+import pytest
+
+import tutti as package
+from exported import BATCHES, CHUNKS, LENGTHS, Exported, assert_close
+from harness import ROOT, Corpus, finish, run, start, tutti
+from tutti import layers
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    corpus = Corpus(tmp_path_factory.mktemp("export") / "corpus")
+    run(corpus.config, "command=train")
+    return corpus
+
+
+def export(model, path, *flags):
+    result = tutti("export", model, path, *flags)
+    assert result.stdout == ""
+    exported = Exported(path)
+    exported.check_reference()
+    return exported
+
+
+def noise(*shape):
+    return np.random.default_rng(shape).normal(size=shape).astype(np.float32)
+
+
+def test_a_hybrid_model_takes_stacked_frames_and_gives_its_default_output(trained, tmp_path):
+    exported, model = export(trained.model, tmp_path / "a b" / "m.onnx"), package.load(trained.model)
+    assert [(p.name, p.shape) for p in exported.inputs.values()] == [
+        ("features", ["batch", "time", 24])
+    ]
+    assert list(exported.outputs) == ["ScaledLogLikelihood"]
+    for length, batch in itertools.product(LENGTHS, BATCHES):
+        x = noise(batch, length, 24)
+        assert_close(exported({"features": x}), model({"features": x.reshape(-1, 24)}))
+    assert json.loads(exported.metadata["tokens"])["labels"]["names"] == [f"s{i}" for i in range(5)]
+    info = tutti("info", trained.model, "--json").objects[0]
+    assert exported.metadata["params_hash"] == info["params_hash"]
+
+
+def test_the_priors_are_a_node_like_any_other(trained, tmp_path):
+    labels = np.concatenate([y for _, y in trained.utterances["train"].values()])
+    priors = export(trained.model, tmp_path / "m.onnx", "--node", "prior")({})
+    assert_close(priors, np.bincount(labels) / len(labels))
+
+
+def test_a_second_export_has_the_same_bytes_and_leaves_no_old_reference(trained, tmp_path):
+    export(trained.model, tmp_path / "first.onnx")
+    export(trained.model, tmp_path / "second.onnx", "--streaming")
+    export(trained.model, tmp_path / "second.onnx")
+    assert (tmp_path / "first.onnx").read_bytes() == (tmp_path / "second.onnx").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["m.txt"], "must end in .onnx"),
+        (["m.onnx", "--waveform"], "trained on features and not on audio"),
+        (["m.onnx", "--streaming", "--lengths"], "takes no lengths"),
+        (["m.onnx", "--node", "absent"], "has no node 'absent'"),
+        (["m.onnx", "--node", "features"], "would have the name 'features'"),
+        (["m.onnx", "--node", "prior", "--streaming"], "nothing to stream"),
+        (["/dev/null/m.onnx"], "/dev/null"),
+    ],
+)
+def test_refusals_leave_nothing(trained, tmp_path, words, cause):
+    assert cause in tutti("export", trained.model, *words, cwd=tmp_path, status=2).error
+    assert not list(tmp_path.iterdir())
+
+
+def test_it_never_replaces_the_model(trained, tmp_path):
+    model = shutil.copy(trained.model, tmp_path / "m.onnx")
+    assert "the model itself" in tutti("export", model, "m.onnx", cwd=tmp_path, status=2).error
+    assert model.read_bytes() == trained.model.read_bytes()
+
+
+def from_python(outputs, path, precision="float", **flags):
+    model = package.Model(outputs, precision=precision)
+    model.export_onnx(path, **flags)
+    exported = Exported(path)
+    exported.check_reference()
+    return model, exported
+
+
+@pytest.mark.parametrize(
+    ("layer", "operator"),
+    [
+        (lambda: layers.LSTM(4, peepholes=True, stabilize=True), "LSTM"),
+        (lambda: layers.LSTM(4, projection=3), "Scan"),
+        (lambda: layers.GRU(4), "GRU"),
+        (lambda: layers.GRU(4, stabilize=True), "Scan"),
+    ],
+)
+def test_cells_are_onnxs_own_where_those_fit(tmp_path, layer, operator):
+    _, exported = from_python(layer()(package.input(5, sequence=True)), tmp_path / "m.onnx")
+    assert exported.operators & {"LSTM", "GRU", "Scan"} == {operator}
+
+
+def test_outputs_keep_their_order_and_doubles_become_floats(tmp_path):
+    hidden = layers.GRU(4)(package.input(5, sequence=True))
+    outputs = [layers.Dense(3)(hidden), hidden]
+    _, exported = from_python(outputs, tmp_path / "m.onnx", precision="double")
+    assert [port.shape[-1] for port in exported.outputs.values()] == [3, 4]
+
+
+def test_branches_that_look_ahead_wait_for_each_other(tmp_path):
+    x = package.input(5, sequence=True, name="x")
+    low = layers.TDNN(4, size=5, stride=3)(x)
+    middle = layers.LSTM(4)(low + layers.TDNN(4, size=3, dilation=2)(low))
+    causal = layers.Attention(heads=2, causal=True)(middle + package.ops.positions(middle))
+    z = layers.LSTM(6, projection=4)(layers.TDNN(4, size=3, stride=2)(causal))
+    model, exported = from_python(z, tmp_path / "m.onnx", streaming=True)
+    assert exported.metadata["look_ahead"] == str(2 + 2 * 3 + 3)
+    for length, chunk in itertools.product([1, 7, 60], CHUNKS):
+        frames = noise(3, length, 5)
+        parts = exported.stream({"x": frames}, chunk)
+        assert_close(np.concatenate(parts, axis=1), np.array(model(list(frames))))
+    counts = [part.shape[1] for part in exported.stream({"x": frames}, 1)]
+    assert np.flatnonzero(counts).tolist() == [*range(11, 60, 6)]
+
+
+def test_a_custom_op_is_refused_by_name(tmp_path):
+    twice = package.custom_op("twice_for_onnx", lambda x: 2 * x)
+    model = package.Model(twice(package.input(3), name="mine"))
+    with pytest.raises(package.UsageError, match="node 'mine' .*: ONNX cannot call a custom op"):
+        model.export_onnx(tmp_path / "m.onnx")
+
+
+def test_the_manuals_programs_run(tmp_path):
+    x = package.input(40, sequence=True, name="features")
+    model = package.Model(layers.LSTM(8)(layers.TDNN(8, size=5, stride=2)(x)))
+    model.export_onnx(tmp_path / "model.onnx")
+    model.export_onnx(tmp_path / "live.onnx", streaming=True)
+    manual = (ROOT / "docs" / "export.md").read_text()
+    program = "\n".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL))
+    program += "\nassert np.allclose(np.concatenate(parts, axis=1), scores, atol=1e-4)"
+    assert finish(start([sys.executable, "-c", program], cwd=tmp_path)).stderr == ""
