@@ -35,7 +35,10 @@ def noise(*shape):
 
 
 def test_a_hybrid_model_takes_stacked_frames_and_gives_its_default_output(trained, tmp_path):
-    exported, model = export(trained.model, tmp_path / "a b" / "m.onnx"), package.load(trained.model)
+    exported, model = (
+        export(trained.model, tmp_path / "a b" / "m.onnx"),
+        package.load(trained.model),
+    )
     assert [(p.name, p.shape) for p in exported.inputs.values()] == [
         ("features", ["batch", "time", 24])
     ]
