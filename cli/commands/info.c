@@ -94,6 +94,45 @@ static void print_front_end(const tutti_stream_options *stream, size_t index) {
            stream->front_end);
 }
 
+/* The same for each input that has names for its classes. */
+static void each_token_list(const tutti_model *model,
+                            void (*print)(const char *, const tutti_tokens *, size_t)) {
+    const tutti_graph *graph = tutti_model_graph(model);
+    tutti_tokens tokens;
+    for (size_t i = 0, n = 0; i < tutti_graph_size(graph); i++) {
+        const char *name = tutti_graph_describe(graph, (tutti_node)i).name;
+        if (tutti_model_tokens(model, name, &tokens)) print(name, &tokens, n++);
+    }
+}
+
+static void print_json_tokens(const char *input, const tutti_tokens *tokens, size_t index) {
+    if (index) printf(", ");
+    print_quoted(input);
+    printf(": {\"unit\": \"%s\", ", tokens->unit == TUTTI_TOKEN_WORDS ? "words" : "characters");
+    if (tokens->end_token) {
+        printf("\"end_token\": ");
+        print_quoted(tokens->end_token);
+        printf(", ");
+    }
+    printf("\"names\": [");
+    for (size_t i = 0; i < tokens->n_names; i++) {
+        if (i) printf(", ");
+        print_quoted(tokens->names[i]);
+    }
+    printf("]}");
+}
+
+static void print_tokens(const char *input, const tutti_tokens *tokens, size_t index) {
+    enum { MOST_SHOWN = 12 };
+    printf("%s%s has %zu %s", index ? "" : "\n", input, tokens->n_names,
+           tokens->unit == TUTTI_TOKEN_WORDS ? "names" : "characters");
+    if (tokens->end_token) printf(", and ends with %s", tokens->end_token);
+    putchar(':');
+    for (size_t i = 0; i < tokens->n_names && i < MOST_SHOWN; i++)
+        printf(" %s", tokens->names[i]);
+    puts(tokens->n_names > MOST_SHOWN ? " ..." : "");
+}
+
 static void print_json(const tutti_model *model, const tutti_model_info *info) {
     const tutti_graph *graph = tutti_model_graph(model);
     printf("{\"format_version\": %d, \"precision\": \"%s\", \"parameters\": %" PRIu64
@@ -108,6 +147,8 @@ static void print_json(const tutti_model *model, const tutti_model_info *info) {
     }
     printf("], \"front_ends\": {");
     each_front_end(model, print_json_front_end);
+    printf("}, \"tokens\": {");
+    each_token_list(model, print_json_tokens);
     printf("}}\n");
 }
 
@@ -165,6 +206,7 @@ static tutti_status show_model(const char *path, bool json) {
     if (status == TUTTI_OK) status = tutti_model_describe(model, &info);
     if (status == TUTTI_OK && json) print_json(model, &info);
     if (status == TUTTI_OK && !json) print_text(path, tutti_model_graph(model), &info);
+    if (status == TUTTI_OK && !json) each_token_list(model, print_tokens);
     if (status == TUTTI_OK && !json) each_front_end(model, print_front_end);
     tutti_model_destroy(model);
     return status;
@@ -179,7 +221,7 @@ const command info_command = {
     .operands = "MODEL",
     .summary = "shows a model's nodes and history",
     .details = "Checks a model file, and shows its size, its hash, how long it was trained, its "
-               "nodes, and how its features are computed.",
+               "nodes, its tokens, and how its features are computed.",
     .page = "command.md",
     .least_operands = 1,
     .most_operands = 1,

@@ -79,11 +79,14 @@ static void recurrent_layers_are_counted_as_in_cntk(void **state) {
 
 static void label_streams_can_be_transcripts(void **state) {
     (void)state;
-    assert_ok(plan_example("train=[reader=[labels=[labelType=tokens; tokenLevel=2]\n"
+    assert_ok(plan_example("train=[reader=[labels=[labelType=tokens; tokenLevel=2\n"
+                           "tokenUnit=characters; endToken=\"</s>\"]\n"
                            "words=[textFile=text; labelDim=9; definesMBSize=true]]]"));
     assert_string_equal(notices(), "");
     const tutti_stream_options *labels = &reader()->streams[1], *words = &reader()->streams[2];
     assert_true(labels->format == TUTTI_STREAM_MLF_TOKENS && labels->token_level == 2);
+    assert_int_equal(labels->token_unit, TUTTI_TOKEN_CHARACTERS);
+    assert_string_equal(labels->end_token, "</s>");
     assert_true(words->format == TUTTI_STREAM_TRANSCRIPT && words->is_counted);
     assert_string_equal(words->files[0].path, "text");
     assert_false(labels->is_counted);
@@ -100,6 +103,8 @@ static void contradictions_name_the_key_and_the_fix(void **state) {
         {TRUNCATED "train=[reader=default]; train=[reader=[file=a; input=[]]]", "truncationLength"},
         {BUILDER("rnnType=LSTM; lookupTableOrder=4"), "must divide the size of the input"},
         {"train=[reader=[labels=[tokenLevel=2]]]", "needs labelType = tokens"},
+        {"train=[reader=[labels=[tokenUnit=characters]]]", "needs textFile, or labelType"},
+        {"train=[reader=[labels=[endToken=e]]]", "needs textFile, or labelType"},
     };
     for (size_t i = 0; i < TT_COUNT(cases); i++) {
         assert_fails(plan_example(cases[i][0]), TUTTI_ERR_USAGE, cases[i][1]);

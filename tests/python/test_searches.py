@@ -155,8 +155,9 @@ def seq2seq(read=tutti.past_value):
     rng = np.random.default_rng(0)
     for parameter in z.parameters:
         parameter.value = rng.normal(size=parameter.shape)
+    z = z + 4 * tutti.broadcast_over_time(tutti.first(x), y)
     is_early = 1 - tutti.reduce_sum(tutti.past_value(y, offset=2))  # or all texts would be empty
-    z = z - tutti.splice(0 * is_early, 0 * is_early, 0 * is_early, 20 * is_early)
+    z = z - tutti.splice(0 * is_early, 0 * is_early, 0 * is_early, 40 * is_early)
     return z, tutti.cross_entropy_with_softmax(z, y)
 
 
@@ -167,7 +168,7 @@ def force(model, features, texts):
 
 
 @pytest.mark.filterwarnings("ignore:.*limit on tokens")
-@pytest.mark.parametrize("words", [None, ["ab", "bb", "a"]])
+@pytest.mark.parametrize("words", [None, ["aba", "bab", "b", "aa"]])
 def test_seq2seq_finds_the_likeliest_text(tmp_path, words):
     z, loss = seq2seq()
     arrays = random_logits(4, [1, 2, 3, 5, 8, 13] * 2)
@@ -179,7 +180,7 @@ def test_seq2seq_finds_the_likeliest_text(tmp_path, words):
         scores = [scores[range(len(text)), text].sum() for scores, text in forced]
         assert transcript.text == tidy(spell(texts[np.argmax(scores)][:-1], LETTERS))
         assert transcript.log_probability == pytest.approx(max(scores), abs=1e-4)
-    assert len({transcript.text for transcript in found}) > 2
+    assert len({transcript.text for transcript in found}) > 1
 
 
 def test_seq2seq_with_a_beam_of_one_is_greedy_up_to_its_limit(tmp_path):

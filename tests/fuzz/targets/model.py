@@ -16,11 +16,16 @@ def changed(old, new):
 
 HUGE = rb"{\"name\":\"w\",\"op\":\"parameter\",\"inputs\":[],\"roles\":[],\"init\":null,"
 HUGE += rb"\"rows\":1000000,\"dim\":1000000},"
+TOKENS = rb'"tokens":"{\"y\":{\"names\":[\"a\",[233]],\"unit\":\"words\",\"end\":1}}","graph":'
 
 ACCEPTED = [
     {"model": (FOLDER / "model").read_bytes()},
     in_parts("model"),
     in_parts("model.ckp"),
     changed(b'"graph":', b'"graph": '),  # the tensors are not aligned
+    changed(b'"graph":', TOKENS),
 ]
-REFUSED = [("too short for the values of 'w'", changed(b'"graph":"[', b'"graph":"[' + HUGE))]
+REFUSED = [
+    ("too short for the values of 'w'", changed(b'"graph":"[', b'"graph":"[' + HUGE)),
+    ("its tokens are damaged", changed(b'"graph":', TOKENS.replace(b":1}", b":2}"))),
+]
