@@ -70,6 +70,13 @@ static bool is_htk_line(const char *line) {
     return !tt_has_audio_extension(line) && (!strpbrk(line, " \t") || strpbrk(line, "=["));
 }
 
+/* A script's line that names an audio file, or a command that handles no archive. */
+static bool is_audio_line(const char *line) {
+    bool is_command = tt_location_kind_of(line) == TT_LOCATION_COMMAND;
+    return is_command ? !strstr(line, "ark:") && !strstr(line, ".ark")
+                      : tt_has_audio_extension(line);
+}
+
 /* Where either would do, it is what the model is trained on. */
 static tutti_stream_format tell_format(const char *path, bool takes_audio, tt_arena *arena) {
     if (tt_is_folder(path)) {
@@ -79,7 +86,7 @@ static tutti_stream_format tell_format(const char *path, bool takes_audio, tt_ar
     }
     const char *list = without_specifier(path);
     if (is_named(list, "wav.scp") || is_named(list, "segments") || tt_is_manifest(path) ||
-        tt_is_lone_recording(path))
+        tt_is_lone_recording(path) || (takes_audio && tt_first_line_passes(list, is_audio_line)))
         return TUTTI_STREAM_AUDIO;
     if (tt_table_recognise(path)) return TUTTI_STREAM_TABLE;
     if (tt_first_line_passes(path, is_htk_line)) return TUTTI_STREAM_HTK;

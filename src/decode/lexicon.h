@@ -40,9 +40,13 @@ static inline const tt_arc *tt_arc_at(const tt_lexicon *lexicon, uint32_t index)
     return index == TT_ABSENT ? NULL : &lexicon->arcs.items[index];
 }
 
+static inline const tt_arc *tt_first_arc(const tt_lexicon *lexicon, uint32_t state) {
+    return tt_arc_at(lexicon, lexicon->states.items[state].first_arc);
+}
+
 #define TT_EACH_ARC(arc, lexicon, state)                                                           \
-    for (const tt_arc *arc = tt_arc_at(lexicon, (lexicon)->states.items[state].first_arc); arc;    \
-         arc = tt_arc_at(lexicon, arc->next))
+    for (const tt_arc *(arc) = tt_first_arc(lexicon, state); (arc);                                \
+         (arc) = tt_arc_at(lexicon, (arc)->next))
 
 static inline bool tt_may_end(const tt_lexicon *lexicon, uint32_t state) {
     return lexicon->states.items[state].may_end;

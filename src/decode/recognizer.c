@@ -118,46 +118,50 @@ void tt_recognizer_close(tt_recognizer *r) {
     tt_classes_free(&r->tokens);
 }
 
-static tutti_status search_one(const tt_recognizer *r, const tutti_array *values, size_t index,
+static tutti_status search_one(const tt_recognizer *r, const tutti_array *values,
                                tt_recognition *u) {
     if (r->search_frames)
-        return r->search_frames(&r->search, (tt_logits){values, tt_rows_of_item(values, index)},
+        return r->search_frames(&r->search, (tt_logits){values, tt_rows_of_item(values, u->item)},
                                 &u->best);
     size_t limit = r->max_tokens ? r->max_tokens : LEAST_MAX_TOKENS + u->n_frames / 2;
-    return tt_seq2seq_beam(&r->search, &(tt_encoded){&r->halves, r->decoder, values, index, limit},
-                           &u->best);
+    return tt_seq2seq_beam(&r->search,
+                           &(tt_encoded){&r->halves, r->decoder, values, u->item, limit}, &u->best);
+}
+
+static void search_if_present(const tt_recognizer *r, const tutti_array *values,
+                              tt_recognition *u) {
+    if (u->n_frames) tt_failure_capture(&u->failure, search_one(r, values, u));
 }
 
 /* A decoder has its own threads. */
 static void search_all(const tt_recognizer *r, const tutti_array *values,
-                       tt_recognition *const *present, size_t n) {
+                       tt_recognition *utterances, size_t n) {
     if (r->decoder) {
         for (size_t i = 0; i < n; i++)
-            tt_failure_capture(&present[i]->failure, search_one(r, values, i, present[i]));
+            search_if_present(r, values, &utterances[i]);
         return;
     }
 #pragma omp parallel for num_threads(r->threads) schedule(dynamic)
     for (size_t i = 0; i < n; i++)
-        tt_failure_capture(&present[i]->failure, search_one(r, values, i, present[i]));
+        search_if_present(r, values, &utterances[i]);
 }
 
 tutti_status tt_recognize(tt_recognizer *r, const float *rows, tt_recognition *utterances,
                           size_t n_utterances) {
     size_t *lengths = calloc(n_utterances, sizeof *lengths);
-    tt_recognition **present = calloc(n_utterances, sizeof(tt_recognition *));
-    tutti_status status = lengths && present ? TUTTI_OK : TT_NO_MEMORY();
+    if (!lengths) return TT_NO_MEMORY();
     tutti_array features = {r->input->name, rows, 0, r->input->shape.dim, TUTTI_FLOAT32, lengths};
-    for (size_t i = 0; i < n_utterances && status == TUTTI_OK; i++) {
-        if (utterances[i].n_frames == 0) continue;
-        present[features.n_sequences] = &utterances[i];
-        features.n_rows += lengths[features.n_sequences++] = utterances[i].n_frames;
+    for (tt_recognition *u = utterances; u < utterances + n_utterances; u++) {
+        if (u->n_frames == 0) continue;
+        u->item = features.n_sequences++;
+        features.n_rows += lengths[u->item] = u->n_frames;
     }
     const tutti_array *values = NULL;
+    tutti_status status = TUTTI_OK;
     if (features.n_rows)
         status = tt_inference_run(r->network, &(tutti_batch){&features, 1}, &values);
-    if (values) search_all(r, values, present, features.n_sequences);
+    if (values) search_all(r, values, utterances, n_utterances);
     free(lengths);
-    free(present);
     return status;
 }
 

@@ -23,6 +23,7 @@ typedef struct tt_recognizer {
 /* One utterance of a batch. */
 typedef struct tt_recognition {
     size_t n_frames; /* 0 leaves it out */
+    size_t item;     /* its place among those that are not left out */
     tt_hypothesis best;
     tt_failure failure;
 } tt_recognition;

@@ -112,6 +112,15 @@ def test_a_kaldi_directory(model, data):
     assert "%" not in decode(model, folder, "--references", "none").stderr
 
 
+def test_a_script_of_audio_under_any_name(model, data):
+    folder, texts = data
+    (folder / "wav.scp").rename(folder / "a.scp")
+    (folder / "b.scp").write_text(f"u000 cat {folder}/u000.wav |\n")
+    result = decode(model, f"scp:{folder}/a.scp", folder / "b.scp", "--allow-commands")
+    assert result.stdout == as_lines(texts) + f"u000 {texts['u000']}\n"
+    assert "--allow-commands" in decode(model, folder / "b.scp", status=2).error
+
+
 def test_several_kinds_of_data_at_once(model, tmp_path):
     manifest, paths = tmp_path / "a.jsonl", tmp_path / "paths"
     line = {"audio_filepath": "m.wav", "text": "a  unknown é语"}
