@@ -9,6 +9,7 @@
     DO(launch)                                                                                     \
     DO(decode)                                                                                     \
     DO(export)                                                                                     \
+    DO(report)                                                                                     \
     DO(info)                                                                                       \
     DO(average)                                                                                    \
     DO(dump)                                                                                       \

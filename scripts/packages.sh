@@ -6,7 +6,7 @@ BUILD_PACKAGES=(gcc libc6-dev cmake ninja-build pkg-config libjansson-dev libxxh
     zlib1g-dev libsndfile1-dev libsoxr-dev libprotobuf-c-dev protobuf-c-compiler libopenmpi-dev
     openmpi-bin)
 TEST_PACKAGES=(g++ libcmocka-dev python3-pytest python3-numpy python3-torch
-    python3-cffi python3-mpi4py groff-base onnx onnxruntime tensorboard safetensors)
+    python3-cffi python3-mpi4py groff-base onnx onnxruntime tensorboard safetensors chromium)
 LINT_PACKAGES=(libcmocka-dev clang-format clang-tidy libomp-dev shellcheck python3-mypy
     python3-numpy ruff)
 FUZZ_PACKAGES=(clang libclang-rt-dev libomp-dev llvm ccache python3)
@@ -87,6 +87,8 @@ is_present() {
     mpich) has_command mpiexec.mpich ;;
     libmpich-dev) has_header mpicc.mpich mpi.h ;;
     slurm-client) has_command sbatch ;;
+    # Ubuntu has it only as a snap. Without it, the report's tests in a browser are skipped.
+    chromium) has_command chromium || ! grep -qx ID=debian /etc/os-release ;;
     groff-base) has_command groff ;;
     iproute2) has_command tc ;;
     qemu-user) has_command qemu-aarch64 ;;

@@ -79,4 +79,9 @@ TUTTI_API void tutti_record_listen(const tutti_event *event, void *record);
 /* Notes how the run ended. Returns `status`, or fails if a file could not be written. */
 TUTTI_API tutti_status tutti_record_close(tutti_record *record, tutti_status status);
 
+/* Writes one HTML page about recorded runs to `path`, or with NULL to standard output. Each of
+ * `runs` is a model's path, its record, or a folder that stands for the runs in it. */
+TUTTI_API TUTTI_MUST_USE tutti_status tutti_report_write(const char *const *runs, size_t n_runs,
+                                                         const char *path);
+
 #endif

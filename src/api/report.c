@@ -3,6 +3,7 @@
 #include "api/check.h"
 #include "report/console.h"
 #include "report/json_log.h"
+#include "report/page/page.h"
 #include "report/progress.h"
 #include "report/record/record.h"
 
@@ -62,4 +63,11 @@ void tutti_record_listen(const tutti_event *event, void *record) {
 
 tutti_status tutti_record_close(tutti_record *record, tutti_status status) {
     return record ? tt_record_close(record, status) : status;
+}
+
+tutti_status tutti_report_write(const char *const *runs, size_t n_runs, const char *path) {
+    TT_REQUIRE(runs && n_runs);
+    for (size_t i = 0; i < n_runs; i++)
+        TT_REQUIRE(runs[i]);
+    return tt_page_write(runs, n_runs, path);
 }

@@ -3,3 +3,4 @@ target_sources(libtutti PRIVATE markup.c
     picture/caption.c picture/dot.c picture/grouping.c picture/placement.c picture/plot.c
     picture/svg.c)
 add_subdirectory(record)
+add_subdirectory(page)

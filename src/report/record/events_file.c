@@ -70,7 +70,8 @@ static tutti_status add_start(tt_events_file *file, const tutti_event *about) {
     return tt_journal_add(&file->journal, with(tt_event_json(&file->job, &start), more));
 }
 
-tutti_status tt_events_file_begin(tt_events_file *file, const tutti_event *about, tt_place place) {
+tutti_status tt_events_file_begin(tt_events_file *file, const tutti_event *about,
+                                  tt_run_place place) {
     bool is_fresh = place == tt_place_after(0);
     file->is_waiting = is_fresh && !file->has_saved && look_back(file).has_work;
     if (!file->is_waiting) discard_waiting(file);
@@ -82,7 +83,7 @@ tutti_status tt_events_file_begin(tt_events_file *file, const tutti_event *about
     return file->resumed ? tt_journal_add(&file->journal, json_incref(file->resumed)) : TUTTI_OK;
 }
 
-tutti_status tt_events_file_rewind(tt_events_file *file, tt_place place) {
+tutti_status tt_events_file_rewind(tt_events_file *file, tt_run_place place) {
     file->timed_step = 0;
     return tt_journal_rewind(&file->journal, place);
 }

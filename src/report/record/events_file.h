@@ -30,8 +30,8 @@ TT_MUST_USE tutti_status tt_events_file_init(tt_events_file *file, tt_arena *are
                                              const char *model_path, const char *config);
 /* Goes on from what earlier runs have left before that place. `about` is an event of training. */
 TT_MUST_USE tutti_status tt_events_file_begin(tt_events_file *file, const tutti_event *about,
-                                              tt_place place);
-TT_MUST_USE tutti_status tt_events_file_rewind(tt_events_file *file, tt_place place);
+                                              tt_run_place place);
+TT_MUST_USE tutti_status tt_events_file_rewind(tt_events_file *file, tt_run_place place);
 /* For a PROGRESS, EPOCH or VALIDATION event, once it has begun. */
 TT_MUST_USE tutti_status tt_events_file_add_figures(tt_events_file *file, const tutti_event *event);
 /* For any other event, at any time. */

@@ -76,7 +76,7 @@ tutti_status tt_journal_read(const char *path, tt_journal_visitor *visit, void *
 
 typedef struct copy {
     tt_output output;
-    tt_place end;
+    tt_run_place end;
 } copy;
 
 static tutti_status copy_if_kept(const char *kind, const json_t *line, void *user) {
@@ -88,7 +88,7 @@ static tutti_status copy_if_kept(const char *kind, const json_t *line, void *use
     return tt_cannot_write(to->output.path, errno);
 }
 
-tutti_status tt_journal_rewind(tt_journal *journal, tt_place place) {
+tutti_status tt_journal_rewind(tt_journal *journal, tt_run_place place) {
     copy to = {.end = place};
     TT_TRY(tt_output_open(&to.output, journal->path));
     TT_TRY(tt_output_finish(&to.output, tt_journal_read(journal->path, copy_if_kept, &to)));

@@ -26,7 +26,7 @@ TT_MUST_USE tutti_status tt_journal_open(tt_journal *journal, const char *path);
 /* Takes the line, which is NULL if memory has run out, and adds the time to it. */
 TT_MUST_USE tutti_status tt_journal_add(tt_journal *journal, json_t *line);
 /* Drops the figures from that place on, and any damaged lines. Remarks stay. */
-TT_MUST_USE tutti_status tt_journal_rewind(tt_journal *journal, tt_place place);
+TT_MUST_USE tutti_status tt_journal_rewind(tt_journal *journal, tt_run_place place);
 TT_MUST_USE tutti_status tt_journal_clear(tt_journal *journal);
 void tt_journal_close(tt_journal *journal);
 

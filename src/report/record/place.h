@@ -9,7 +9,7 @@
 #include "tutti/events.h"
 
 typedef enum tt_stage { TT_PROGRESS, TT_EPOCH, TT_VALIDATION, TT_N_STAGES } tt_stage;
-typedef uint64_t tt_place;
+typedef uint64_t tt_run_place;
 
 /* As JSON's events and TensorBoard's tags have it. */
 static inline const char *tt_stage_name(tt_stage stage) {
@@ -31,15 +31,15 @@ static inline tt_stage tt_stage_of(const tutti_event *figures) {
     return figures->kind == TUTTI_EVENT_EPOCH ? TT_EPOCH : TT_VALIDATION;
 }
 
-static inline tt_place tt_place_at(uint64_t step, tt_stage stage) {
+static inline tt_run_place tt_place_at(uint64_t step, tt_stage stage) {
     return step * TT_N_STAGES + stage;
 }
 
-static inline tt_place tt_place_after(uint64_t step) {
+static inline tt_run_place tt_place_after(uint64_t step) {
     return tt_place_at(step + 1, TT_PROGRESS);
 }
 
-static inline uint64_t tt_step_at(tt_place place) {
+static inline uint64_t tt_step_at(tt_run_place place) {
     return place / TT_N_STAGES;
 }
 

@@ -6,11 +6,11 @@
 
 /* What takes the figures. The failure of one leaves the other going. */
 typedef struct outlet {
-    tutti_status (*go_to)(tutti_record *record, const tutti_event *about, tt_place place);
+    tutti_status (*go_to)(tutti_record *record, const tutti_event *about, tt_run_place place);
     tutti_status (*add)(tutti_record *record, const tutti_event *figures);
     bool is_on;
     tt_points points;
-    tt_place next; /* past all that it holds */
+    tt_run_place next; /* past all that it holds */
 } outlet;
 
 enum { EVENTS, BOARD, N_OUTLETS };
@@ -24,7 +24,8 @@ struct tutti_record {
     tt_failure failure; /* the first */
 };
 
-static tutti_status move_events(tutti_record *record, const tutti_event *about, tt_place place) {
+static tutti_status move_events(tutti_record *record, const tutti_event *about,
+                                tt_run_place place) {
     return record->has_begun ? tt_events_file_rewind(&record->events, place)
                              : tt_events_file_begin(&record->events, about, place);
 }
@@ -33,7 +34,7 @@ static tutti_status add_to_events(tutti_record *record, const tutti_event *figur
     return tt_events_file_add_figures(&record->events, figures);
 }
 
-static tutti_status move_board(tutti_record *record, const tutti_event *about, tt_place place) {
+static tutti_status move_board(tutti_record *record, const tutti_event *about, tt_run_place place) {
     (void)about;
     return tt_tensorboard_rewind(&record->board, place);
 }
@@ -49,7 +50,7 @@ static void check(tutti_record *record, outlet *to, tutti_status status) {
 }
 
 /* Says that the next figures belong at that place or later. */
-static void go_to(tutti_record *record, const tutti_event *about, tt_place place) {
+static void go_to(tutti_record *record, const tutti_event *about, tt_run_place place) {
     for (outlet *to = record->outlets; to < record->outlets + N_OUTLETS; to++) {
         if (!to->is_on || (record->has_begun && place >= to->next)) continue;
         to->next = place;

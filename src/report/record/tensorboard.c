@@ -127,7 +127,7 @@ static tutti_status list_own(own_files *own, const char *folder, const char *mar
 }
 
 /* False for a record without figures. */
-static bool find_place(const tt_buffer *record, tt_place *place) {
+static bool find_place(const tt_buffer *record, tt_run_place *place) {
     TtBoard__Event *event = tt_board__event__unpack(NULL, record->count, (uint8_t *)record->items);
     const TtBoard__Summary *summary = event ? event->summary : NULL;
     bool has_tag = summary && summary->n_scalars > 0 && summary->scalars[0]->tag;
@@ -139,7 +139,7 @@ static bool find_place(const tt_buffer *record, tt_place *place) {
 
 /* For a reader that is already watching. Some pass over the first mark that they meet, so each file
  * has one. */
-static tutti_status mark_start(tt_tensorboard *board, tt_place first) {
+static tutti_status mark_start(tt_tensorboard *board, tt_run_place first) {
     TtBoard__Session session = TT_BOARD__SESSION__INIT;
     session.has_status = true;
     session.status = SESSION_START;
@@ -150,13 +150,13 @@ static tutti_status mark_start(tt_tensorboard *board, tt_place first) {
 
 /* `*next` is past all that has been copied, and 0 at first. After a kill in here, one old file
  * repeats another. */
-static tutti_status copy_from(tt_tensorboard *board, const char *path, tt_place *next,
-                              tt_place end) {
+static tutti_status copy_from(tt_tensorboard *board, const char *path, tt_run_place *next,
+                              tt_run_place end) {
     FILE *old = fopen(path, "rbe");
     if (!old) return TT_FAIL(TUTTI_ERR_SYSTEM, "cannot read %s: %s", path, strerror(errno));
     tt_buffer record = {0};
     tutti_status status = TUTTI_OK;
-    for (tt_place place = 0; status == TUTTI_OK && tt_tfrecord_read(old, &record);) {
+    for (tt_run_place place = 0; status == TUTTI_OK && tt_tfrecord_read(old, &record);) {
         if (!find_place(&record, &place) || place < *next || place >= end) continue;
         if (*next == 0) status = mark_start(board, place);
         tt_tfrecord_write(board->stream, record.items, record.count);
@@ -182,13 +182,13 @@ static tutti_status create(tt_tensorboard *board, uint64_t newest_stamp, const c
     return write_event(board, version, 0);
 }
 
-static tutti_status replace(tt_tensorboard *board, own_files *own, tt_place end) {
+static tutti_status replace(tt_tensorboard *board, own_files *own, tt_run_place end) {
     char mark[MARK_SIZE];
     make_mark(board->model_path, mark);
     TT_TRY(list_own(own, board->folder, mark));
     TT_TRY(create(board, own->newest_stamp, mark));
     long heading = ftell(board->stream);
-    tt_place next = 0;
+    tt_run_place next = 0;
     for (size_t i = 0; i < own->paths.count; i++)
         TT_TRY(copy_from(board, own->paths.items[i], &next, end));
     if (next == 0) TT_TRY(mark_start(board, end));
@@ -199,7 +199,7 @@ static tutti_status replace(tt_tensorboard *board, own_files *own, tt_place end)
     return TUTTI_OK;
 }
 
-tutti_status tt_tensorboard_rewind(tt_tensorboard *board, tt_place place) {
+tutti_status tt_tensorboard_rewind(tt_tensorboard *board, tt_run_place place) {
     own_files own = {0};
     tutti_status status = replace(board, &own, place);
     free((void *)own.paths.items);

@@ -22,7 +22,7 @@ typedef struct tt_tensorboard {
 } tt_tensorboard;
 
 /* Begins a file, with what this run has written before that place. */
-TT_MUST_USE tutti_status tt_tensorboard_rewind(tt_tensorboard *board, tt_place place);
+TT_MUST_USE tutti_status tt_tensorboard_rewind(tt_tensorboard *board, tt_run_place place);
 /* For a PROGRESS, EPOCH or VALIDATION event. */
 TT_MUST_USE tutti_status tt_tensorboard_add(tt_tensorboard *board, const tutti_event *event);
 void tt_tensorboard_close(tt_tensorboard *board);
