@@ -80,6 +80,12 @@ TUTTI_API TUTTI_MUST_USE tutti_status tutti_graph_parameter(tutti_graph *graph, 
                                                             size_t rows, size_t dim,
                                                             tutti_init init, tutti_node *node);
 
+/* Every learner gives this parameter `multiplier` times its rate, and 0 freezes it. Model files
+ * keep the multiplier. */
+TUTTI_API TUTTI_MUST_USE tutti_status tutti_graph_scale_rate(tutti_graph *graph,
+                                                             tutti_node parameter,
+                                                             double multiplier);
+
 /* Applies an op, such as "times", "relu" or "ctc", to `n_inputs` nodes. docs/networks.md lists the
  * ops with their inputs and settings. An optional input may be TUTTI_NO_NODE, or left off the end.
  */

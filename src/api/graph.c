@@ -26,6 +26,11 @@ tutti_status tutti_graph_parameter(tutti_graph *graph, const char *name, size_t 
     return tt_graph_parameter(graph, name, rows, dim, init, node);
 }
 
+tutti_status tutti_graph_scale_rate(tutti_graph *graph, tutti_node parameter, double multiplier) {
+    TT_REQUIRE(graph);
+    return tt_graph_scale_rate(graph, parameter, multiplier);
+}
+
 tutti_status tutti_graph_apply(tutti_graph *graph, const char *op, const char *name,
                                const tutti_node *inputs, size_t n_inputs, tutti_node *node) {
     return tutti_graph_apply_with(graph, op, name, inputs, n_inputs, NULL, 0, node);

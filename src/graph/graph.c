@@ -1,5 +1,6 @@
 #include "graph/graph.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -170,9 +171,21 @@ tutti_status tt_graph_input(tutti_graph *graph, const char *name, size_t dim, co
 
 tutti_status tt_graph_parameter(tutti_graph *graph, const char *name, size_t rows, size_t dim,
                                 tutti_init init, tutti_node *added) {
-    tt_node node = {.name = name, .shape = {rows, dim}, .init = init};
+    tt_node node = {.name = name, .shape = {rows, dim}, .init = init, .rate_multiplier = 1};
     TT_TRY(tt_op_find("parameter", &node.op));
     return tt_graph_add(graph, node, added);
+}
+
+tutti_status tt_graph_scale_rate(tutti_graph *graph, tutti_node parameter, double multiplier) {
+    TT_TRY(tt_graph_check_node(graph, parameter));
+    tt_node *node = &graph->nodes.items[parameter];
+    if (node->op->kind != TT_OP_PARAMETER)
+        return tt_node_fails(node, "only a parameter has a learning rate");
+    if (!isfinite(multiplier) || multiplier < 0)
+        return tt_node_fails(node, "the multiplier of its rate is %g, but must be 0 or more",
+                             multiplier);
+    node->rate_multiplier = multiplier;
+    return TUTTI_OK;
 }
 
 tutti_status tt_graph_apply(tutti_graph *graph, const char *op, const char *name, tt_inputs inputs,

@@ -16,6 +16,7 @@ typedef struct tt_node {
     tutti_setting settings[TT_MAX_SETTINGS]; /* in the order of the op's, with the defaults */
     tt_shape shape; /* given for inputs and parameters, and inferred for the rest */
     tutti_init init;
+    double rate_multiplier; /* of a parameter */
     unsigned roles;
 } tt_node;
 
@@ -48,6 +49,8 @@ TT_MUST_USE tutti_status tt_graph_input(tutti_graph *graph, const char *name, si
                                         const char *axis, tutti_node *added);
 TT_MUST_USE tutti_status tt_graph_parameter(tutti_graph *graph, const char *name, size_t rows,
                                             size_t dim, tutti_init init, tutti_node *added);
+TT_MUST_USE tutti_status tt_graph_scale_rate(tutti_graph *graph, tutti_node parameter,
+                                             double multiplier);
 TT_MUST_USE tutti_status tt_graph_apply(tutti_graph *graph, const char *op, const char *name,
                                         tt_inputs inputs, tt_settings settings, tutti_node *added);
 /* As tutti_graph_bind. */

@@ -50,6 +50,8 @@ static json_t *node_to_json(const tutti_graph *graph, const tt_node *node) {
                   (json_int_t)node->shape.dim, "roles", roles, "init", init);
     if (node->op->kind == TT_OP_INPUT)
         object = with(object, "axis", json_string(node->shape.along.name));
+    if (node->op->kind == TT_OP_PARAMETER && node->rate_multiplier != 1)
+        object = with(object, "rate_multiplier", json_real(node->rate_multiplier));
     return node->op->settings[0].name ? with(object, "settings", settings_to_json(node)) : object;
 }
 
@@ -114,7 +116,10 @@ static tutti_status add_from_json(json_t *object, tutti_graph *graph) {
         node.init = (tutti_init){index_of(string_at(init, 0), init_names, TT_COUNT(init_names)),
                                  json_number_value(json_array_get(init, 1))};
     tutti_node added = 0;
-    return tt_graph_add(graph, node, &added);
+    TT_TRY(tt_graph_add(graph, node, &added));
+    if (node.op->kind != TT_OP_PARAMETER) return TUTTI_OK;
+    const json_t *multiplier = json_object_get(object, "rate_multiplier");
+    return tt_graph_scale_rate(graph, added, multiplier ? json_number_value(multiplier) : 1);
 }
 
 static tutti_status bind_from_json(const json_t *object, tutti_graph *graph, tutti_node node) {

@@ -98,6 +98,8 @@ tutti_status tt_groups_open(tt_groups *groups, const tutti_trainer_options *opti
     groups->count = n_learners;
     TT_TRY(tt_error_at("the layers to freeze", tt_match(whole.model->graph, options->freeze,
                                                         options->n_freeze, groups->frozen)));
+    for (const tt_tensor *t = whole.tensors; t < whole.tensors + whole.n_tensors; t++)
+        groups->frozen[t->node] |= tt_graph_node(whole.model->graph, t->node)->rate_multiplier == 0;
     for (size_t i = 0; i < n_learners; i++)
         TT_TRY(claim_parameters(groups, whole, i, &learners[i]));
     for (size_t i = 0; i < n_learners; i++) {

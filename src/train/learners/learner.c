@@ -167,6 +167,12 @@ bool tt_learner_apply(tt_learner *learner, const tt_lesson *lesson, size_t tenso
     tt_device *device = learner->scope.model->device;
     tt_update u = lesson->update;
     u.on = learner->tensors[tensor];
+    double multiplier =
+        tt_graph_node(learner->scope.model->graph, learner->scope.tensors[tensor].node)
+            ->rate_multiplier;
+    u.rate *= multiplier;
+    u.decay *= multiplier;
+    u.shrink *= multiplier;
     u.gradient_scale *= norm_factor(learner, TUTTI_CLIP_TENSOR_NORMS,
                                     (tt_range){tensor, tensor + 1}, lesson->weight);
     u.noise_key = tt_random(lesson->key, (uint64_t)learner->scope.tensors[tensor].node);
