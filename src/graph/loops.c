@@ -20,10 +20,12 @@ static bool spread(bool *to, bool from) {
     return is_new;
 }
 
-/* False once there is nothing more to learn. */
+/* False once there is nothing more to learn. Depending spreads to later nodes, and feeding to
+ * earlier ones, so it goes there and back. */
 static bool sweep(const tutti_graph *graph, relation *related) {
     bool changed = false;
-    for (tutti_node number = 0; number < tt_graph_size(graph); number++) {
+    for (tutti_node step = 0, size = tt_graph_size(graph); step < 2 * size; step++) {
+        tutti_node number = step < size ? step : 2 * size - 1 - step;
         const tt_node *node = tt_graph_node(graph, number);
         relation *own = &related[number];
         for (size_t i = node->op->kind == TT_OP_PLACEHOLDER; i < node->n_inputs; i++) {
