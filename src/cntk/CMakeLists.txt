@@ -12,3 +12,4 @@ target_sources(libtutti PRIVATE
     run/descent.c run/evaluate.c run/network.c run/recurrent.c run/run.c run/task.c
     run/train.c run/write.c)
 target_sources(libtutti PRIVATE plan/start.c plan/views.c run/dump.c run/plot.c run/start.c)
+add_subdirectory(script)

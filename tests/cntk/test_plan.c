@@ -31,9 +31,9 @@ static void defaults_are_cntks(void **state) {
     assert_int_equal(plan.n_commands, 1);
     assert_int_equal(plan.model.threads, 4);
     const tt_cntk_training *train = training();
-    assert_int_equal(train->network.n_layers, 4);
-    assert_string_equal(train->network.layers[2].activation, "sigmoid");
-    assert_null(train->network.layers[3].activation);
+    assert_int_equal(train->network.simple.n_layers, 4);
+    assert_string_equal(train->network.simple.layers[2].activation, "sigmoid");
+    assert_null(train->network.simple.layers[3].activation);
     assert_int_equal(train->learner.rate_unit, TUTTI_RATE_PER_MINIBATCH);
     assert_int_equal(train->learner.momentum_unit, TUTTI_MOMENTUM_PER_MINIBATCH);
     assert_close(train->learner.momentum.values[0], 0.9F, 0);
@@ -135,8 +135,8 @@ static void missing_features_are_refused_by_name(void **state) {
         {"deviceId=0", "deviceId = 0"},
         {"rnnType=CLASSLM", "rnnType = CLASSLM"},
         {"train=[reader=[readerType=UCIFastReader]]", "readerType = UCIFastReader"},
-        {"train=[SimpleNetworkBuilder=default; NDLNetworkBuilder=[a=b]]",
-         "NDLNetworkBuilder = [a=b]"},
+        {"train=[SimpleNetworkBuilder=default; BrainScriptNetworkBuilder=[a=SequenceWithLattice()]]",
+         "it does not train on lattices"},
     };
     for (size_t i = 0; i < TT_COUNT(faults); i++) {
         assert_fails(plan_example(faults[i].override), TUTTI_ERR_UNSUPPORTED, faults[i].message);
@@ -198,8 +198,6 @@ static void cntks_own_configs_plan_or_are_refused_by_name(void **state) {
         {"cntk/configs/AN4_Write"},
         {"cntk/configs/TIMIT_AdaptLearnRate"},
         {"cntk/configs/AN4_LSTM_BrainScript", "action = edit"},
-        {"cntk/configs/AN4_LSTM_NDL", "NDLNetworkBuilder"},
-        {"cntk/configs/TIMIT_NDL", "NDLNetworkBuilder"},
     };
     static const char variables[] =
         "DeviceId=-1; DeviceNumber=-1; RunDir=r; DataDir=d; ExpDir=e; ScpDir=s; MlfDir=m; NdlDir=n";

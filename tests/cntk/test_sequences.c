@@ -71,7 +71,7 @@ static void recurrent_layers_are_counted_as_in_cntk(void **state) {
     for (size_t i = 0; i < TT_COUNT(cases); i++) {
         assert_ok(plan_example(cases[i][0]));
         for (size_t j = 0; j < 4; j++)
-            assert_int_equal(plan.commands[0].train.network.layers[j + 1].is_recurrent,
+            assert_int_equal(plan.commands[0].train.network.simple.layers[j + 1].is_recurrent,
                              cases[i][1][j] == 'x');
         assert_contains(notices(), cases[i][2]);
     }

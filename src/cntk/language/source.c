@@ -191,3 +191,15 @@ tutti_status tt_document_load(tt_document *document, const char *const *argument
     tt_syntax_parse_top(document);
     return tt_document_status(document);
 }
+
+tt_setting tt_document_read_more(tt_document *document, const char *path, const char *origin) {
+    size_t start = document->text.length;
+    tt_setting file = {document, .key = path, .line = document->lines.count, .origin = origin,
+                       .variables = TT_UNEXPANDED};
+    assembler self = {.document = document};
+    if (!tt_document_failed(document)) add_file(&self, path, origin);
+    free(self.seen.items);
+    file.text = tt_document_substring(document, tt_text_string(&document->text) + start,
+                                      document->text.length - start);
+    return file;
+}

@@ -8,4 +8,8 @@
 TT_MUST_USE tutti_status tt_document_load(tt_document *document, const char *const *arguments,
                                           size_t n_arguments);
 
+/* Reads a further file, such as a network's, into a setting that belongs to no block. Its comments,
+ * includes and variables are as in a config. */
+tt_setting tt_document_read_more(tt_document *document, const char *path, const char *origin);
+
 #endif

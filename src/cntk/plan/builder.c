@@ -1,4 +1,4 @@
-/* The SimpleNetworkBuilder block. */
+/* The builders, and the block of SimpleNetworkBuilder. */
 #include "cntk/language/block.h"
 #include "cntk/language/setting.h"
 #include "cntk/plan/keys.h"
@@ -39,19 +39,7 @@ static const tt_choice metric_names[] = {
 /* The same but for the classification error, which has no gradient. */
 static const tt_choice *const loss_names = metric_names + 2;
 
-/* The first visible builder wins, so the others may be there, inactive. */
-static tt_block *open_builder(tt_block *block) {
-    static const char *const others[] = {"NDLNetworkBuilder", "BrainScriptNetworkBuilder",
-                                         "ExperimentalNetworkBuilder"};
-    bool has_simple = tt_block_get(block, "SimpleNetworkBuilder");
-    for (size_t i = 0; !has_simple && i < TT_COUNT(others); i++)
-        tt_setting_refuse(tt_block_get(block, others[i]),
-                          "describe the network with SimpleNetworkBuilder");
-    return tt_keys_enter(tt_block_require(block, "SimpleNetworkBuilder"), TT_IN_BUILDER);
-}
-
-static tt_cntk_layer *plan_layers(tt_block *builder, tt_cntk_network *network) {
-    tt_setting *setting = tt_block_require(builder, "layerSizes");
+static tt_cntk_layer *plan_layers(tt_block *builder, tt_setting *setting, tt_cntk_simple *network) {
     tt_setting_list sizes = tt_setting_array(setting);
     tt_setting_list types = tt_setting_array(tt_block_get(builder, "layerTypes"));
     if (sizes.count < 2 || sizes.count > MAX_LAYERS) {
@@ -67,7 +55,6 @@ static tt_cntk_layer *plan_layers(tt_block *builder, tt_cntk_network *network) {
     }
     network->layers = layers;
     network->n_layers = sizes.count;
-    network->origin = setting->origin;
     return layers;
 }
 
@@ -76,9 +63,12 @@ static const tt_cntk_criterion *criterion(tt_block *builder, const char *key,
     return &criteria[tt_setting_choice(tt_block_require(builder, key), names, CROSS_ENTROPY)];
 }
 
-void tt_cntk_plan_network(tt_block *block, tt_cntk_network *network) {
-    tt_block *builder = open_builder(block);
-    tt_cntk_layer *layers = plan_layers(builder, network);
+static void plan_simple(tt_setting *setting, tt_cntk_network *whole) {
+    tt_cntk_simple *network = &whole->simple;
+    tt_block *builder = tt_keys_enter(setting, TT_IN_BUILDER);
+    tt_setting *sizes = tt_block_require(builder, "layerSizes");
+    if (sizes) whole->origin = sizes->origin;
+    tt_cntk_layer *layers = plan_layers(builder, sizes, network);
     network->loss = criterion(builder, "trainingCriterion", loss_names);
     network->metric = criterion(builder, "evalCriterion", metric_names);
     network->uniform_init = tt_setting_bool(tt_block_get(builder, "uniformInit"), true);
@@ -88,4 +78,40 @@ void tt_cntk_plan_network(tt_block *block, tt_cntk_network *network) {
     network->need_prior = tt_setting_bool(tt_block_get(builder, "needPrior"), false);
     network->dropout = tt_setting_bool(tt_block_get(builder, "addDropoutNodes"), false);
     if (layers) tt_cntk_plan_recurrence(builder, network, layers);
+}
+
+static void plan_ndl(tt_setting *setting, tt_cntk_network *network) {
+    tt_block *builder = tt_keys_enter(setting, TT_IN_NDL);
+    if (builder)
+        network->script = tt_script_run(setting->document, tt_parse_ndl(builder), network->origin);
+}
+
+static void plan_brainscript(tt_setting *setting, tt_cntk_network *network) {
+    network->script =
+        tt_script_run(setting->document, tt_parse_brainscript(setting), network->origin);
+}
+
+/* The first that is visible wins, so the others may be there, inactive. */
+static const struct {
+    const char *key;
+    void (*plan)(tt_setting *setting, tt_cntk_network *network);
+} builders[] = {
+    {"SimpleNetworkBuilder", plan_simple},
+    {"NDLNetworkBuilder", plan_ndl},
+    {"BrainScriptNetworkBuilder", plan_brainscript},
+    {"ExperimentalNetworkBuilder", plan_brainscript},
+};
+
+void tt_cntk_plan_network(tt_block *block, tt_cntk_network *network) {
+    for (size_t i = 0; i < TT_COUNT(builders); i++) {
+        tt_setting *setting = tt_block_get(block, builders[i].key), *first = setting;
+        if (!setting) continue;
+        while (first->earlier)
+            first = first->earlier;
+        network->origin = first->origin;
+        builders[i].plan(setting, network);
+        return;
+    }
+    tt_block_fail_missing(block, "BrainScriptNetworkBuilder",
+                          "BrainScriptNetworkBuilder, SimpleNetworkBuilder or NDLNetworkBuilder");
 }

@@ -87,6 +87,12 @@ const tt_key tt_keys[] = {
     {"sampleSeparator", TT_IN_FORMAT},
     {"writerType", TT_IN_WRITER},
 
+    /* NDLNetworkBuilder */
+    {"networkDescription", TT_IN_NDL},
+    {"ndlMacros", TT_IN_NDL},
+    {"load", TT_IN_NDL},
+    {"run", TT_IN_NDL},
+
     /* SimpleNetworkBuilder */
     {"layerSizes", TT_IN_BUILDER},
     {"layerTypes", TT_IN_BUILDER},

@@ -24,6 +24,7 @@ typedef enum tt_key_scope {
     TT_IN_OUTPUT = 1 << 16,
     TT_IN_FRONT_END = 1 << 17,
     TT_IN_MASKS = 1 << 18,
+    TT_IN_NDL = 1 << 19,
     TT_IN_MODEL_EXCHANGE = 1 << 20, /* the block of any such method, also of the next three */
     TT_IN_BLOCK_MOMENTUM = 1 << 21,
     TT_IN_ELASTIC = 1 << 22,

@@ -122,6 +122,8 @@ static void plan_training(tt_block *block, const tt_cntk_plan *plan, tt_cntk_com
         command->action = TT_ACTION_TRAIN;
     } else {
         tt_cntk_plan_network(block, &train->network);
+        train->original = (tutti_path){train->network.script.loaded, train->network.origin};
+        train->trainer.metric = train->network.script.metric;
     }
     tt_cntk_plan_sgd(block, plan, train);
     tt_cntk_plan_start(block, train);

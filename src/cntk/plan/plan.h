@@ -4,6 +4,7 @@
 #define TUTTI_CNTK_PLAN_PLAN_H
 
 #include "cntk/language/document.h"
+#include "cntk/script/script.h"
 #include "tutti/config.h"
 #include "tutti/trainer.h"
 #include "tutti/transfer.h"
@@ -28,11 +29,10 @@ typedef struct tt_cntk_gate {
 } tt_cntk_gate;
 
 /* A network of SimpleNetworkBuilder. */
-typedef struct tt_cntk_network {
+typedef struct tt_cntk_simple {
     tt_cntk_network_type type;
     const tt_cntk_layer *layers; /* the input, the hidden layers and the output */
     size_t n_layers;
-    const char *origin; /* of the sizes */
     const tt_cntk_criterion *loss, *metric;
     bool uniform_init, normalize, need_prior, dropout;
     double init_scale;
@@ -40,6 +40,13 @@ typedef struct tt_cntk_network {
     double initial_state;
     size_t n_embedded; /* unless 0, the first hidden layer embeds each of so many inputs */
     tt_cntk_gate input_gate, forget_gate, output_gate;
+} tt_cntk_simple;
+
+/* What a builder describes. */
+typedef struct tt_cntk_network {
+    const char *origin;
+    tt_cntk_simple simple;      /* with no layers, unless it is SimpleNetworkBuilder */
+    tt_scripted_network script; /* of BrainScript or NDL */
 } tt_cntk_network;
 
 typedef enum tt_cntk_reader_type {
@@ -164,7 +171,7 @@ void tt_cntk_plan_start(tt_block *block, tt_cntk_training *train);
 /* Follows the SGD block and the reader. */
 void tt_cntk_plan_packing(tt_block *block, const tt_cntk_plan *plan, tt_cntk_command *command);
 /* Takes the builder's block, and completes the network and its layers. */
-void tt_cntk_plan_recurrence(tt_block *builder, tt_cntk_network *network, tt_cntk_layer *layers);
+void tt_cntk_plan_recurrence(tt_block *builder, tt_cntk_simple *network, tt_cntk_layer *layers);
 /* These take the SGD block. */
 tutti_adjust_options *tt_cntk_plan_adjustment(tt_block *sgd);
 void tt_cntk_plan_learner(tt_block *sgd, bool needs_rate, tutti_learner_options *learner);

@@ -32,7 +32,7 @@ static tt_cntk_gate read_gate(tt_block *builder, const char *bias_key, const cha
                           tt_setting_bool(tt_block_get(builder, open_key), false)};
 }
 
-static void plan_embedding(tt_block *builder, tt_cntk_network *network) {
+static void plan_embedding(tt_block *builder, tt_cntk_simple *network) {
     const tt_setting *setting = tt_block_get(builder, "lookupTableOrder");
     size_t order = (size_t)tt_setting_integer(setting, 0, 1000, 0);
     if (order == 0) return;
@@ -49,7 +49,7 @@ static void plan_embedding(tt_block *builder, tt_cntk_network *network) {
 
 /* Each layer from `first` on is compared with the next unused entry, so one that matches none also
  * blocks those after it. Returns how many were used. */
-static size_t mark_listed(tt_setting_list list, const tt_cntk_network *network,
+static size_t mark_listed(tt_setting_list list, const tt_cntk_simple *network,
                           tt_cntk_layer *layers, size_t first) {
     size_t n_used = 0, offset = network->type == TT_NET_LSTM;
     for (size_t i = first; i + 1 < network->n_layers && n_used < list.count; i++) {
@@ -59,7 +59,7 @@ static size_t mark_listed(tt_setting_list list, const tt_cntk_network *network,
     return n_used;
 }
 
-static const char *list_recurrent_layers(tt_document *document, const tt_cntk_network *network) {
+static const char *list_recurrent_layers(tt_document *document, const tt_cntk_simple *network) {
     const char *text = "";
     for (size_t i = 1; i + 1 < network->n_layers; i++)
         if (network->layers[i].is_recurrent)
@@ -68,7 +68,7 @@ static const char *list_recurrent_layers(tt_document *document, const tt_cntk_ne
 }
 
 static void choose_recurrent_layers(tt_setting *setting, const tt_setting *type,
-                                    const tt_cntk_network *network, tt_cntk_layer *layers) {
+                                    const tt_cntk_simple *network, tt_cntk_layer *layers) {
     bool is_lstm = network->type == TT_NET_LSTM;
     size_t first = 1 + (network->n_embedded > 0);
     if (is_lstm && first + 1 < network->n_layers) layers[first++].is_recurrent = true;
@@ -94,7 +94,7 @@ static void choose_recurrent_layers(tt_setting *setting, const tt_setting *type,
 }
 
 /* Every recurrent layer takes the first of the layerTypes. */
-static void share_activation(tt_block *builder, const tt_cntk_network *network,
+static void share_activation(tt_block *builder, const tt_cntk_simple *network,
                              tt_cntk_layer *layers) {
     const char *first = layers[1].activation;
     const tt_setting *types = tt_block_get(builder, "layerTypes");
@@ -109,7 +109,7 @@ static void share_activation(tt_block *builder, const tt_cntk_network *network,
     }
 }
 
-void tt_cntk_plan_recurrence(tt_block *builder, tt_cntk_network *network, tt_cntk_layer *layers) {
+void tt_cntk_plan_recurrence(tt_block *builder, tt_cntk_simple *network, tt_cntk_layer *layers) {
     const tt_setting *type = tt_block_get(builder, "rnnType");
     tt_setting *listed = tt_block_get(builder, "recurrentLayer");
     network->type = tt_setting_choice(type, network_types, TT_NET_SIMPLE);

@@ -39,11 +39,15 @@ static void plan_sizes(tt_block *sgd, tt_cntk_training *train) {
 static void plan_dropout(tt_block *sgd, tt_cntk_training *train) {
     tt_setting *setting = tt_block_get(sgd, "dropoutRate");
     train->trainer.dropout = tt_setting_schedule(setting, TT_REAL_FRACTION);
-    if (setting && !train->original.path && !train->network.dropout &&
+    const tt_cntk_network *network = &train->network;
+    bool has_dropout = network->simple.dropout || network->script.has_dropout;
+    if (setting && !train->original.path && !has_dropout &&
         largest(train->trainer.dropout, SIZE_MAX, 0) > 0)
         tt_document_tell(sgd->document, TUTTI_EVENT_WARNING, setting->origin,
-                         "dropoutRate has no effect, because the network has no dropout nodes; "
-                         "set addDropoutNodes = true in SimpleNetworkBuilder");
+                         "dropoutRate has no effect, because the network has no dropout nodes; %s",
+                         network->script.book
+                             ? "put Dropout between its layers"
+                             : "set addDropoutNodes = true in SimpleNetworkBuilder");
 }
 
 static void plan_adaptation(tt_block *sgd, tt_cntk_training *train) {

@@ -28,13 +28,13 @@ static layer_names name_layer(int i, bool is_last) {
 }
 
 /* CNTK holds the 0.05 as a float, which shows in the eighth digit of every weight. */
-tutti_init tt_cntk_initial_weights(const tt_cntk_network *network, size_t n_inputs) {
+tutti_init tt_cntk_initial_weights(const tt_cntk_simple *network, size_t n_inputs) {
     if (network->uniform_init)
         return (tutti_init){TUTTI_INIT_UNIFORM, network->init_scale * (double)0.05F};
     return (tutti_init){TUTTI_INIT_NORMAL, network->init_scale * 0.2 / sqrt((double)n_inputs)};
 }
 
-static tutti_status add_layer(const tt_cntk_network *network, size_t i, tutti_graph *graph,
+static tutti_status add_layer(const tt_cntk_simple *network, size_t i, tutti_graph *graph,
                               tutti_node *x) {
     bool is_last = i + 2 == network->n_layers;
     layer_names names = name_layer((int)i, is_last);
@@ -62,7 +62,7 @@ static tutti_status add_criterion(tutti_graph *graph, const tt_cntk_criterion *c
     return tutti_graph_mark(graph, node, role);
 }
 
-static tutti_status add_outputs(const tt_cntk_network *network, tutti_graph *graph,
+static tutti_status add_outputs(const tt_cntk_simple *network, tutti_graph *graph,
                                 tutti_node logits, tutti_node labels) {
     static const tutti_likelihood_names names = {"Prior", "LogOfPrior", "ScaledLogLikelihood"};
     tutti_node output = logits, posterior = TUTTI_NO_NODE;
@@ -72,7 +72,7 @@ static tutti_status add_outputs(const tt_cntk_network *network, tutti_graph *gra
     return tutti_graph_mark(graph, output, TUTTI_ROLE_OUTPUT);
 }
 
-tutti_status tt_cntk_build_network(const tt_cntk_network *network, tutti_graph *graph) {
+static tutti_status build_simple(const tt_cntk_simple *network, tutti_graph *graph) {
     static const tutti_normalize_names names = {"MeanOfFeatures", "InvStdOfFeatures",
                                                 "MVNormalizedFeatures"};
     tutti_node x = TUTTI_NO_NODE, labels = TUTTI_NO_NODE;
@@ -87,4 +87,9 @@ tutti_status tt_cntk_build_network(const tt_cntk_network *network, tutti_graph *
     if (network->metric != network->loss)
         TT_TRY(add_criterion(graph, network->metric, TUTTI_ROLE_METRIC, x, labels));
     return add_outputs(network, graph, x, labels);
+}
+
+tutti_status tt_cntk_build_network(const tt_cntk_network *network, tutti_graph *graph) {
+    if (network->script.book) return tt_sketchbook_build(network->script.book, graph);
+    return tt_error_at(network->origin, build_simple(&network->simple, graph));
 }

@@ -9,7 +9,7 @@ enum { NAME_SIZE = 24 };
 
 /* Adds nodes until one fails, so that formulas can be written as they read. */
 typedef struct builder {
-    const tt_cntk_network *network;
+    const tt_cntk_simple *network;
     tutti_graph *graph;
     tutti_status status;
     size_t number; /* ends the names of the current layer */
@@ -140,7 +140,7 @@ static tutti_node through_gate(builder *b, const cell *c, int gate, view seen, t
 }
 
 static tutti_node looped_lstm(builder *b, const cell *c, tutti_node x) {
-    const tt_cntk_network *network = b->network;
+    const tt_cntk_simple *network = b->network;
     state output = open_state(b, x, c->size);
     state memory = open_state(b, x, c->size);
     view seen = {x, output.before, memory.before};
@@ -154,7 +154,7 @@ static tutti_node looped_lstm(builder *b, const cell *c, tutti_node x) {
 }
 
 static tutti_node lstm(builder *b, const tt_cntk_layer *layer, tutti_node x) {
-    const tt_cntk_network *network = b->network;
+    const tt_cntk_simple *network = b->network;
     cell c = make_cell(b, layer, size_of(b, x));
     bool is_usual = layer->activation && strcmp(layer->activation, "sigmoid") == 0 &&
                     !network->input_gate.is_open && !network->forget_gate.is_open &&
@@ -182,7 +182,7 @@ static tutti_node embedding(builder *b, const tt_cntk_layer *layer, tutti_node x
     return add(b, "reshape", "LookupTable", &x, 1, (tutti_setting){"shape", 1, {-1}});
 }
 
-tutti_status tt_cntk_add_recurrent_layers(const tt_cntk_network *network, tutti_graph *graph,
+tutti_status tt_cntk_add_recurrent_layers(const tt_cntk_simple *network, tutti_graph *graph,
                                           tutti_node *x) {
     builder b = {network, graph};
     const tt_cntk_layer *layers = network->layers + 1;

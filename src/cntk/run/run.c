@@ -71,7 +71,7 @@ static tutti_status build_network(tt_task *task) {
     tutti_graph_destroy(task->graph);
     TT_TRY(tutti_graph_create(&task->graph));
     task->network = task->graph;
-    return tt_error_at(network->origin, tt_cntk_build_network(network, task->graph));
+    return tt_cntk_build_network(network, task->graph);
 }
 
 static tutti_status build_and_start(const tt_task *first, tt_task *task) {

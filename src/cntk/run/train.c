@@ -5,14 +5,36 @@
 #include "cntk/run/record.h"
 #include "cntk/run/task.h"
 
-/* The graph's own spelling of the node that a setting names; NULL for the default. */
+/* The graph's own spelling of the node that a setting names. Without one, `*name` stays. */
 static tutti_status name_criterion(const tutti_graph *graph, const tt_setting *setting,
                                    const char **name) {
-    *name = NULL;
     if (!setting || !*setting->text) return TUTTI_OK;
     tutti_node node = TUTTI_NO_NODE;
     TT_TRY(tt_task_find_criterion(graph, setting, &node));
     *name = tutti_graph_describe(graph, node).name;
+    return TUTTI_OK;
+}
+
+static const char *first_with_role(const tutti_graph *graph, tutti_role role) {
+    for (size_t i = 0; i < tutti_graph_size(graph); i++)
+        if (tutti_graph_describe(graph, (tutti_node)i).roles & role)
+            return tutti_graph_describe(graph, (tutti_node)i).name;
+    return NULL;
+}
+
+static tutti_status report_other_metrics(const tt_task *task, const tutti_graph *graph,
+                                         tutti_trainer_options *options) {
+    const char **names = TT_DOCUMENT_NEW(task->document, const char *, tutti_graph_size(graph));
+    if (!names) return TT_NO_MEMORY();
+    const char *loss = options->loss ? options->loss : first_with_role(graph, TUTTI_ROLE_LOSS);
+    if (!options->metric) options->metric = first_with_role(graph, TUTTI_ROLE_METRIC);
+    options->reported = names;
+    for (tutti_node i = 0; (size_t)i < tutti_graph_size(graph); i++) {
+        tutti_node_info node = tutti_graph_describe(graph, i);
+        if (node.roles & TUTTI_ROLE_METRIC && i != tutti_graph_find(graph, loss) &&
+            i != tutti_graph_find(graph, options->metric))
+            names[options->n_reported++] = node.name;
+    }
     return TUTTI_OK;
 }
 
@@ -23,25 +45,33 @@ static tutti_status name_criteria(const tt_task *task, const tutti_graph *graph,
     options->learners = &train->learner;
     options->n_learners = 1;
     TT_TRY(name_criterion(graph, train->loss, &options->loss));
-    return name_criterion(graph, train->metric, &options->metric);
+    if (train->metric) return name_criterion(graph, train->metric, &options->metric);
+    return report_other_metrics(task, graph, options);
 }
 
-static bool is_recurrent(const tutti_graph *graph) {
-    static const char *const ops[] = {"lstm", "gru", "past_value", "future_value"};
-    for (size_t i = 0; i < tutti_graph_size(graph); i++)
+/* The first node that works along time; all zero if there is none. */
+static tutti_node_info find_use_of_time(const tutti_graph *graph) {
+    static const char *const ops[] = {"lstm",   "gru",       "past_value",    "future_value",
+                                      "window", "subsample", "attention",     "positions",
+                                      "first",  "last",      "sum_over_time", "mean_over_time",
+                                      "ctc"};
+    for (size_t i = 0; i < tutti_graph_size(graph); i++) {
+        tutti_node_info node = tutti_graph_describe(graph, (tutti_node)i);
         for (size_t j = 0; j < TT_COUNT(ops); j++)
-            if (strcmp(tutti_graph_describe(graph, (tutti_node)i).op, ops[j]) == 0) return true;
-    return false;
+            if (strcmp(node.op, ops[j]) == 0) return node;
+    }
+    return (tutti_node_info){0};
 }
 
 static tutti_status check_frame_mode(const tt_task *task, const tutti_graph *graph) {
     const tt_cntk_reader *reader = &task->command->reader;
-    if (!reader->options.frame_mode || !is_recurrent(graph)) return TUTTI_OK;
+    tutti_node_info node = find_use_of_time(graph);
+    if (!reader->options.frame_mode || !node.name) return TUTTI_OK;
     return TT_FAIL(
         TUTTI_ERR_USAGE,
         "%s: the reader is in frame mode and shuffles single frames, but the network (%s) "
-        "is recurrent and needs sequences; set frameMode = false",
-        reader->mode_origin, task->network_origin);
+        "needs sequences for its node '%s' (%s); set frameMode = false",
+        reader->mode_origin, task->network_origin, node.name, node.op);
 }
 
 tutti_status tt_task_bind_train(tt_task *task, const tutti_graph *graph) {
