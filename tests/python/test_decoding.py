@@ -291,22 +291,42 @@ def test_a_classifier_on_folders(tmp_path):
     assert result.stderr == "%Accuracy 75.00 [ 3 / 4 ]\nDecoded 4 of 4 utterances.\n"
 
 
-def test_seq2seq_ends_by_itself(tmp_path):
-    def network(x, y):
-        encoded = layers.Dense(12, tutti.tanh)(x)
-        state = layers.LSTM(12)(tutti.past_value(y), initial_output=tutti.mean_over_time(encoded))
-        z = layers.Dense(5)(tutti.splice(state, layers.Attention()(state, memory=encoded)))
-        return z, tutti.cross_entropy_with_softmax(z, y)
+SEQ2SEQ = """command = train
+modelPath = model
+train = [
+    action = train
+    BrainScriptNetworkBuilder = {
+        features = Input {12}
+        words = Input {5, dynamicAxis = 'text'}
+        encoded = TDNNLayer {12, 3, stride = 2, activation = Tanh} (MeanVarNorm (features))
+        z = Sequential (
+            DelayLayer {} : EmbeddingLayer {12} : RecurrentLSTMLayer {12} :
+            ResidualLayer {AttentionLayer {12, memory = encoded}} : LinearLayer {5}
+        ) (words)
+        loss = CrossEntropyWithSoftmax (words, z, tag = 'criterion')
+    }
+    SGD = [ gradUpdateType = adam; learningRatesPerMB = 0.02; minibatchSize = 200; maxEpochs = 80 ]
+    reader = [
+        readerType = HTKMLFReader; frameMode = false
+        features = [ audio = wav.scp; frontEnd = [ sampleFrequency = 8000; numMelBins = 12 ] ]
+        words = [
+            textFile = text; labelMappingFile = tokens; labelDim = 5
+            tokenUnit = characters; endToken = "</s>"
+        ]
+    ]
+]
+"""
 
+
+def test_seq2seq_from_a_config(tmp_path):
     texts = dict(enumerate([*WORDS, "a a"]))
-    (tmp_path / "wav.scp").write_text(
-        as_lines({i: write_wav(tmp_path / f"{i}.wav", text) for i, text in texts.items()})
-    )
+    paths = {key: write_wav(tmp_path / f"{key}.wav", text) for key, text in texts.items()}
+    (tmp_path / "wav.scp").write_text(as_lines(paths))
     (tmp_path / "text").write_text(as_lines(texts), "utf-8")
-    streams, tokens = (readers.audio(tmp_path, FRONT_END), tmp_path), ["</s>", "<space>", *"aé语"]
-    options = {"token_unit": "characters", "end_token": "</s>", "epochs": 80}
-    model = train(tmp_path / "model", streams, tokens, network, **options)
-    result = decode(model, tmp_path)
+    (tmp_path / "tokens").write_text("\n".join(["</s>", "<space>", *"aé语"]), "utf-8")
+    (tmp_path / "config").write_text(SEQ2SEQ)
+    harness.run("config", "--threads", 1, cwd=tmp_path)
+    result = decode(tmp_path / "model", tmp_path)
     assert result.stdout == as_lines(texts) and "WARNING" not in result.stderr
 
 
