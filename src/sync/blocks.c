@@ -103,7 +103,7 @@ tutti_status tt_blocks_inherit(tt_block_sync *blocks, const tt_heritage *heritag
     tt_block_fill fill = {.steps = -1};
     TT_TRY(tt_heritage_mean(heritage, NULL, &TT_HOST_ARRAY(blocks->fill_name, &fill, TT_DOUBLE),
                             NULL));
-    *goes_on = heritage->is_mid_epoch && fill.steps >= 0;
+    *goes_on = heritage->is_mid_epoch && !heritage->is_regrouped && fill.steps >= 0;
     blocks->fill = *goes_on ? fill : (tt_block_fill){0};
     return TUTTI_OK;
 }

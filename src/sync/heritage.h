@@ -18,6 +18,7 @@ typedef struct tt_heritage {
     size_t n_shards;     /* that this worker reads */
     const tt_state *own; /* this worker's */
     bool is_mid_epoch;   /* so the models may differ */
+    bool is_regrouped;   /* other parameters are exchanged now, so no block can go on */
 } tt_heritage;
 
 /* All are collective. An array is sought as "PREFIX/its name", or by its name with a NULL prefix.

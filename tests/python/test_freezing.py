@@ -6,6 +6,7 @@ import torch
 from torch import nn
 
 import tutti
+from launching import launch
 from tutti import layers, learners
 
 safetensors = pytest.importorskip("safetensors.torch")
@@ -51,6 +52,12 @@ def test_a_frozen_batch_norm_is_one_in_evaluation_mode(tmp_path):
         torch.testing.assert_close(value, theirs.state_dict()[name], atol=tolerance, rtol=0)
 
 
+def test_a_frozen_batch_norm_suits_a_reproducible_run():
+    trainer, _ = trainer_of([layers.BatchNorm(name="bn")], freeze="bn", reproducible=True)
+    first, second = (trainer.step({"x": X, "y": Y}).loss for _ in range(2))
+    assert second < first
+
+
 def test_frozen_layers_do_not_decay():
     steps = [layers.Dense(4, name="enc.a"), layers.Dense(4, name="enc.b")]
     trainer, z = trainer_of(
@@ -60,6 +67,35 @@ def test_frozen_layers_do_not_decay():
     trainer.step({"x": X, "y": Y})
     moved = {name for name, value in values_of(z).items() if (value != before[name]).any()}
     assert moved == {"encore.W", "encore.b", "out.W", "out.b"}
+
+
+REGROUPING = """
+import numpy as np, tutti
+from tutti import layers, learners, sync
+
+x, y = tutti.input(5), tutti.input(3)
+hidden = layers.Dense(4, name="hidden")
+z = layers.Dense(3, name="out")(hidden(x))
+loss, rng = tutti.cross_entropy_with_softmax(z, y), np.random.default_rng(0)
+data = {x: rng.normal(size=(8, 5)), y: rng.integers(3, size=8)}
+for method in sync.block_momentum(block_size=32), sync.asgd(block_size=32):
+    for turn, frozen in enumerate(["hidden", [], "out"]):
+        before = [p.value for p in z.parameters]
+        learner = learners.sgd(z.parameters, lr=0.001, sync=method)
+        with tutti.Trainer(z, loss, learners=learner, freeze=frozen, progress=[]) as trainer:
+            if turn:
+                trainer.restore("saved")
+            for _ in range(3):
+                trainer.step(data)
+            trainer.save_checkpoint("saved")
+        for parameter, old in zip(z.parameters, before):
+            np.testing.assert_allclose(parameter.value, old, atol=0.02)
+"""
+
+
+def test_freezing_may_change_inside_a_block_of_model_exchange(tmp_path):
+    (tmp_path / "script.py").write_text(REGROUPING)
+    launch(2, "script.py", cwd=tmp_path)
 
 
 def test_a_new_output_gets_its_own_priors(tmp_path):

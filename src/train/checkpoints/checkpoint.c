@@ -121,6 +121,29 @@ static tutti_status restore_carried(const tt_checkpoint *c, tutti_trainer *t) {
     return tt_comm_broadcast(t->job->comm, TT_FOR_CHECKPOINT, all.data, tt_array_bytes(&all));
 }
 
+static bool has_own_values(const tt_state *own, const char *name) {
+    for (size_t i = 0; i < own->arrays.count; i++)
+        if (strcmp(own->arrays.items[i].name, name) == 0) return true;
+    return false;
+}
+
+/* Whether the workers' own models hold other parameters than they did, as after freezing some. */
+static tutti_status check_regrouping(const tt_checkpoint *c, const tutti_trainer *t,
+                                     bool *is_regrouped) {
+    tt_text name = {0};
+    double n_changes = 0;
+    for (size_t i = 0; i < t->model->layout.n_parameters && c->shards.count; i++) {
+        tt_text_clear(&name);
+        tt_text_format(&name, "values/%s", t->model->layout.tensors.items[i].name);
+        n_changes += tt_tensor_file_has(&c->shards.items[0].file, tt_text_string(&name)) !=
+                     has_own_values(&t->states.own, tt_text_string(&name));
+    }
+    tt_text_free(&name);
+    TT_TRY(tt_comm_sum(t->job->comm, TT_FOR_CHECKPOINT, &n_changes, 1));
+    *is_regrouped = n_changes > 0;
+    return TUTTI_OK;
+}
+
 /* Whether each worker finds its own state just as it keeps it. */
 static tutti_status check_fit(const tt_checkpoint *c, const tutti_trainer *t, bool *fits) {
     const tt_state *own = &t->states.own;
@@ -132,7 +155,7 @@ static tutti_status check_fit(const tt_checkpoint *c, const tutti_trainer *t, bo
     return TUTTI_OK;
 }
 
-static tutti_status take_over(const tt_checkpoint *c, tutti_trainer *t) {
+static tutti_status take_over(const tt_checkpoint *c, tutti_trainer *t, bool is_regrouped) {
     tt_notifier notifier = tt_job_notifier(t->job);
     if (c->lacks_shards || c->set.count == 0) {
         (c->lacks_shards ? tt_warn : tt_note)(
@@ -146,20 +169,22 @@ static tutti_status take_over(const tt_checkpoint *c, tutti_trainer *t) {
             "state is averaged. The run now differs from an unbroken one.",
             c->path, c->set.count, c->set.count == 1 ? "" : "s",
             tt_comm_info(t->job->comm)->workers);
-    return tt_merge_shards(t, &(tt_heritage){t->job->comm, c->set.count, c->shards.items,
-                                             c->shards.count, &t->states.own,
-                                             t->epoch.is_open && t->methods_have_begun});
+    return tt_merge_shards(
+        t, &(tt_heritage){t->job->comm, c->set.count, c->shards.items, c->shards.count,
+                          &t->states.own, t->epoch.is_open && t->methods_have_begun, is_regrouped});
 }
 
 tutti_status tt_checkpoint_restore(const tt_checkpoint *c, tutti_trainer *t) {
-    bool fits = false;
+    bool fits = false, is_regrouped = false;
     TT_TRY(tt_trainer_pause(t));
     TT_TRY(tt_job_agree(t->job, tt_job_leads(t->job) ? read_manifest(c, t) : TUTTI_OK));
     TT_TRY(tt_trainer_broadcast(t));
     TT_TRY(restore_carried(c, t));
     tt_trainer_configure(t);
     TT_TRY(check_fit(c, t, &fits));
-    if (!fits) TT_TRY(take_over(c, t));
+    TT_TRY(check_regrouping(c, t, &is_regrouped));
+    fits &= !is_regrouped;
+    if (!fits) TT_TRY(take_over(c, t, is_regrouped));
     /* This is also the barrier that keeps a worker from trading with one that lacks its state. */
     TT_TRY(tt_job_agree(t->job, fits && c->shards.count
                                     ? read_state(&c->shards.items[0].file, &t->states.own)
