@@ -2,6 +2,7 @@
 #ifndef TUTTI_TOOLS_H
 #define TUTTI_TOOLS_H
 
+#include "base/file.h"
 #include "base/spelling.h"
 #include "bench/bench.h"
 #include "check/check.h"

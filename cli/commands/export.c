@@ -1,11 +1,11 @@
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
 
 #include "command.h"
 #include "exit.h"
 #include "tools.h"
 #include "tutti/export.h"
+#include "tutti/transfer.h"
 
 static tutti_onnx_options onnx;
 static const char *node_name;
@@ -13,12 +13,6 @@ static const char *node_name;
 static bool ends_with(const char *path, const char *extension) {
     const char *dot = strrchr(path, '.');
     return dot && strcasecmp(dot, extension) == 0;
-}
-
-static bool is_same_file(const char *one, const char *other) {
-    struct stat a, b;
-    return stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
 }
 
 static tutti_status write_onnx(tutti_model *model, const char *from, const char *to) {
@@ -33,14 +27,20 @@ static tutti_status write_onnx(tutti_model *model, const char *from, const char 
 }
 
 static tutti_status export_model(const char *from, const char *to) {
-    if (!ends_with(to, ".onnx"))
-        return TT_FAIL(TUTTI_ERR_USAGE, "%s: the name must end in .onnx, which tells the format",
+    bool is_weights = ends_with(to, ".safetensors");
+    if (!is_weights && !ends_with(to, ".onnx"))
+        return TT_FAIL(TUTTI_ERR_USAGE,
+                       "%s: the name must end in .onnx or .safetensors, which tells the format",
                        to);
-    if (is_same_file(from, to))
+    if (is_weights && (onnx.waveform || onnx.streaming || onnx.lengths || node_name))
+        return TT_FAIL(TUTTI_ERR_USAGE, "%s will hold only weights; the options are for ONNX", to);
+    if (tt_is_same_file(from, to))
         return TT_FAIL(TUTTI_ERR_USAGE, "%s is the model itself; choose another name", to);
     tutti_model *model = NULL;
-    TT_TRY(tutti_model_load(from, &(tutti_model_options){0}, &model));
-    tutti_status status = write_onnx(model, from, to);
+    tutti_model_options options = {is_weights ? TUTTI_PRECISION_DOUBLE : TUTTI_PRECISION_FLOAT};
+    TT_TRY(tutti_model_load(from, &options, &model));
+    tutti_status status = is_weights ? tutti_model_export_safetensors(model, to, show_notice, NULL)
+                                     : write_onnx(model, from, to);
     tutti_model_destroy(model);
     return status;
 }
@@ -55,7 +55,9 @@ const command export_command = {
     .summary = "writes a model for other runtimes",
     .details = "NAME.onnx takes [batch, time, dim], and holds the normalisation, the priors and "
                "the tokens. The folder NAME.reference gets inputs and tutti's outputs for them, to "
-               "check a runtime with.",
+               "check a runtime with.\n"
+               "NAME.safetensors holds the weights alone, under PyTorch's names and in its layouts "
+               "(docs/transfer.md).",
     .page = "export.md",
     .least_operands = 2,
     .most_operands = 2,
@@ -71,6 +73,8 @@ const command export_command = {
     .examples = (const example[]){{"tutti export out/model model.onnx", "takes features"},
                                   {"tutti export out/model live.onnx --waveform --streaming",
                                    "takes a microphone's samples as they come"},
+                                  {"tutti export out/model weights.safetensors",
+                                   "gives a state dict for PyTorch"},
                                   {NULL}},
     .run = run_export,
 };

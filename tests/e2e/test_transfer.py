@@ -134,6 +134,20 @@ def test_patterns_without_a_file_are_refused(old):
     assert "needs startFrom" in run(old.config, "replaceLayers=W1", status=2).error
 
 
+@pytest.mark.parametrize(("precision", "dtype"), [("float", "f4"), ("double", "f8")])
+def test_exported_weights_are_a_start_too(corpus, tmp_path, precision, dtype):
+    common = [corpus.config, "command=train", f"precision={precision}", "train=[SGD=[maxEpochs=1]]"]
+    weights = tmp_path / "w.safetensors"
+    run(*common)
+    assert "for ONNX" in tutti("export", corpus.model, weights, "--lengths", status=2).error
+    assert (
+        "MeanOfFeatures, InvStdOfFeatures, Prior" in tutti("export", corpus.model, weights).stderr
+    )
+    assert read_safetensors(weights)[0]["W1.bias"].dtype == dtype
+    run(*common, f"startFrom={weights}", f"modelPath={tmp_path}/new")
+    assert same_in(tmp_path / "new.0", corpus.model) == HIDDEN | OUTPUT | STATISTICS | {"Prior"}
+
+
 def test_the_mean_is_taken_in_double_precision(old, tmp_path):
     files = [f"{old.model}.1", f"{old.model}.2.ckp", old.model]
     tutti("average", *files, "-o", tmp_path / "given")

@@ -6,7 +6,7 @@ import torch
 from torch import nn
 
 import tutti
-from harness import ROOT
+from harness import ROOT, Corpus, run
 from tutti import layers
 
 safetensors = pytest.importorskip("safetensors.torch")
@@ -109,12 +109,12 @@ def scramble(module):
     return module.eval()
 
 
-def assert_same_outputs(model, function, tolerance=2e-5):
-    x = np.random.default_rng(0).normal(size=(FRAMES, DIM)).astype("f4")
+def assert_same_outputs(model, function, dim=DIM):
+    x = np.random.default_rng(0).normal(size=(FRAMES, dim)).astype("f4")
     with torch.no_grad():
         expected = function(torch.from_numpy(x)).numpy()
     assert expected.std() > 0.01
-    np.testing.assert_allclose(model(x), expected, atol=tolerance)
+    np.testing.assert_allclose(model(x), expected, atol=2e-5)
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -173,6 +173,34 @@ def test_what_has_no_twin_is_said_and_kept(layer, module, odd, tmp_path):
     safetensors.save_file(theirs.state_dict(), tmp_path / "in")
     with pytest.warns(tutti.TrainingWarning, match="PyTorch's modules have nothing like m"):
         model.load_layers(tmp_path / "in")
+
+
+def test_a_fresh_stabiliser_changes_nothing(tmp_path):
+    theirs = scramble(nn.LSTM(DIM, 5, proj_size=3))
+    safetensors.save_file(theirs.state_dict(), tmp_path / "w")
+    model = model_of(layers.LSTM(5, projection=3, stabilize=True, name="m"))
+    with pytest.warns(tutti.TrainingWarning, match="m.stabilizer_h, m.stabilizer_p"):
+        model.load_layers(tmp_path / "w", rename={"": "m"})
+    assert_same_outputs(model, lambda x: first(theirs, x))
+
+
+def test_an_lstm_with_a_matrix_for_each_gate_is_one_module(tmp_path):
+    corpus = Corpus(tmp_path / "corpus")
+    builder = "rnnType=LSTM; recurrentLayer=1; applyMeanVarNorm=false; needPrior=false"
+    overrides = f"train=[SimpleNetworkBuilder=[{builder}]; SGD=[maxEpochs=1]]", "frameMode=false"
+    run(corpus.config, "command=train", *overrides)
+    model = tutti.load(corpus.model)
+    for gate in "IFO":
+        model.nodes[f"WC{gate}0"].value = 0
+    with pytest.warns(tutti.TrainingWarning, match="WCI0, WCF0, WCO0$|starts at") as heard:
+        model.export_safetensors(tmp_path / "w")
+    assert "starts at 0.1" in str(heard[0].message)
+    assert len(heard) == 2
+    state = (torch.full((1, 16), 0.1),) * 2
+    theirs = nn.ModuleDict({"WHI0": nn.LSTM(24, 16), "W1": nn.Linear(16, 5, bias=False)})
+    weights = safetensors.load_file(tmp_path / "w")
+    theirs.load_state_dict({name: w for name, w in weights.items() if not name.startswith("WC")})
+    assert_same_outputs(model, lambda x: theirs["W1"](theirs["WHI0"](x, state)[0]), 24)
 
 
 def test_layers_of_one_default_name_are_told_apart(tmp_path):

@@ -2,7 +2,7 @@
 #include "store/transfer/finder.h"
 
 enum { GATES_IN, RECURRENT, PROJECTION, CANDIDATE = 2, CANDIDATE_BIAS }; /* the cells' inputs */
-enum { RESET_AFTER = 2 };                                                /* and settings */
+enum { INITIAL = 1, RESET_AFTER };                                       /* and settings */
 enum { LSTM_GATES = 4 };
 
 /* The weights themselves, where a self-stabiliser scales them. */
@@ -40,6 +40,19 @@ static cell_name name_cell(tt_finder *f, tutti_node recurrent) {
     return (cell_name){module ? module : tt_module_of(f, recurrent, "H", "weight_hh_l0"), ""};
 }
 
+static void note_start(tt_finder *f, tutti_node cell) {
+    const tt_node *node = tt_graph_node(f->graph, cell);
+    if (tt_setting_of(node, INITIAL) != 0) f->twins->odd_start = node;
+}
+
+void tt_twins_warn_of_start(const tt_twins *twins, tt_notifier notifier) {
+    if (twins->odd_start)
+        tt_warn(notifier,
+                "the state of '%s' starts at %g, but that of PyTorch's cells at 0 unless they are "
+                "given another",
+                twins->odd_start->name, tt_setting_of(twins->odd_start, INITIAL));
+}
+
 static void add_like(tt_finder *f, cell_name name, const char *tensor, tutti_node like) {
     tt_shape shape = tt_shape_at(f, like);
     tt_add_twin(f, name.module, tensor, name.ending, TT_MATRIX(shape.rows, shape.dim));
@@ -66,6 +79,7 @@ void tt_find_lstm_twins(tt_finder *f, tutti_node cell) {
     for (size_t i = 0; i < n_kinds * LSTM_GATES; i++)
         gates[i / LSTM_GATES][i % LSTM_GATES] = gate_of(f, all[i / LSTM_GATES], i % LSTM_GATES);
 
+    note_start(f, cell);
     cell_name name = name_cell(f, gates[BY_H][0].node);
     add_like(f, name, "weight_ih_l0", all[BY_X]);
     add_gates(f, gates[BY_X], false);
@@ -92,6 +106,7 @@ void tt_find_gru_twins(tt_finder *f, tutti_node cell) {
         !tt_is_free(f, in.weights) || !tt_is_free(f, recurrent) || !tt_is_free(f, candidate))
         return;
     size_t cells = tt_shape_at(f, candidate).rows;
+    note_start(f, cell);
     cell_name name = name_cell(f, recurrent);
     add_like(f, name, "weight_ih_l0", in.weights);
     tt_add_piece(f, (tt_piece){in.weights});

@@ -73,6 +73,7 @@ static tutti_status export(exporter *e, const char *path, tt_notifier notifier) 
     for (tutti_node i = 0; i < tt_graph_size(graph); i++)
         if (tt_is_stored(tt_graph_node(graph, i))) TT_TRY(add_node(e, i));
     TT_TRY(tt_tensor_file_write_plain(path, &e->state, e->sizes.items));
+    tt_twins_warn_of_start(&e->twins, notifier);
     return warn_of_the_rest(e, notifier);
 }
 

@@ -138,6 +138,7 @@ static void report(loader *l) {
                 "PyTorch's modules have nothing like %s, so the network will not compute what they "
                 "did. They have no peepholes or stabilisers, and their GRU resets after the matrix",
                 l->names.bytes);
+    tt_twins_warn_of_start(&l->lookup.twins, l->notifier);
     tt_text_clear(&l->names);
     if (tt_lookup_list_unused(&l->lookup, &l->names))
         tt_note(l->notifier, "Not used of that file: %s", tt_text_string(&l->names));

@@ -3,6 +3,7 @@
 #ifndef TUTTI_STORE_TRANSFER_TWINS_H
 #define TUTTI_STORE_TRANSFER_TWINS_H
 
+#include "base/notice.h"
 #include "graph/graph.h"
 #include "store/tensor_file.h"
 
@@ -25,12 +26,14 @@ typedef struct tt_piece {
 typedef struct tt_twins {
     TT_ARRAY(tt_twin) tensors;
     TT_ARRAY(tt_piece) pieces;
-    bool *has_twin; /* by node */
+    bool *has_twin;           /* by node */
+    const tt_node *odd_start; /* a cell whose first state is not 0; or NULL */
     tt_arena arena;
 } tt_twins;
 
 /* Free them even after a failure. */
 TT_MUST_USE tutti_status tt_twins_find(const tutti_graph *graph, tt_twins *twins);
+void tt_twins_warn_of_start(const tt_twins *twins, tt_notifier notifier);
 void tt_twins_free(tt_twins *twins);
 
 /* The place in its twin of a piece's value number `index`. */
