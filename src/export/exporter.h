@@ -112,7 +112,7 @@ tt_wire tt_repeated(tt_exporter *x, tt_wire flat, size_t dim, const tt_track *tr
 
 /* waveform.c */
 TT_MUST_USE tutti_status tt_choose_audio(tt_exporter *x, const tt_front_ends *front_ends);
-tt_value tt_features_from(tt_exporter *x, tt_wire samples, tt_wire lengths);
+tt_value tt_features_from(tt_exporter *x, tt_wire wave, tt_wire lengths);
 
 /* metadata.c */
 void tt_add_metadata(tt_exporter *x, Onnx__Model *message);

@@ -33,7 +33,7 @@ void tt_add_metadata(tt_exporter *x, Onnx__Model *message) {
     json_t *all = json_object();
     if (!collect(x, all)) tt_onnx_check(x->o, TT_NO_MEMORY());
     Onnx__Property *property = tt_onnx_alloc(x->o, json_object_size(all), sizeof *property);
-    Onnx__Property **list = tt_onnx_alloc(x->o, json_object_size(all), sizeof *list);
+    Onnx__Property **list = tt_onnx_alloc(x->o, json_object_size(all), sizeof(Onnx__Property *));
     message->metadata_props = list;
     for (void *at = json_object_iter(all); property && list && at;
          at = json_object_iter_next(all, at), property++) {

@@ -88,7 +88,7 @@ struct tt_onnx_wire *tt_onnx_new_wires(tt_onnx *o, tt_scope *scope, const char *
 
 static Onnx__Attribute **keep_attributes(tt_onnx *o, tt_attributes given) {
     Onnx__Attribute *copies = copy_of(o, given.items, given.count, sizeof *copies);
-    Onnx__Attribute **list = tt_onnx_alloc(o, given.count, sizeof *list);
+    Onnx__Attribute **list = tt_onnx_alloc(o, given.count, sizeof(Onnx__Attribute *));
     for (size_t i = 0; copies && list && i < given.count; i++) {
         list[i] = &copies[i];
         copies[i].ints = copy_of(o, copies[i].ints, copies[i].n_ints, sizeof(int64_t));

@@ -55,6 +55,7 @@ typedef struct tt_scope {
     size_t first_node; /* no older one lies in it */
 } tt_scope;
 
+/* A zeroed one is empty. */
 typedef struct tt_onnx {
     tutti_status status;
     tt_arena arena;

@@ -56,7 +56,7 @@ static Onnx__ValueInfo *describe(const tt_port *port, description *d) {
 
 static Onnx__ValueInfo **describe_all(tt_onnx *o, const tt_ports *ports) {
     description *all = tt_onnx_alloc(o, ports->count, sizeof *all);
-    Onnx__ValueInfo **list = tt_onnx_alloc(o, ports->count, sizeof *list);
+    Onnx__ValueInfo **list = tt_onnx_alloc(o, ports->count, sizeof(Onnx__ValueInfo *));
     for (size_t i = 0; all && list && i < ports->count; i++)
         list[i] = describe(&ports->items[i], &all[i]);
     return list;
@@ -71,7 +71,7 @@ void tt_onnx_close(tt_onnx *o, tt_scope *scope, const tt_ports *inputs, const tt
     graph->input = describe_all(o, inputs);
     graph->n_output = outputs->count;
     graph->output = describe_all(o, outputs);
-    graph->node = tt_onnx_alloc(o, o->nodes.count - scope->first_node, sizeof *graph->node);
+    graph->node = tt_onnx_alloc(o, o->nodes.count - scope->first_node, sizeof(Onnx__Node *));
     scope->results = tt_onnx_alloc(o, outputs->count, sizeof(tt_wire));
     for (size_t i = 0; scope->results && i < outputs->count; i++)
         scope->results[i] = outputs->items[i].wire;
@@ -113,7 +113,7 @@ static void place(tt_onnx *o, tt_onnx_node *node) {
 /* Every node is younger than its inputs, and than the nodes of its body. */
 void tt_onnx_finish(tt_onnx *o) {
     Onnx__Graph *graph = &o->main.message;
-    graph->initializer = tt_onnx_alloc(o, o->constants.count, sizeof *graph->initializer);
+    graph->initializer = tt_onnx_alloc(o, o->constants.count, sizeof(Onnx__Tensor *));
     if (!graph->initializer) return;
     need(o->main.results, graph->n_output);
     for (size_t i = o->nodes.count; i-- > 0;)

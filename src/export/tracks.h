@@ -7,8 +7,8 @@
 bool tt_is_streamed(const tt_exporter *x, const char *axis);
 /* What an input [batch, time, ...] spans. Of a stream, that follows what earlier calls gave. */
 tt_track tt_input_span(tt_exporter *x, const char *axis, tt_wire input);
-/* Makes the first track of an axis from its `along`, `begin`, `end` and `lengths`. */
-tt_track tt_add_track(tt_exporter *x, tt_track span);
+/* Completes a track of which `along`, `lag`, `begin`, `end` and `lengths` are set. */
+tt_track tt_add_track(tt_exporter *x, tt_track track);
 /* NULL until the axis has one. */
 const tt_track *tt_first_track(const tt_exporter *x, const char *axis);
 tt_track tt_track_of(tt_exporter *x, tt_timeline along, size_t lag);

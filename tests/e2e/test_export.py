@@ -135,7 +135,7 @@ def test_branches_that_look_ahead_wait_for_each_other(tmp_path):
 def test_a_custom_op_is_refused_by_name(tmp_path):
     twice = package.custom_op("twice_for_onnx", lambda x: 2 * x)
     model = package.Model(twice(package.input(3), name="mine"))
-    with pytest.raises(package.UsageError, match="node 'mine' .*: ONNX cannot call a custom op"):
+    with pytest.raises(package.UsageError, match=r"node 'mine' .*: ONNX cannot call a custom op"):
         model.export_onnx(tmp_path / "m.onnx")
 
 

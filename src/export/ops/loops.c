@@ -163,7 +163,7 @@ static void close_scan(loop *l, const bool *leaves, tt_wire *results) {
 
 void tt_translate_loop(tt_exporter *x, tutti_node name) {
     size_t n_nodes = x->graph->nodes.count, n_states = 0;
-    loop l = {x, name, .inside = tt_onnx_alloc(x->o, n_nodes, sizeof *l.inside),
+    loop l = {x, name, .inside = tt_onnx_alloc(x->o, n_nodes, sizeof(tt_value *)),
               .queues = tt_onnx_alloc(x->o, n_nodes, sizeof(tt_wire))};
     bool *leaves = tt_onnx_alloc(x->o, n_nodes, sizeof *leaves);
     tt_wire *results = tt_onnx_alloc(x->o, n_nodes, sizeof(tt_wire));

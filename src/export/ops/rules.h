@@ -36,7 +36,7 @@ tt_value tt_translate_sample(tt_sample_site site);
 
 /* loops.c: notes each needed node's loop, and translates one loop as a whole. */
 void tt_find_loops(tt_exporter *x);
-void tt_translate_loop(tt_exporter *x, tutti_node loop);
+void tt_translate_loop(tt_exporter *x, tutti_node name);
 
 /* time.c: [batch, dim] from that input, or else from the setting "initial". NULL for zeros. */
 tt_wire tt_initial_state(tt_exporter *x, const tt_node *node, size_t input, size_t dim);

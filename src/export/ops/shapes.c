@@ -66,10 +66,11 @@ static tt_wire for_each_sample(const tt_sample_site *s, const tt_value *value) {
 
 static tt_wire splice(const tt_sample_site *s) {
     tt_wire parts[TT_MAX_INPUTS];
+    int64_t axis = chosen_axis(s);
     size_t count = 0;
     for (size_t i = 0; i < s->node->n_inputs; i++)
         if (s->in[i]) parts[count++] = for_each_sample(s, s->in[i]);
-    return tt_onnx_concat(s->x->o, chosen_axis(s), (tt_wires){parts, count});
+    return tt_onnx_concat(s->x->o, axis, (tt_wires){parts, count});
 }
 
 /* Gathers from the pixels, after which lies one of zeros for the padding. */
