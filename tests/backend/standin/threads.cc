@@ -6,6 +6,13 @@
 
 #include "machine.h"
 
+/* Other fibers run inside such a call, so its caller must not count on any spare register. */
+#if __has_attribute(noipa)
+#define OPAQUE __attribute__((noipa))
+#else
+#define OPAQUE __attribute__((noinline))
+#endif
+
 dim3 threadIdx, blockIdx, blockDim, gridDim;
 
 extern "C" char __start_standin_shared[], __stop_standin_shared[];
