@@ -1,6 +1,7 @@
 /* Times whole training steps on random data, as torch_peer.py does for PyTorch, and prints one JSON
- * line: bench_step [--reproducible] [--bf16] MODEL THREADS ROUNDS [SEQUENCES LENGTH]
- * The last two replace the model's own minibatches. Under mpiexec the workers share each minibatch.
+ * line: bench_step [--reproducible] [--bf16 | --tf32] [--gpu] MODEL THREADS ROUNDS [SEQUENCES
+ * LENGTH] The last two replace the model's own minibatches. Under mpiexec the workers share each
+ * minibatch.
  */
 #include <math.h>
 #include <stdio.h>
@@ -16,6 +17,7 @@ enum { WARMUP_STEPS = 3 };
 typedef struct benchmark {
     size_t threads, rounds;
     tutti_precision precision;
+    tutti_device device;
     tt_builtin builtin;
 } benchmark;
 
@@ -28,8 +30,9 @@ static void must(tutti_status status) {
 static tutti_trainer *open_trainer(const benchmark *b, tutti_precision precision, double rate,
                                    const tt_batch *batch) {
     tutti_trainer *trainer = NULL;
-    must(tt_builtin_start(&b->builtin, (tutti_model_options){precision, (int)b->threads}, rate,
-                          batch, &trainer));
+    tutti_model_options options = {precision, (int)b->threads};
+    if (precision != TUTTI_PRECISION_DOUBLE) options.device = b->device;
+    must(tt_builtin_start(&b->builtin, options, rate, batch, &trainer));
     return trainer;
 }
 
@@ -57,7 +60,7 @@ static void check_against_reference(benchmark *b) {
                         b->builtin.share, &b->builtin.arena, &batch));
     double tuned = gain_of_one_step(b, b->precision, &batch);
     double reference = gain_of_one_step(b, TUTTI_PRECISION_DOUBLE, &batch);
-    double tolerance = b->precision == TUTTI_PRECISION_BF16 ? 0.05 : 1e-3;
+    double tolerance = b->precision == TUTTI_PRECISION_FLOAT ? 1e-3 : 0.05;
     if (fabs(tuned - reference) < tolerance * fabs(reference)) return;
     must(TT_FAIL(TUTTI_ERR_DIVERGED, "a step gains %g, but %g on the reference", tuned, reference));
 }
@@ -77,10 +80,12 @@ static void time_rounds(benchmark *b) {
     for (size_t steps = 0; steps < WARMUP_STEPS; steps += tt_max(1, count))
         for (size_t i = 0; i < count; i++)
             step(trainer, &round[i]);
+    must(tt_device_finish(trainer->model->device));
     for (size_t r = 0; r < b->rounds; r++) {
         double start = tt_now();
         for (size_t i = 0; i < count; i++)
             loss = step(trainer, &round[i]);
+        if (r + 1 == b->rounds) must(tt_device_finish(trainer->model->device));
         seconds[r] = tt_now() - start;
     }
     double total = 0;
@@ -116,13 +121,17 @@ static bool take_flag(char ***argv, const char *flag) {
 
 int main(int argc, char **argv) {
     bool reproducible = take_flag(&argv, "--reproducible"), bf16 = take_flag(&argv, "--bf16");
-    argc -= reproducible + bf16;
+    bool tf32 = take_flag(&argv, "--tf32"), gpu = take_flag(&argv, "--gpu");
+    argc -= reproducible + bf16 + tf32 + gpu;
     if (argc != 4 && argc != 6)
         must(TT_FAIL(TUTTI_ERR_USAGE, "give MODEL THREADS ROUNDS [SEQUENCES LENGTH]"));
     benchmark b = {count_from(argv[2]), count_from(argv[3]),
-                   bf16 ? TUTTI_PRECISION_BF16 : TUTTI_PRECISION_FLOAT};
+                   bf16   ? TUTTI_PRECISION_BF16
+                   : tf32 ? TUTTI_PRECISION_TF32
+                          : TUTTI_PRECISION_FLOAT};
     tutti_job *job = NULL;
     must(tutti_job_open(&job));
+    must(tutti_device_choose(job, &(tutti_device_options){gpu ? "gpu" : "cpu"}, &b.device));
     const tutti_job_info *info = tutti_job_describe(job);
     tt_bench_share share = {(size_t)info->rank, (size_t)info->workers, reproducible};
     must(tt_builtin_open(&b.builtin, argv[1], job, share));

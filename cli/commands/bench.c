@@ -9,7 +9,7 @@ static const double ASSUMED_BITS_PER_S = 1e9, ASSUMED_LATENCY_S = 1e-4;
 
 static struct {
     bool profile;
-    const char *model;
+    const char *model, *device;
     double bits_per_s, latency_s;
 } asked;
 
@@ -19,6 +19,7 @@ typedef struct bench {
     tt_bench_link link;
     const char *link_source;
     tt_bench_request request;
+    tutti_model_options model; /* of the built-in ones */
 } bench;
 
 /* Only a config's training gets a prediction unasked. */
@@ -39,7 +40,9 @@ static void show(const bench *self, const char *name, const tt_bench_report *rep
     if (!self->output) return;
     self->output->step(name, report);
     if (self->request.profiles) self->output->ops(name, report);
-    if (self->request.link) {
+    if (self->request.link && !report->has_predictions)
+        fputs("There is no prediction for GPUs; give deviceId=cpu for the CPU's.\n", stderr);
+    if (report->has_predictions) {
         self->output->link(&self->link, self->link_source);
         self->output->predictions(name, report);
     }
@@ -69,8 +72,7 @@ static tutti_status time_config(bench *self, tutti_job *job) {
 
 static tutti_status time_builtin(const bench *self, tutti_job *job, const char *name) {
     tt_bench_report report;
-    tutti_status status =
-        tt_bench_builtin(job, name, self->parsed->threads, self->request, &report);
+    tutti_status status = tt_bench_builtin(job, name, self->model, self->request, &report);
     if (status == TUTTI_OK) show(self, name, &report);
     return status;
 }
@@ -90,6 +92,9 @@ static tutti_status measure(const arguments *parsed, tutti_job *job, void *user)
     if (status == TUTTI_OK) status = find_link(&self, job);
     if (status != TUTTI_OK) return status;
     if (parsed->n_words > 0) return time_config(&self, job);
+    self.model.threads = parsed->threads;
+    status = tutti_device_choose(job, &(tutti_device_options){asked.device}, &self.model.device);
+    if (status != TUTTI_OK) return status;
     if (asked.model) return time_builtin(&self, job, asked.model);
     for (size_t i = 0; tt_bench_builtin_name(i) && status == TUTTI_OK; i++)
         status = time_builtin(&self, job, tt_bench_builtin_name(i));
@@ -99,6 +104,8 @@ static tutti_status measure(const arguments *parsed, tutti_job *job, void *user)
 static int run_bench(const arguments *parsed) {
     if (parsed->n_words && asked.model)
         return refuse_arguments("give either a config or --model, not both");
+    if (parsed->n_words && asked.device)
+        return refuse_arguments("a config names its own device; give deviceId=%s", asked.device);
     return work_in_job(parsed, &(job_plan){.work = measure});
 }
 
@@ -117,6 +124,8 @@ const command bench_command = {
         (const option[]){
             {"--profile", .value = &asked.profile, .help = "shows the time of each op"},
             {"--model", "NAME", &a_name, &asked.model, "times only this built-in model"},
+            {"--device", "NAME", &a_name, &asked.device,
+             "for the built-in models: auto, cpu, gpu or a GPU's number"},
             {"--link", "RATE", &a_link_rate, &asked.bits_per_s,
              "such as 100mbit or 10gbit; on several workers it is measured by default"},
             {"--latency", "TIME", &a_latency, &asked.latency_s,

@@ -2,23 +2,17 @@
 #ifndef TUTTI_MODEL_H
 #define TUTTI_MODEL_H
 
+#include "tutti/device.h"
 #include "tutti/graph.h"
 #include "tutti/writer.h"
 
 typedef struct tutti_model tutti_model;
 
-typedef enum tutti_precision {
-    TUTTI_PRECISION_FLOAT,  /* the tuned kernels */
-    TUTTI_PRECISION_DOUBLE, /* the plain reference kernels */
-    /* As float, but the network's matrix products round their factors to bf16. Values are held and
-     * stored as floats. Faster only on a CPU with AVX512-BF16. */
-    TUTTI_PRECISION_BF16
-} tutti_precision;
-
 typedef struct tutti_model_options {
     tutti_precision precision;
-    int threads;   /* 1 by default; tutti_job_describe() has this worker's fair share */
-    uint64_t seed; /* of the initial weights; 0 gives CNTK's */
+    int threads;         /* 1 by default; tutti_job_describe() has this worker's fair share */
+    uint64_t seed;       /* of the initial weights; 0 gives CNTK's */
+    tutti_device device; /* the CPU by default; see tutti_device_choose */
 } tutti_model_options;
 
 typedef struct tutti_model_info {

@@ -9,6 +9,7 @@
 #include "tutti/config.h"
 #include "tutti/custom.h"
 #include "tutti/decode.h"
+#include "tutti/device.h"
 #include "tutti/events.h"
 #include "tutti/export.h"
 #include "tutti/function.h"

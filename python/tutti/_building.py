@@ -211,9 +211,8 @@ class Network(Graph):
         for node in nodes:
             check(lib.tutti_graph_mark(self.handle, self.numbers[node], value))
 
-    def create_model(self, precision: str, threads: int) -> Any:
+    def create_model(self, options: Options) -> Any:
         """A model of the library's that shares the values of the nodes."""
-        options = Options("tutti_model_options", {"precision": precision, "threads": threads})
         model = create("tutti_model *", lib.tutti_model_create, self.handle, options.pointer)
         model = ffi.gc(model, lib.tutti_model_destroy)
         for node in self.nodes:

@@ -15,6 +15,7 @@ import numpy as np
 from . import _arrays, _feeding, collectives, job, ops
 from ._building import Network
 from ._c import create, lib
+from ._devices import Device, shared_model_options
 from ._feeding import Feeder
 from ._options import Options
 from ._saving import describe
@@ -81,6 +82,7 @@ class Function:
         *,
         broadcast: Iterable[Node] = (),
         precision: str = "float",
+        device: Device = "cpu",
         **options: Any,
     ) -> None:
         self._is_single = isinstance(outputs, Node) or _is_pair(outputs)
@@ -103,7 +105,7 @@ class Function:
         self._job = job.current()
         if self._job.workers > 1:
             _draw_alike([node for node in network.nodes if isinstance(node, Parameter)])
-        model = network.create_model(precision, self._job.threads)
+        model = network.create_model(shared_model_options(self._job, precision, device))
         with self._job.turn() as handle:
             made = create(
                 "tutti_function *", lib.tutti_function_create, handle, model, struct.pointer
@@ -211,6 +213,6 @@ def function(
         updates: Pairs of a parameter or constant, and the value that it takes after each call.
         broadcast: Inputs whose one sample stands for every row, and parameters that take their
             array as their value. Unless they are among `inputs`, their arguments follow those.
-        options: `precision`, `dropout` and `seed`.
+        options: `precision`, `device`, `dropout` and `seed`.
     """
     return Function(inputs, outputs, updates, broadcast=broadcast, **options)

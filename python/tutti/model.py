@@ -12,6 +12,7 @@ import numpy as np
 
 from . import _building, _feeding, _transfer, job
 from ._c import check, create, encode, ffi, lib
+from ._devices import Device, lone_model_options
 from ._feeding import Data, Feeder
 from ._options import Options
 from ._saving import Promise, describe
@@ -81,12 +82,15 @@ class Model:
         outputs: Node | Iterable[Node],
         *,
         precision: str = "float",
+        device: Device = "cpu",
         threads: int | None = None,
     ) -> None:
         nodes = check_nodes(outputs, "a model")
         network = _building.Network(nodes, dict.fromkeys(nodes[:1], "output"))
         network.mark(nodes, "output")
-        handle = network.create_model(precision, threads or _default_threads())
+        handle = network.create_model(
+            lone_model_options(precision, device, threads or _default_threads())
+        )
         self._adopt(handle, network.numbers, network.names, nodes)
 
     def _adopt(
@@ -230,14 +234,16 @@ class Stream:
             lib.tutti_inference_restart(self._inference.handle)
 
 
-def load(path: Path, *, precision: str = "float", threads: int | None = None) -> Model:
+def load(
+    path: Path, *, precision: str = "float", device: Device = "cpu", threads: int | None = None
+) -> Model:
     """Reads a model that a trainer or the command has saved. Loading never runs code.
 
     Its nodes can be trained on, or be built upon. Straight after a `save` to that path, it waits
     until worker 0 has written the file.
     """
-    fields = {"precision": precision, "threads": threads or _default_threads()}
-    handle = _read(encode(path, "a path"), Options("tutti_model_options", fields))
+    options = lone_model_options(precision, device, threads or _default_threads())
+    handle = _read(encode(path, "a path"), options)
     graph = lib.tutti_model_graph(handle)
     nodes = _building.read_nodes(graph)
     for number, node in enumerate(nodes):

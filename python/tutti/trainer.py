@@ -15,6 +15,7 @@ import numpy as np
 from . import _fitting, _scoring, _transfer, job
 from ._building import Network
 from ._c import check, create, encode, ffi, lib
+from ._devices import Device, shared_model_options
 from ._epochs import Source
 from ._feeding import Data, Feeder
 from ._options import Options, Schedule, refuse_fields
@@ -101,7 +102,9 @@ class Trainer:
         progress: Listeners, such as a `ProgressPrinter`, which take the place of the log's figures
             on standard error. With an empty list, none are shown.
         minibatch_size: Samples over all workers, for `fit` and for rates per minibatch.
-        precision: "float", "bf16" or "double".
+        precision: "float", "bf16", "tf32" or "double".
+        device: "cpu"; "gpu", which gives each worker one; a GPU's number; or "auto", for GPUs
+            if all workers have one that passes its test.
         start_from: A file to take layers from, as `Model.load_layers` does.
         load: As there.
         replace: As there.
@@ -122,6 +125,7 @@ class Trainer:
         progress: Listener | Iterable[Listener] | None = None,
         minibatch_size: Schedule = 256,
         precision: str = "float",
+        device: Device = "cpu",
         start_from: Path | None = None,
         load: _transfer.Patterns = (),
         replace: _transfer.Patterns = (),
@@ -148,7 +152,7 @@ class Trainer:
         self._statistics = [node for node in network.nodes if node.op == "mean"]
         self._readers: list[Reader] = []  # whose columns the library still looks at
         self._job = job.current()
-        self._model = network.create_model(precision, self._job.threads)
+        self._model = network.create_model(shared_model_options(self._job, precision, device))
         if start_from is not None:
             _transfer.load_layers(self._model, once_written(start_from), load, replace, rename)
         elif load or replace or rename:

@@ -1,5 +1,5 @@
 target_sources(libtutti PRIVATE
-    convert.c device.c gpu.c host.c instruction.c moves.c program.c
+    convert.c device.c gpu.c mirror.c self_test.c host.c instruction.c moves.c program.c
     reference/reference.c reference/elements.c reference/moves.c reference/update.c
     reference/gru.c reference/lstm.c
     codec.c orthonormal.c reference/codec.c

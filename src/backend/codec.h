@@ -1,6 +1,6 @@
 /* The instructions that compress gradients into messages, and the formats of those messages, which
  * are the same on every back end and in either precision. Whatever is not finite when it is encoded
- * is not finite when it is decoded. */
+ * is not finite when it is decoded. Messages, and their scratch, lie in the host's memory. */
 #ifndef TUTTI_BACKEND_CODEC_H
 #define TUTTI_BACKEND_CODEC_H
 
@@ -64,6 +64,9 @@ typedef struct tt_low_rank {
 } tt_low_rank;
 
 enum { TT_WORD_BITS = 32, TT_LEVEL_ROWS = 2, TT_MAP_VALUES = 16 };
+/* In orthonormalising, a column of which less than this share is left holds only rounding errors.
+ */
+#define TT_LEAST_INDEPENDENT_SHARE 1e-6
 #define TT_MINUS 0x80000000U
 
 static inline unsigned tt_top_code(unsigned bits) {

@@ -9,6 +9,7 @@
 
 #include "backend/codec.h"
 #include "backend/instruction.h"
+#include "backend/peers.h"
 #include "backend/update.h"
 
 typedef enum tt_type { TT_FLOAT, TT_DOUBLE, TT_INT32, TT_UINT64 } tt_type;
@@ -39,7 +40,8 @@ typedef struct tt_backend {
     tutti_status (*reserve)(tt_device *device, const tt_instr *instrs, size_t count,
                             const tt_frame *frame);
     void (*run)(tt_device *device, const tt_instr *instrs, size_t count, const tt_frame *frame);
-    /* Tells whether all of it was finite. It stops short of storing anything that is not. */
+    /* Tells whether all of it was finite. It stops short of storing anything that is not. A GPU
+     * says yes, and tells the truth later, through `take_refusal`. */
     bool (*update)(tt_device *device, const tt_update *update);
     void (*blend)(tt_device *device, const tt_blend *blend);
     double (*sum_of_squares)(tt_device *device, const void *values, size_t count);
@@ -51,7 +53,22 @@ typedef struct tt_backend {
     /* Makes each of a few columns a unit vector at right angles to those before it. One that
      * depends on those is replaced by a fixed pseudo-random one, so that none is ever lost. */
     void (*orthonormalize)(tt_device *device, tt_view matrix);
+
+    /* The rest are a GPU's alone. The first two are as tt_device_take_refusal and _add_squares. */
+    const void *(*take_refusal)(const tt_device *device);
+    void (*add_squares)(tt_device *device, const void *values, size_t count, double *total,
+                        bool is_first);
+    /* As `upload`, for rows of which each may be the one before, moved on by `frame` values. */
+    void (*upload_stacked)(const tt_device *device, tt_view to, const float *rows, size_t frame);
+    /* For mirror.h. Unlike other host memory, this is in use until the copy's turn has come. */
+    void *(*alloc_pinned)(const tt_device *device, size_t count);
+    void (*release_pinned)(const tt_device *device, void *pinned);
+    void (*copy_pinned)(const tt_device *device, void *memory, void *pinned, size_t count,
+                        bool to_host);
+    const tt_peer_calls *peers;
 } tt_backend;
+
+enum { TT_DEVICE_ID_SIZE = 16 };
 
 struct tt_device {
     const tt_backend *backend;
@@ -60,6 +77,8 @@ struct tt_device {
     int threads;
     bool has_bf16; /* it multiplies such factors faster than floats */
     bool is_gpu;   /* the host cannot touch its memory */
+    /* Of a GPU: such as "GPU 0 (NVIDIA A100)", and what tells it from all others anywhere. */
+    char title[80], id[TT_DEVICE_ID_SIZE];
 };
 
 /* The reference for TT_DOUBLE, and the best tuned kernels for TT_FLOAT. The environment variable
@@ -71,6 +90,13 @@ void tt_device_close(tt_device *device);
 TT_MUST_USE tutti_status tt_device_status(const tt_device *device);
 /* The same, after waiting for all that is queued. */
 TT_MUST_USE tutti_status tt_device_finish(const tt_device *device);
+
+/* Waits for the device. If an update that it has queued since the last call was not finite, gives
+ * the `values` of the first; or else NULL. */
+const void *tt_device_take_refusal(const tt_device *device);
+/* Adds the squares to `*total`, or to 0 if they are the first. That lies in the device's memory. */
+void tt_device_add_squares(tt_device *device, const void *values, size_t count, double *total,
+                           bool is_first);
 
 TT_MUST_USE tutti_status tt_device_alloc(const tt_device *device, size_t count, const char *purpose,
                                          void **memory);

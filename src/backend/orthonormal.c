@@ -5,9 +5,6 @@
 #include "backend/host.h"
 #include "base/random.h"
 
-/* A column of which less than this share is left holds only rounding errors. */
-static const double LEAST_INDEPENDENT_SHARE = 1e-6;
-
 typedef struct columns {
     tt_view view;
     bool are_doubles;
@@ -50,7 +47,7 @@ static void remove_earlier_columns(columns m, size_t col) {
 static void orthonormalize_column(columns m, size_t col) {
     double before = length(m, col);
     remove_earlier_columns(m, col);
-    if (isfinite(before) && length(m, col) <= LEAST_INDEPENDENT_SHARE * before) {
+    if (isfinite(before) && length(m, col) <= TT_LEAST_INDEPENDENT_SHARE * before) {
         for (size_t row = 0; row < m.view.rows; row++)
             set(m, row, col, tt_random_unit(col, row) - 0.5);
         remove_earlier_columns(m, col);

@@ -2,6 +2,8 @@
 #ifndef TUTTI_BACKEND_UPDATE_H
 #define TUTTI_BACKEND_UPDATE_H
 
+#include <math.h>
+
 #include "base/error.h"
 
 /* Each rule gives a step d. v is the velocity, s, z and p the state in that order, and
@@ -36,7 +38,7 @@ typedef struct tt_update_arrays {
     void *state[TT_MOST_UPDATE_STATES]; /* as many as the rule has */
 } tt_update_arrays;
 
-/*   g = clamp(gradient_scale g, clip) + l2 w
+/*   g = clamp(gradient_scale n g, clip) + l2 w,  with n = min(1, norm_limit / sqrt(*squares))
  *   w -= d
  *   w += noise N(0, 1);  w moves towards 0 by `shrink` */
 typedef struct tt_update {
@@ -54,6 +56,16 @@ typedef struct tt_update {
     double noise;
     uint64_t noise_key;
     double shrink;
+    const double *squares; /* in the device's memory; NULL for n = 1 */
+    double norm_limit;
 } tt_update;
+
+/* For a back end in the host's memory: the same update, with n taken into its scale. */
+static inline tt_update tt_update_clipped(const tt_update *update) {
+    tt_update u = *update;
+    if (u.squares && sqrt(*u.squares) > u.norm_limit)
+        u.gradient_scale *= u.norm_limit / sqrt(*u.squares);
+    return u;
+}
 
 #endif

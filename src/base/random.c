@@ -1,12 +1,5 @@
 #include "base/random.h"
 
-#include <math.h>
-
-double tt_random_normal(uint64_t key, uint64_t counter) {
-    double radius = sqrt(-2 * log(1 - tt_random_unit(key, 2 * counter)));
-    return radius * cos(2 * M_PI * tt_random_unit(key, 2 * counter + 1));
-}
-
 void tt_twister_seed(tt_twister *twister, uint64_t seed) {
     uint64_t *words = twister->words;
     words[0] = seed;

@@ -3,6 +3,7 @@
 #ifndef TUTTI_BASE_RANDOM_H
 #define TUTTI_BASE_RANDOM_H
 
+#include <math.h>
 #include <stdint.h>
 
 #include "base/anywhere.h"
@@ -24,7 +25,11 @@ TT_ANYWHERE static inline double tt_random_unit(uint64_t key, uint64_t counter) 
     return (double)(tt_random(key, counter) >> 11) * 0x1p-53;
 }
 
-double tt_random_normal(uint64_t key, uint64_t counter);
+TT_ANYWHERE static inline double tt_random_normal(uint64_t key, uint64_t counter) {
+    const double full_turn = 6.283185307179586;
+    double radius = sqrt(-2 * log(1 - tt_random_unit(key, 2 * counter)));
+    return radius * cos(full_turn * tt_random_unit(key, 2 * counter + 1));
+}
 
 /* MT19937-64, which is sequential. It is here to repeat CNTK's initial weights and sample order. */
 enum { TT_TWISTER_WORDS = 312 };

@@ -42,7 +42,8 @@ static tutti_status examine(const tt_bench_subject *subject, tt_bench_request re
         return TT_FAIL(TUTTI_ERR_USAGE, "a minibatch is too small to give this worker a share; "
                                         "raise its size, or start fewer workers");
     if (request.profiles) TT_TRY(tt_bench_profile(subject, &step, report));
-    return request.link ? predict(subject, step, *request.link, report) : TUTTI_OK;
+    report->has_predictions = request.link && !t->model->device->is_gpu;
+    return report->has_predictions ? predict(subject, step, *request.link, report) : TUTTI_OK;
 }
 
 /* With a rate of 0 an update takes as long, and the workers' models stay the same. */
@@ -104,11 +105,11 @@ static tutti_status take_next(void *user, const tt_batch **batch) {
 }
 
 /* Every worker takes the whole minibatch, so that its figures are those of the model's name. */
-tutti_status tt_bench_builtin(tutti_job *job, const char *name, int threads,
+tutti_status tt_bench_builtin(tutti_job *job, const char *name, tutti_model_options options,
                               tt_bench_request request, tt_bench_report *report) {
     tt_builtin builtin;
     tt_bench_subject subject = {NULL, take_next, &(cycle){&builtin}, .epoch_samples = INFINITY};
-    tutti_model_options options = {.threads = threads ? threads : tt_comm_info(job->comm)->threads};
+    if (!options.threads) options.threads = tt_comm_info(job->comm)->threads;
     tutti_status status = tt_builtin_open(&builtin, name, job, (tt_bench_share){0, 1});
     if (status == TUTTI_OK)
         status =

@@ -67,6 +67,7 @@ typedef struct tt_bench_report {
     tt_bench_op ops[TT_BENCH_MOST_OPS]; /* the slowest first */
     size_t n_ops;
 
+    bool has_predictions; /* not on a GPU, for which the model of costs is not made */
     double codec_seconds[TT_BENCH_METHODS];          /* of a step, on one of two workers */
     tt_bench_prediction predictions[TT_BENCH_SIZES]; /* for 2, 4, 8... workers */
 } tt_bench_report;
@@ -79,8 +80,9 @@ typedef struct tt_bench_request {
 /* These two are collective. The first spoils the trainer and its model for any other use. */
 TUTTI_MUST_USE tutti_status tt_bench_training(tutti_trainer *trainer, const tutti_fit_options *fit,
                                               tt_bench_request request, tt_bench_report *report);
-TUTTI_MUST_USE tutti_status tt_bench_builtin(tutti_job *job, const char *name, int threads,
-                                             tt_bench_request request, tt_bench_report *report);
+TUTTI_MUST_USE tutti_status tt_bench_builtin(tutti_job *job, const char *name,
+                                             tutti_model_options options, tt_bench_request request,
+                                             tt_bench_report *report);
 /* NULL past the last. */
 const char *tt_bench_builtin_name(size_t index);
 

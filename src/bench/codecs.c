@@ -82,6 +82,7 @@ tutti_status tt_cost_time_codecs(tt_sync_scope scope, tt_cost_inputs *inputs) {
                            &scope.gradients));
     inputs->pass_s = INFINITY;
     tutti_status status = tt_comm_open_alone(&scope.comm);
+    scope.bridge = &(tt_bridge){scope.comm, scope.model->device};
     for (tt_bench_method method = 0; method < TT_BENCH_METHODS && status == TUTTI_OK; method++)
         if (codecs[method].type) status = time_codec(scope, original, method, inputs);
     tt_device_release(device, scope.gradients);

@@ -38,12 +38,17 @@ static void describe(const tt_instr *instr, char label[TT_BENCH_LABEL_SIZE]) {
         snprintf(label, TT_BENCH_LABEL_SIZE, "%s", name);
 }
 
+/* A failure stays with the device, for the step to find. */
+static double seconds_since(double start, const tt_device *device) {
+    return tt_device_finish(device) == TUTTI_OK ? tt_now() - start : 0;
+}
+
 static void run(tt_device *device, const tt_instr *instrs, size_t count, const tt_frame *frame) {
     const profiler *self = (const profiler *)device->backend;
     for (const tt_instr *instr = instrs; instr < instrs + count; instr++) {
         double start = tt_now();
         self->real->run(device, instr, 1, frame);
-        double seconds = tt_now() - start;
+        double seconds = seconds_since(start, device);
         char label[TT_BENCH_LABEL_SIZE];
         describe(instr, label);
         charge(self->report, label, seconds);
@@ -54,7 +59,7 @@ static bool update(tt_device *device, const tt_update *task) {
     const profiler *self = (const profiler *)device->backend;
     double start = tt_now();
     bool is_finite = self->real->update(device, task);
-    charge(self->report, "update", tt_now() - start);
+    charge(self->report, "update", seconds_since(start, device));
     return is_finite;
 }
 

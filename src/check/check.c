@@ -128,10 +128,10 @@ static tutti_status forecast_training(checker *c, tt_task *task) {
 }
 
 /* Lists the utterances that the nodes to evaluate or write cannot take. */
-static tutti_status screen_data(const checker *c, tt_task *task) {
+static tutti_status screen_data(tt_task *task) {
     tutti_model *model = NULL;
     tt_runner runner = {0};
-    tutti_status status = tt_model_create(task->network, &c->plan.model, &model);
+    tutti_status status = tt_model_create(task->network, &task->command->model, &model);
     if (status == TUTTI_OK)
         status = tt_runner_open(&runner, model, (tt_goal){task->nodes.items, task->nodes.count},
                                 tt_columns_of(task->reader));
@@ -158,7 +158,7 @@ static tutti_status check_command(checker *c, tt_task *task) {
     find_idle_streams(task, &command->reader);
     if (validates(task)) find_idle_streams(task, &command->train.validation);
     if (!fits || !task->network || !task->reader) return TUTTI_OK;
-    return trains(task) ? forecast_training(c, task) : screen_data(c, task);
+    return trains(task) ? forecast_training(c, task) : screen_data(task);
 }
 
 static tutti_status check_commands(checker *c) {
@@ -201,6 +201,7 @@ static tutti_status check_config(checker *c) {
     TT_TRY(tt_job_open_alone(&c->job));
     TT_TRY(tutti_job_listen(c->job, warnings.listener, warnings.user));
     TT_TRY(make_plan(c, c->findings.request));
+    TT_TRY(tt_cntk_choose_devices(&c->plan, c->job));
     c->program_bytes = tt_bytes_in_use();
     return check_commands(c);
 }

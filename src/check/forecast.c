@@ -130,14 +130,21 @@ static uint64_t state_bytes(const tt_state *state) {
     return bytes;
 }
 
+/* The process's size says nothing of a GPU's memory, so there only the listed state counts. */
+static double state_in_use(const tt_forecast *f, const tutti_trainer *t, double other_bytes) {
+    if (!t->model->device->is_gpu) return tt_bytes_in_use() - f->bytes_before - other_bytes;
+    return (double)(state_bytes(&t->states.shared) + state_bytes(&t->states.own));
+}
+
 static tutti_status add_state(const tt_forecast *f, tutti_trainer *t, const tutti_fit_options *fit,
                               uint64_t *memory) {
     size_t size = tt_type_size(t->model->device->type);
     double parameters = (double)(t->model->layout.parameter_elements * size);
     memory[TT_MEMORY_MODEL] = t->model->layout.elements * size;
     memory[TT_MEMORY_GRADIENTS] = (uint64_t)parameters * (t->accumulated ? 2 : 1);
-    double state = tt_bytes_in_use() - f->bytes_before + growth_of_method(f) * parameters -
-                   (double)(memory[TT_MEMORY_MODEL] + memory[TT_MEMORY_GRADIENTS]);
+    double state =
+        growth_of_method(f) * parameters +
+        state_in_use(f, t, (double)(memory[TT_MEMORY_MODEL] + memory[TT_MEMORY_GRADIENTS]));
     tt_adjuster adjuster;
     tutti_status status = tt_adjuster_open(&adjuster, t, fit);
     state += snapshot_bytes(&adjuster.before_trials) + snapshot_bytes(&adjuster.accepted);
@@ -169,12 +176,23 @@ static tutti_status screen_readers(tutti_trainer *t, const tutti_fit_options *fi
     return tt_feeds_screen(&validator->feeds, fit->validation);
 }
 
+/* The rest is on the GPU already. */
+static tutti_status try_room_on_gpu(const tt_device *device, uint64_t activation_bytes) {
+    void *memory = NULL;
+    TT_TRY(tt_device_alloc(device, activation_bytes / tt_type_size(device->type),
+                           "a minibatch; try a smaller one", &memory));
+    tt_device_release(device, memory);
+    return TUTTI_OK;
+}
+
 static tutti_status forecast_all(const tt_forecast *f, tutti_trainer *t,
                                  const tutti_fit_options *fit, tt_runner *validator,
                                  tt_training_report *report) {
     TT_TRY(add_state(f, t, fit, report->memory));
     TT_TRY(screen_readers(t, fit, validator));
     TT_TRY(add_epochs(f, t, fit, validator, report));
+    if (t->model->device->is_gpu)
+        TT_TRY(try_room_on_gpu(t->model->device, report->memory[TT_MEMORY_ACTIVATIONS]));
     report->memory[TT_MEMORY_PROGRAM] =
         (uint64_t)program_bytes(f, t, (double)report->memory[TT_MEMORY_MODEL]);
     if (report->steps > 0 || !tt_reader_is_in_frame_mode(fit->data)) return TUTTI_OK;

@@ -3,7 +3,7 @@ target_sources(libtutti PRIVATE
     language/block.c language/brackets.c language/document.c language/setting.c language/source.c
     language/syntax.c language/variables.c
     plan/adjust.c plan/audio.c run/front_ends.c
-    plan/builder.c plan/key_table.c plan/keys.c plan/plan.c plan/reader.c plan/sampler.c plan/sgd.c plan/stream.c
+    plan/builder.c plan/device.c plan/key_table.c plan/keys.c plan/plan.c plan/reader.c plan/sampler.c plan/sgd.c plan/stream.c
     plan/gradient_exchange.c
     plan/resolved.c run/record.c
     plan/kaldi.c plan/learner.c

@@ -86,6 +86,7 @@ tutti_status tutti_config_run(tutti_config *config, tutti_job *job,
     for (size_t i = 0; options && i < plan.n_commands; i++)
         if (plan.commands[i].action == TT_ACTION_TRAIN)
             plan.commands[i].train.fit.rollback = options->rollback;
+    TT_TRY(tt_cntk_choose_devices(&plan, job));
     if (options && options->trial) return tt_cntk_try(document, &plan, job, options);
     return tt_cntk_run(document, &plan, job);
 }

@@ -44,7 +44,7 @@ tutti_status tt_frozen_take(tt_frozen *frozen, const tt_state *original) {
         if (array->device) TT_TRY(TT_PUSH(&frozen->from_device, i));
         offset += room_for(array);
     }
-    return TUTTI_OK;
+    return tt_state_status(original);
 }
 
 static bool is_finite(const tt_array *array) {

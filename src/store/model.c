@@ -6,6 +6,7 @@
 #define XXH_STATIC_LINKING_ONLY
 #include <xxhash.h>
 
+#include "backend/gpu.h"
 #include "store/variable.h"
 
 tt_array tt_model_array(const tutti_model *model, const tt_tensor *tensor, void *buffer) {
@@ -18,7 +19,16 @@ tt_array tt_model_array(const tutti_model *model, const tt_tensor *tensor, void 
 static void name_kernels(tutti_model *model) {
     const char *bf16 = model->device->has_bf16 ? "+bf16" : "+emulated-bf16";
     snprintf(model->kernels, sizeof model->kernels, "%s%s", model->device->kernels,
-             model->bf16_factors ? bf16 : "");
+             model->bf16_factors                            ? bf16
+             : model->tf32_factors && model->device->is_gpu ? "+tf32"
+                                                            : "");
+}
+
+tutti_status tt_model_open_device(tutti_device place, tt_type type, int threads,
+                                  tt_device **device) {
+    if (!place.is_gpu) return tt_device_open(type, threads, device);
+    TT_TRY(tt_gpu_check_type(type));
+    return tt_gpu_open(place.number, device);
 }
 
 static tutti_status build(tutti_model *model, const tutti_graph *graph,
@@ -26,8 +36,11 @@ static tutti_status build(tutti_model *model, const tutti_graph *graph,
     tt_type type = options->precision == TUTTI_PRECISION_DOUBLE ? TT_DOUBLE : TT_FLOAT;
     TT_TRY(tt_graph_copy(graph, &model->graph));
     TT_TRY(tt_layout_build(model->graph, &model->layout));
-    TT_TRY(tt_device_open(type, options->threads ? options->threads : 1, &model->device));
+    model->place = options->device;
+    TT_TRY(tt_model_open_device(model->place, type, options->threads ? options->threads : 1,
+                                &model->device));
     model->bf16_factors = options->precision == TUTTI_PRECISION_BF16;
+    model->tf32_factors = options->precision == TUTTI_PRECISION_TF32;
     name_kernels(model);
     TT_TRY(tt_device_alloc(model->device, model->layout.elements, "the model", &model->values));
     model->stored_type = model->device->type;

@@ -22,7 +22,8 @@ struct tutti_model {
     tutti_graph *graph;
     tt_layout layout;
     tt_device *device;
-    bool bf16_factors;
+    tutti_device place; /* which that is */
+    bool bf16_factors, tf32_factors;
     char kernels[40]; /* the device's, and how they multiply */
     void *values;
     tt_state tensors; /* the values by name, in the layout's order */
@@ -39,6 +40,8 @@ struct tutti_model {
 /* Every value starts at zero. */
 TT_MUST_USE tutti_status tt_model_create(const tutti_graph *graph,
                                          const tutti_model_options *options, tutti_model **model);
+TT_MUST_USE tutti_status tt_model_open_device(tutti_device place, tt_type type, int threads,
+                                              tt_device **device);
 /* Each hold takes one more call of tt_model_destroy. Both accept NULL. */
 void tt_model_hold(tutti_model *model);
 void tt_model_destroy(tutti_model *model);

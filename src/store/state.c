@@ -15,6 +15,12 @@ void tt_state_free(tt_state *state) {
     *state = (tt_state){0};
 }
 
+tutti_status tt_state_status(const tt_state *state) {
+    for (size_t i = 0; i < state->arrays.count; i++)
+        if (state->arrays.items[i].device) TT_TRY(tt_device_status(state->arrays.items[i].device));
+    return TUTTI_OK;
+}
+
 static void get_part(const tt_array *array, size_t first, size_t count, void *to) {
     const tt_device *device = array->device;
     size_t size = tt_type_size(array->type);

@@ -42,6 +42,9 @@ static inline size_t tt_array_bytes(const tt_array *array) {
 typedef void tt_consumer(void *user, const void *bytes, size_t size);
 void tt_array_stream(const tt_array *array, tt_consumer *consume, void *user);
 
+/* Fails if the arrays' device has, so that what was read of them is not their values. */
+TT_MUST_USE tutti_status tt_state_status(const tt_state *state);
+
 /* Copy the whole array to and from host memory. */
 void tt_array_get(const tt_array *array, void *to);
 /* An array on the host takes only its own type. */

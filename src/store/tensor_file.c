@@ -100,13 +100,16 @@ static tutti_status write_contents(const char *path, const char *header, content
     put(&w, &padded, LENGTH_BYTES);
     put(&w, header, strlen(header));
     put(&w, "        ", padded - strlen(header));
-    for (size_t s = 0; s < c.n_states; s++)
+    tutti_status status = TUTTI_OK;
+    for (size_t s = 0; s < c.n_states && status == TUTTI_OK; s++) {
         for (size_t i = 0; i < c.states[s]->arrays.count; i++)
             tt_array_stream(&c.states[s]->arrays.items[i], put, &w);
-    if (c.sizes) return tt_output_finish(&w.output, TUTTI_OK);
+        status = tt_state_status(c.states[s]);
+    }
+    if (c.sizes) return tt_output_finish(&w.output, status);
     if (fseek(w.output.stream, CHECKSUM_AT, SEEK_SET) != 0) w.output.error = errno;
     tt_output_write(&w.output, finish_checksum(&w.hash).digits, CHECKSUM_DIGITS);
-    return tt_output_finish(&w.output, TUTTI_OK);
+    return tt_output_finish(&w.output, status);
 }
 
 static tutti_status write_file(const char *path, json_t *metadata, contents c) {

@@ -75,25 +75,27 @@ void tt_variable_destroy(tutti_variable *variable) {
     pthread_mutex_unlock(&lock);
 }
 
-static void download(const tt_array *array, void *to, tt_type type) {
+/* A device that has failed leaves `to` alone, so a variable keeps the last value that it knew. */
+static tutti_status download(const tt_array *array, void *to, tt_type type) {
+    TT_TRY(tt_device_finish(array->device));
     tt_view all = tt_device_span(array->device, array->data, 0, array->rows * array->cols);
     array->device->backend->download(array->device, all, to, type);
+    return tt_device_status(array->device);
 }
 
-static void copy_out(const tutti_variable *variable, tt_values to) {
-    if (variable->newest)
-        download(variable->newest, to.data, to.type);
-    else
-        tt_convert(to.data, to.type, variable->values, TT_DOUBLE, to.count);
+static tutti_status copy_out(const tutti_variable *variable, tt_values to) {
+    if (variable->newest) return download(variable->newest, to.data, to.type);
+    tt_convert(to.data, to.type, variable->values, TT_DOUBLE, to.count);
+    return TUTTI_OK;
 }
 
 tutti_status tt_variable_get(tutti_variable *variable, tt_values to) {
     TT_TRY(check_count(variable->name, variable->rows, variable->dim, to.count));
     pthread_mutex_lock(&lock);
-    bool has_value = variable->version > 0;
-    if (has_value) copy_out(variable, to);
+    tutti_status status =
+        variable->version > 0 ? copy_out(variable, to) : refuse_unmeasured(variable->name);
     pthread_mutex_unlock(&lock);
-    return has_value ? TUTTI_OK : refuse_unmeasured(variable->name);
+    return status;
 }
 
 tutti_status tt_variable_set(tutti_variable *variable, tt_values from) {
@@ -194,8 +196,7 @@ tutti_status tt_model_get(tutti_model *model, tutti_node node, tt_values to) {
     TT_TRY(check_count(array->name, array->rows, array->cols, to.count));
     tt_model_refresh(model);
     if (!has_value(model, tensor)) return refuse_unmeasured(array->name);
-    download(array, to.data, to.type);
-    return TUTTI_OK;
+    return download(array, to.data, to.type);
 }
 
 tutti_status tt_model_set(tutti_model *model, tutti_node node, tt_values from) {

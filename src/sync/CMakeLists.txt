@@ -1,4 +1,4 @@
-target_sources(libtutti PRIVATE gradients.c heritage.c sync.c)
+target_sources(libtutti PRIVATE bridge.c fabric.c gradients.c heritage.c sync.c)
 target_sources(libtutti PRIVATE
     asgd.c async_elastic.c averaging.c block_momentum.c blocks.c elastic.c replica.c served.c)
 target_sources(libtutti PRIVATE

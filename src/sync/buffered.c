@@ -1,13 +1,17 @@
 #include "sync/buffered.h"
 
-enum { SPARE_ELEMENTS = 32 * 1024 }; /* stay in the cache during a swap */
+/* They stay in the cache during a swap. */
+static size_t spare_elements(const tt_device *device) {
+    return device->is_gpu ? 2 * 1024 * 1024 : 32 * 1024;
+}
 
 tutti_status tt_buffered_open(tt_buffered *b, tt_sync_scope *scope, tt_states *states) {
     const tutti_model *model = scope->model;
     *b = (tt_buffered){*scope};
     TT_TRY(tt_device_alloc(model->device, model->layout.parameter_elements, "buffered gradients",
                            &b->held));
-    TT_TRY(tt_device_alloc(model->device, SPARE_ELEMENTS, "buffered gradients", &b->spare));
+    TT_TRY(tt_device_alloc(model->device, spare_elements(model->device), "buffered gradients",
+                           &b->spare));
     scope->gradients = b->held;
     /* State is saved only after a pause, when `held` is the finished sum. */
     for (size_t i = 0; i < scope->n_tensors; i++)
@@ -35,8 +39,8 @@ static void copy(tt_device *device, void *to, const void *from, size_t count) {
 
 static void swap_tensor(const tt_buffered *b, const tt_tensor *tensor) {
     tt_device *device = b->scope.model->device;
-    for (size_t done = 0; done < tensor->count; done += SPARE_ELEMENTS) {
-        size_t count = tt_min(SPARE_ELEMENTS, tensor->count - done);
+    for (size_t done = 0; done < tensor->count; done += spare_elements(device)) {
+        size_t count = tt_min(spare_elements(device), tensor->count - done);
         void *held = tt_device_at(device, b->held, tensor->offset + done);
         void *fresh = tt_device_at(device, b->scope.gradients, tensor->offset + done);
         copy(device, b->spare, held, count);

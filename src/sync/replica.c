@@ -65,7 +65,7 @@ tutti_status tt_replica_inherit(const tt_sync *sync, const tt_heritage *heritage
 
 tutti_status tt_replica_sum(const tt_sync *sync, void *replica) {
     tt_ticket ticket;
-    TT_TRY(tt_comm_start_sum_with(sync->scope.comm, TT_FOR_MODELS, tt_sync_route(&sync->scope),
-                                  replica, tt_replica_count(sync), tt_replica_type(sync), &ticket));
-    return tt_comm_wait(sync->scope.comm, ticket);
+    TT_TRY(tt_bridge_start_sum(sync->scope.bridge, TT_FOR_MODELS, tt_sync_route(&sync->scope),
+                               replica, tt_replica_count(sync), &ticket));
+    return tt_bridge_wait(sync->scope.bridge, ticket);
 }

@@ -9,6 +9,8 @@ tutti_status tt_served_open(tt_served_sync *served, const tt_block_policy *polic
     tt_centre *centre = &served->centre;
     TT_TRY(tt_blocks_open(&served->blocks, policy, options, states));
     TT_TRY(tt_replica_open(sync, "parcel", parcel_state, &served->parcel));
+    TT_TRY(tt_mirror_open(&served->mirror, sync->scope.model->device, served->parcel,
+                          tt_replica_count(sync)));
     TT_TRY(tt_comm_open_centre(sync->scope.comm, tt_replica_count(sync), tt_replica_type(sync),
                                centre));
     /* Even an empty stripe has room for one value, and a file has no empty arrays. */
@@ -22,17 +24,23 @@ tutti_status tt_served_begin_epoch(tt_sync *sync) {
     tt_served_sync *served = (tt_served_sync *)sync;
     tt_blocks_restart(&served->blocks);
     tt_replica_copy(sync, served->parcel, sync->scope.model->values);
-    tt_centre_load(&served->centre, served->parcel);
+    TT_TRY(tt_mirror_fetch(&served->mirror));
+    tt_centre_load(&served->centre, served->mirror.host);
     return tt_comm_barrier(sync->scope.comm, TT_FOR_MODELS);
 }
 
 tutti_status tt_served_start_trade(tt_served_sync *served, tt_trade_kind kind, double rate) {
+    TT_TRY(tt_mirror_fetch(&served->mirror));
+    served->is_trading = true;
     return tt_comm_start_trade(served->blocks.base.scope.comm, &served->centre,
-                               (tt_trade){kind, rate, served->parcel});
+                               (tt_trade){kind, rate, served->mirror.host});
 }
 
 tutti_status tt_served_await_trade(tt_served_sync *served) {
-    return tt_comm_await_trade(served->blocks.base.scope.comm, &served->centre);
+    TT_TRY(tt_comm_await_trade(served->blocks.base.scope.comm, &served->centre));
+    if (served->is_trading) tt_mirror_return(&served->mirror);
+    served->is_trading = false;
+    return TUTTI_OK;
 }
 
 tutti_status tt_served_trade(tt_served_sync *served, tt_trade_kind kind, double rate) {
@@ -70,6 +78,7 @@ tutti_status tt_served_inherit(tt_served_sync *served, const tt_heritage *herita
 void tt_served_close(tt_sync *sync) {
     tt_served_sync *served = (tt_served_sync *)sync;
     tt_comm_close_centre(sync->scope.comm, &served->centre);
+    tt_mirror_close(&served->mirror);
     tt_replica_close(sync, served->parcel);
     tt_blocks_close(&served->blocks);
 }

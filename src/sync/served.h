@@ -10,7 +10,9 @@
 typedef struct tt_served_sync {
     tt_block_sync blocks;
     tt_centre centre;
-    void *parcel; /* the replica that is traded */
+    void *parcel;     /* the replica that is traded */
+    tt_mirror mirror; /* of the parcel, for the communication thread */
+    bool is_trading;
 } tt_served_sync;
 
 /* `parcel_state` is for a method whose parcel outlasts a step, and else NULL. */

@@ -5,6 +5,7 @@
 #include "base/notice.h"
 #include "comm/comm.h"
 #include "store/model.h"
+#include "sync/bridge.h"
 #include "sync/heritage.h"
 #include "tutti/sync.h"
 
@@ -20,6 +21,7 @@ typedef struct tt_sync_scope {
     const uint64_t
         *epoch_size; /* in samples, from an epoch's first step on; 0 or NULL if unknown */
     bool reproducible;
+    tt_bridge *bridge; /* for collectives on the device's memory */
 } tt_sync_scope;
 
 typedef struct tt_sync {

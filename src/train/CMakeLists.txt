@@ -1,5 +1,5 @@
 target_sources(libtutti PRIVATE
-    adjust.c epoch.c evaluate.c fit.c job.c meter.c running.c search.c statistics.c step.c
+    adjust.c choice.c epoch.c evaluate.c fit.c job.c meter.c running.c search.c statistics.c step.c
     teacher.c trainer.c validation.c write.c
     arrays/agreed.c arrays/figures.c arrays/function.c arrays/function_call.c arrays/inference.c
     arrays/intake.c arrays/loop.c arrays/pass.c arrays/portion.c arrays/result.c arrays/sharing.c

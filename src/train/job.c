@@ -22,10 +22,12 @@ void tt_job_start(tutti_job *job, const tutti_model *model) {
     job->started = true;
     tutti_event start = tt_event_about(model);
     tt_job_emit(job, &start);
-    if (model->bf16_factors && !model->device->has_bf16)
+    if (model->bf16_factors && !model->device->has_bf16 && !model->device->is_gpu)
         tt_job_emit(job, &(tutti_event){.kind = TUTTI_EVENT_NOTE,
                                         .message = "These kernels emulate bf16, so it is no faster "
                                                    "than float. Speed needs AVX512-BF16."});
+    if (model->tf32_factors && !model->device->is_gpu)
+        tt_note(tt_job_notifier(job), "Only a GPU has TF32, so this run computes in float.");
 }
 
 tutti_status tt_job_read_share(const tutti_job *job, tutti_reader *reader, tt_read_plan plan,

@@ -23,17 +23,20 @@ static tutti_status forward(tutti_trainer *t, const tt_batch *batch, size_t part
     TT_TRY(tt_runner_feed(&t->runner, &t->part.batch));
     TT_TRY(tt_runner_advance(&t->runner, t->scores_ready));
     tt_runner_add_scores(&t->runner, totals);
-    return TUTTI_OK;
+    return tt_divergence_await_device(t);
 }
 
+/* Nothing waits for a lone worker's gradients, and a GPU does best with one long run. */
 static tutti_status add_milestones(tutti_trainer *t, size_t index) {
     const tt_tensor *tensor = &t->model->layout.tensors.items[index];
     size_t cols = tensor->shape.dim;
     size_t band = t->mode.in_bands ? tt_band_rows(tensor->shape.rows, cols) * cols : tensor->count;
+    bool is_one_run = t->model->device->is_gpu && tt_job_workers(t->job) == 1;
     for (size_t begin = 0; begin < tensor->count; begin += band) {
         tt_milestone next = {index, .values = {begin, tt_min(begin + band, tensor->count)}};
-        next.n_instrs =
-            tt_program_gradient_ready(&t->runner.program, tensor->offset, next.values.end);
+        next.n_instrs = is_one_run ? t->runner.program.instrs.count
+                                   : tt_program_gradient_ready(&t->runner.program, tensor->offset,
+                                                               next.values.end);
         TT_TRY(TT_PUSH(&t->milestones, next));
     }
     return TUTTI_OK;

@@ -121,6 +121,7 @@ static tutti_status set_up(tutti_trainer *t, const tutti_trainer_options *option
         tt_state_add(&t->states.shared, "trainer", TT_HOST_ARRAY("epoch", &t->epoch, TT_UINT64)));
     TT_TRY(tt_state_add(&t->states.shared, "trainer",
                         TT_HOST_ARRAY("methods_have_begun", &t->methods_have_begun, TT_UINT64)));
+    t->bridge = (tt_bridge){t->job->comm, t->model->device, tt_job_notifier(t->job)};
     tt_sync_scope whole = {t->job->comm,
                            t->model,
                            t->gradients,
@@ -128,7 +129,8 @@ static tutti_status set_up(tutti_trainer *t, const tutti_trainer_options *option
                            layout->n_parameters,
                            .notifier = tt_job_notifier(t->job),
                            .epoch_size = &t->epoch.size,
-                           .reproducible = options->reproducible};
+                           .reproducible = options->reproducible,
+                           .bridge = &t->bridge};
     TT_TRY(tt_groups_open(&t->groups, options, whole, &t->states, tt_job_notifier(t->job)));
     TT_TRY(check_reproducible(t, options));
     TT_TRY(choose_mode(t));
@@ -162,6 +164,7 @@ void tt_trainer_clear(tutti_trainer *t) {
     tt_collapse_watch_free(&t->collapse);
     tt_teacher_close(&t->teacher);
     tt_groups_close(&t->groups);
+    tt_bridge_close(&t->bridge);
     tt_state_free(&t->states.shared);
     tt_state_free(&t->states.own);
     tt_device_release(t->model->device, t->gradients);
@@ -244,7 +247,7 @@ tutti_status tt_trainer_pause(tutti_trainer *t) {
     for (tt_group *group = t->groups.items; group < tt_groups_end(&t->groups); group++) {
         if (t->epoch.is_open && !tt_trainer_is_warming(t)) TT_TRY(TT_SYNC_CALL(pause, group->sync));
     }
-    return TUTTI_OK;
+    return tt_divergence_await_device(t);
 }
 
 /* In a warm start the workers repeat each other's work, but unlike CPUs may round it differently.
@@ -276,6 +279,7 @@ tutti_status tt_trainer_finish_epoch(tutti_trainer *t) {
     TT_TRY(tt_step_until_all_are_done(t));
     double before = tt_now();
     TT_TRY(end_methods(t));
+    TT_TRY(tt_divergence_await_device(t));
     if (t->meter) tt_meter_stop(t->meter, t->sync_wait_s + tt_now() - before);
     t->sync_wait_s = 0;
     TT_TRY(tt_meter_gather(t->meter, t->job, t->worker_times));

@@ -43,6 +43,7 @@ struct tutti_trainer {
     size_t n_scores;
     bool has_metric;
     void *gradients, *accumulated; /* the second holds the sum over earlier sub-minibatches */
+    tt_bridge bridge;
     tt_groups groups;
     tt_mode mode;
     tt_teacher teacher;
@@ -71,6 +72,7 @@ struct tutti_trainer {
     bool has_warned_of_repeats;
 
     const tt_tensor *refused; /* the first whose update was not finite, in this step */
+    uint64_t last_update;     /* its step, from 1 */
     tt_fault fault;
     tt_collapse_watch collapse;
 

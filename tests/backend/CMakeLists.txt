@@ -23,6 +23,7 @@ foreach(name
         kernels
         lookup
         moves
+        queued
         standardize
         tokens
         codecs)

@@ -42,6 +42,10 @@ test_case new_case(const char *what, size_t rows, size_t cols, double tolerance)
     return test;
 }
 
+tt_device *device_under_test(void) {
+    return devices[0];
+}
+
 void check(test_case *test) {
     compare(test, devices, n_devices);
 }

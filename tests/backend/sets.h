@@ -20,6 +20,9 @@ test_case new_case(const char *what, size_t rows, size_t cols, double tolerance)
 /* Compares and frees it. */
 void check(test_case *test);
 
+/* The first of those that `check` compares at present. */
+tt_device *device_under_test(void);
+
 /* Returns the exit status. */
 int check_on_every_set(void (*check_everything)(void));
 

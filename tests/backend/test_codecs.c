@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "backend/cpu/cpu.h"
 #include "backend/reference/reference.h"
 #include "base/random.h"
 #include "sets.h"
@@ -21,8 +20,6 @@ static const tt_code codes[] = {
     {TT_FORMAT_QUANTA, .threshold = 0.5},   /* maps */
     {TT_FORMAT_QUANTA, .threshold = 1.625}, /* mostly lists */
 };
-
-static tt_device *devices[3]; /* one set, on 1, 2 and 3 threads */
 
 static void expect(bool holds, const char *condition, int line) {
     if (holds) return;
@@ -120,7 +117,7 @@ static void compare_round_trip(tt_code code, size_t rows, size_t cols) {
     }
     case_out = case_operand(&test, rows, cols, 1);
     if (code.format != TT_FORMAT_BF16) avoid_ties(&test);
-    compare(&test, devices, TT_COUNT(devices));
+    check(&test);
 }
 
 static void compare_sizes(tt_code code) {
@@ -152,7 +149,7 @@ static void compare_low_rank(size_t rows, size_t cols, size_t rank) {
         case_matrices[1] = case_operand(&test, rows, cols, 1);
         case_matrices[2] = case_operand(&test, rows, rank, 1);
         case_matrices[3] = case_operand(&test, rank, cols, 1);
-        compare(&test, devices, TT_COUNT(devices));
+        check(&test);
     }
 }
 
@@ -247,17 +244,13 @@ static void check_device(tt_device *device) {
         check_faults_stay_visible(device, codes[i]);
 }
 
-static void check_set(const tt_kernels *kernels) {
-    for (size_t i = 0; i < TT_COUNT(devices); i++)
-        CHECK(tt_cpu_open(kernels, (int)i + 1, &devices[i]) == TUTTI_OK);
-    check_device(devices[0]);
+static void check_everything(void) {
+    check_device(device_under_test());
     for (size_t i = 0; i < TT_COUNT(codes); i++)
         compare_sizes(codes[i]);
     compare_low_rank(3, 5, 1);
     compare_low_rank(32, 48, 4);
     compare_low_rank(131, 203, 7);
-    for (size_t i = 0; i < TT_COUNT(devices); i++)
-        tt_device_close(devices[i]);
 }
 
 int main(void) {
@@ -266,7 +259,5 @@ int main(void) {
     check_device(reference);
     tt_device_close(reference);
     check_the_shorter_form_is_sent();
-    for (size_t i = 0; tested_set(i); i++)
-        check_set(tested_set(i));
-    return comparison_verdict();
+    return check_on_every_set(check_everything);
 }

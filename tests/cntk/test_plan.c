@@ -132,7 +132,6 @@ static void several_workers_always_train_together(void **state) {
 static void missing_features_are_refused_by_name(void **state) {
     (void)state;
     static const fault faults[] = {
-        {"deviceId=0", "deviceId = 0"},
         {"rnnType=CLASSLM", "rnnType = CLASSLM"},
         {"train=[reader=[readerType=UCIFastReader]]", "readerType = UCIFastReader"},
         {"train=[SimpleNetworkBuilder=default; BrainScriptNetworkBuilder=[a=SequenceWithLattice()]]",

@@ -15,6 +15,9 @@ ROOT = Path(__file__).resolve().parents[2]
 SHARED = ROOT.parent / "shared"
 TUTTI = Path(os.environ.get("TUTTI", ROOT / "build" / "tutti")).resolve()
 
+# The tests are of the CPU, also where there is a GPU, unless they say otherwise.
+os.environ["CUDA_VISIBLE_DEVICES"] = ""
+
 # Lets a plain mpiexec run anywhere, and keeps it to shared memory and loopback.
 MPI_ENVIRONMENT = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",

@@ -39,7 +39,7 @@ def address(values):
 
 Init = structure(kind=c_int, scale=c_double)
 Setting = structure(name=c_char_p, count=c_size_t, values=c_double * 5)
-ModelOptions = structure(precision=c_int, threads=c_int, seed=c_uint64)
+ModelOptions = structure(precision=c_int, threads=c_int, seed=c_uint64, is_gpu=c_bool, gpu=c_int)
 Names = structure(first=c_char_p, second=c_char_p, output=c_char_p)
 NodeInfo = structure(
     name=c_char_p,

@@ -68,7 +68,9 @@ static void make_model(void) {
 
 static tutti_status try_to_open(tutti_sync_options options) {
     make_model();
-    tt_sync_scope scope = {comm, model, NULL, tensors, 2, "learner0"};
+    static tt_bridge bridge;
+    bridge = (tt_bridge){comm, model->device};
+    tt_sync_scope scope = {comm, model, NULL, tensors, 2, "learner0", .bridge = &bridge};
     return tt_sync_open(&options, scope, &states, &method);
 }
 

@@ -130,7 +130,7 @@ static void run_update(const cpu_device *cpu, const void *task, tt_team team) {
 
 static bool update(tt_device *device, const tt_update *task) {
     atomic_bool is_finite = true;
-    tt_update u = *task;
+    tt_update u = tt_update_clipped(task);
     if (u.averages)
         u.rate /= sum_on_team(device, multipliers_of_part, &u, u.on.count) / (double)u.on.count;
     run_on_team(device, run_update, &(update_task){&u, &is_finite}, u.on.count);

@@ -4,6 +4,7 @@ set(sources
     module.cc gpu.cc queue.cc transfers.cc tables.cc blas.cc instructions.cc
     map.cu product.cu ordered_product.cu reduce.cu moves.cu lookup.cu standardize.cu
     recurrence.cu lstm.cu gru.cu attention.cu ctc.cu edits.cu
+    codecs.cu context.cu low_rank.cu nccl.cc update.cu ../codec.c
     ../convert.c)
 list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 set_property(GLOBAL PROPERTY TUTTI_CUDA_SOURCES ${sources})

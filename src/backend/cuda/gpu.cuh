@@ -3,6 +3,7 @@
 #define TUTTI_BACKEND_CUDA_GPU_CUH
 
 #include <cuda_runtime.h>
+#include <math.h>
 #include <pthread.h>
 
 extern "C" {
@@ -25,6 +26,7 @@ struct gpu : tt_device {
     cudaStream_t stream;  /* all computing is in its order */
     pthread_mutex_t lock; /* entry.cuh holds it throughout each call of the back end */
     tt_failure failure;   /* the first */
+    const void **refused; /* in pinned memory: the values of an update that was not finite */
 
     scratch_space *space;
     queue_state *queue;

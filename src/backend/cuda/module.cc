@@ -1,11 +1,14 @@
 /* Opening a GPU, its memory, and the back end's table. */
 #include <cstdarg>
 #include <cstdio>
+#include <cstring>
 #include <initializer_list>
 
 #include "backend/cuda/blas.cuh"
 #include "backend/cuda/entry.cuh"
 #include "backend/cuda/instructions.cuh"
+#include "backend/cuda/learning.cuh"
+#include "backend/cuda/nccl.cuh"
 #include "backend/cuda/queue.cuh"
 #include "backend/cuda/tables.cuh"
 #include "backend/cuda/transfers.cuh"
@@ -60,16 +63,21 @@ void open_parts(gpu &g) {
     if (has_failed(g) || !check(g, cudaGetDeviceProperties(&properties, g.index), "describe it"))
         return;
     snprintf(g.name, sizeof g.name, "%.63s", properties.name);
+    snprintf(g.title, sizeof g.title, "GPU %d (%.60s)", g.index, properties.name);
+    static_assert(sizeof g.id == sizeof properties.uuid);
+    memcpy(g.id, &properties.uuid, sizeof g.id);
     g.capability = 10 * properties.major + properties.minor;
     g.has_bf16 = g.capability >= FIRST_WITH_BF16;
     check(g, cudaStreamCreateWithFlags(&g.stream, cudaStreamNonBlocking), "make a stream");
-    for (auto open : {open_scratch, open_queue, open_transfers, open_tables, open_blas})
+    for (auto open :
+         {open_scratch, open_queue, open_transfers, open_tables, open_blas, open_updates})
         if (!has_failed(g)) open(g);
 }
 
 void close_parts(gpu &g) {
     if (g.stream) check(g, cudaStreamSynchronize(g.stream), "finish its work");
-    for (auto close : {close_queue, close_blas, close_tables, close_transfers, close_scratch})
+    for (auto close :
+         {close_updates, close_queue, close_blas, close_tables, close_transfers, close_scratch})
         close(g);
     if (g.stream) check(g, cudaStreamDestroy(g.stream), "end a stream");
 }
@@ -90,6 +98,20 @@ constexpr tt_backend make_backend() {
     table.download = entry<download>::call;
     table.reserve = entry<reserve>::call;
     table.run = entry<run>::call;
+    table.update = entry<update>::call;
+    table.blend = entry<blend>::call;
+    table.sum_of_squares = entry<sum_of_squares>::call;
+    table.encode = entry<encode>::call;
+    table.decode = entry<decode>::call;
+    table.low_rank = entry<low_rank>::call;
+    table.orthonormalize = entry<orthonormalize>::call;
+    table.take_refusal = entry<take_refusal>::call;
+    table.add_squares = entry<add_squares>::call;
+    table.upload_stacked = entry<upload_stacked>::call;
+    table.alloc_pinned = entry<alloc_pinned>::call;
+    table.release_pinned = entry<release_pinned>::call;
+    table.copy_pinned = entry<copy_pinned>::call;
+    table.peers = &nccl_calls;
     return table;
 }
 
@@ -104,10 +126,11 @@ tutti_status count_gpus(int *n_gpus) {
     if (result == cudaSuccess && *n_gpus > 0) return TUTTI_OK;
     *n_gpus = 0;
     if (result == cudaErrorInsufficientDriver)
-        return TT_FAIL(TUTTI_ERR_UNSUPPORTED, "there is no NVIDIA driver for CUDA %d or later",
+        return TT_FAIL(TUTTI_ERR_SYSTEM, "there is no NVIDIA driver for CUDA %d or later",
                        CUDART_VERSION / 1000);
-    return TT_FAIL(TUTTI_ERR_UNSUPPORTED, "%s",
-                   cudaGetErrorString(result == cudaSuccess ? cudaErrorNoDevice : result));
+    if (result == cudaSuccess || result == cudaErrorNoDevice)
+        return TT_FAIL(TUTTI_ERR_UNSUPPORTED, "no GPU is visible");
+    return TT_FAIL(TUTTI_ERR_SYSTEM, "CUDA does not start: %s", cudaGetErrorString(result));
 }
 
 tutti_status open_gpu(int index, tt_device **device) {

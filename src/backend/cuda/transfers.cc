@@ -133,6 +133,23 @@ void download_bytes(gpu &g, void *to, const void *from, size_t bytes) {
                [&](piece p) { memcpy(static_cast<char *>(to) + p.first, fetch(g, p), p.width); });
 }
 
+void *alloc_pinned(gpu &g, size_t count) {
+    void *pinned = nullptr;
+    cudaError_t result = cudaMallocHost(&pinned, tt_max(count, 1) * sizeof(float));
+    return check(g, result, "pin the host's memory") ? pinned : nullptr;
+}
+
+void release_pinned(gpu &g, void *pinned) {
+    synchronize(g);
+    if (pinned) check(g, cudaFreeHost(pinned), "free pinned memory");
+}
+
+void copy_pinned(gpu &g, void *memory, void *pinned, size_t count, bool to_host) {
+    copy_piece(g, {static_cast<char *>(memory), 0, 1, count * sizeof(float)},
+               static_cast<char *>(pinned),
+               to_host ? cudaMemcpyDeviceToHost : cudaMemcpyHostToDevice);
+}
+
 void open_transfers(gpu &g) {
     transfer_state &t = *(g.transfers = new transfer_state());
     check(g, cudaStreamCreateWithFlags(&t.bus, cudaStreamNonBlocking), "make a stream");

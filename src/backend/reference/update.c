@@ -93,7 +93,7 @@ static double mean_multiplier(const tt_update *u) {
 
 bool tt_reference_update(tt_device *device, const tt_update *update) {
     (void)device;
-    tt_update u = *update;
+    tt_update u = tt_update_clipped(update);
     if (u.averages) u.rate /= mean_multiplier(&u);
     for (size_t i = 0; i < u.on.count; i++) {
         element e = element_at(&u, i);

@@ -43,6 +43,7 @@ static const tt_choice precisions[] = {
     {"float", TUTTI_PRECISION_FLOAT},
     {"double", TUTTI_PRECISION_DOUBLE},
     {"bf16", TUTTI_PRECISION_BF16},
+    {"tf32", TUTTI_PRECISION_TF32},
     {NULL},
 };
 
@@ -184,6 +185,7 @@ static void plan_command(tt_block *block, const tt_cntk_plan *plan, tt_cntk_comm
     block->scopes |= action_scopes[command->action];
     tt_keys_refuse(block);
     command->name = block->setting->key;
+    tt_cntk_plan_device(block, plan, command);
     command->model_path = tt_setting_path(tt_block_require(block, "modelPath"));
     switch (command->action) {
     case TT_ACTION_ADAPT:

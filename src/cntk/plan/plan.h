@@ -135,6 +135,9 @@ typedef struct tt_cntk_command {
     const char *name;
     tt_cntk_action action;
     tutti_path model_path;
+    tutti_device_options device;
+    const char *device_origin;
+    tutti_model_options model; /* the plan's, on the device that tt_cntk_choose_devices finds */
     tt_cntk_reader reader;      /* dumpNodes and plot have none */
     tt_setting_list node_names; /* to evaluate or write; with none, the model's own */
     union {
@@ -160,7 +163,11 @@ typedef struct tt_cntk_plan {
 void tt_cntk_plan_log(tt_document *document, tutti_log_settings *log);
 void tt_cntk_plan_all(tt_document *document, const tutti_job_info *job, tt_cntk_plan *plan);
 
+/* Collective. */
+TT_MUST_USE tutti_status tt_cntk_choose_devices(tt_cntk_plan *plan, tutti_job *job);
+
 /* The parts of a plan. Each takes its command's block. */
+void tt_cntk_plan_device(tt_block *block, const tt_cntk_plan *plan, tt_cntk_command *command);
 void tt_cntk_plan_network(tt_block *block, tt_cntk_network *network);
 void tt_cntk_plan_sgd(tt_block *block, const tt_cntk_plan *plan, tt_cntk_training *train);
 void tt_cntk_plan_writing(tt_block *block, tt_cntk_writing *write);

@@ -42,7 +42,7 @@ tutti_status tt_task_try_start(tt_task *task, const tt_task *maker) {
     if (maker) return TUTTI_OK;
     tutti_model *model = NULL;
     TT_TRY(tt_error_at(task->network_origin,
-                       tutti_model_create(task->network, &task->plan->model, &model)));
+                       tutti_model_create(task->network, &task->command->model, &model)));
     tutti_status status = tt_task_load_start(task, model, (tt_notifier){0});
     tutti_model_destroy(model);
     return status;

@@ -12,7 +12,7 @@
 
 tutti_status tt_task_load_model(tt_task *task, tutti_path file, tutti_model **model) {
     task->network_origin = file.path;
-    TT_TRY(tt_error_at(file.origin, tutti_model_load(file.path, &task->plan->model, model)));
+    TT_TRY(tt_error_at(file.origin, tutti_model_load(file.path, &task->command->model, model)));
     tutti_status status = tt_task_learn_front_ends(task, *model);
     if (status == TUTTI_OK) return TUTTI_OK;
     tutti_model_destroy(*model);

@@ -111,7 +111,7 @@ static tutti_status fit(tt_task *task, tutti_model *model, tutti_model *teacher)
 /* A trial makes do with the network of an original that an earlier command has yet to train. */
 static tutti_status take_original(tt_task *task, tutti_model **model) {
     if (task->trial && task->network && !task->original)
-        return tutti_model_create(task->network, &task->plan->model, model);
+        return tutti_model_create(task->network, &task->command->model, model);
     return tt_task_load_model(task, task->command->train.original, model);
 }
 
@@ -119,7 +119,7 @@ static tutti_status make_models(tt_task *task, tutti_model **model, tutti_model 
     const tt_cntk_training *train = &task->command->train;
     if (!train->original.path)
         return tt_error_at(task->network_origin,
-                           tutti_model_create(task->graph, &task->plan->model, model));
+                           tutti_model_create(task->graph, &task->command->model, model));
     TT_TRY(take_original(task, model));
     return train->trainer.adaptation.weight > 0 ? take_original(task, teacher) : TUTTI_OK;
 }

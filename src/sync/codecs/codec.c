@@ -1,8 +1,9 @@
 #include "sync/codecs/codec.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-enum { CACHE_LINE = 64, LARGE_PAGE = 2 * 1024 * 1024 };
+#include "base/pages.h"
 
 tutti_status tt_codec_open(const tt_codec_type *type, const tutti_gradient_options *options,
                            tt_sync_scope scope, tt_states *states, tt_codec **codec) {
@@ -25,28 +26,30 @@ static void abandon_step(tt_codec *codec) {
     tt_failure earlier;
     tt_failure_capture(&earlier, TUTTI_ERR_WORKERS);
     for (size_t i = 0; i < codec->n_taken + (codec->n_early > 0); i++)
-        if (tt_comm_wait(codec->scope.comm, codec->tickets[i]) != TUTTI_OK) break;
+        if (tt_bridge_wait(codec->scope.bridge, codec->tickets[i]) != TUTTI_OK) break;
     tt_failure_raise(&earlier);
 }
 
 void tt_codec_close(tt_codec *codec) {
     if (!codec) return;
     if (codec->n_taken > 0 || codec->n_early > 0) abandon_step(codec);
-    for (size_t i = 0; i < codec->memory.count; i++)
-        tt_device_release(codec->device, codec->memory.items[i]);
-    free(codec->memory.items);
+    for (size_t i = 0; i < codec->on_device.blocks.count; i++)
+        tt_device_release(codec->device, codec->on_device.blocks.items[i]);
+    for (size_t i = 0; i < codec->on_host.blocks.count; i++)
+        free(codec->on_host.blocks.items[i]);
+    free(codec->on_device.blocks.items);
+    free(codec->on_host.blocks.items);
     tt_arena_free(&codec->arena);
     free(codec);
 }
 
 static tutti_status start_sum(tt_codec *codec, tt_route route, size_t tensor, tt_view values) {
-    tt_comm_type type = codec->device->type == TT_DOUBLE ? TT_COMM_DOUBLE : TT_COMM_FLOAT;
-    return tt_comm_start_sum_with(codec->scope.comm, TT_FOR_GRADIENTS, route, values.data,
-                                  values.rows * values.cols, type, &codec->tickets[tensor]);
+    return tt_bridge_start_sum(codec->scope.bridge, TT_FOR_GRADIENTS, route, values.data,
+                               values.rows * values.cols, &codec->tickets[tensor]);
 }
 
 static tutti_status await(tt_codec *codec, size_t tensor) {
-    return tt_comm_wait(codec->scope.comm, codec->tickets[tensor]);
+    return tt_bridge_wait(codec->scope.bridge, codec->tickets[tensor]);
 }
 
 static tutti_status send_up_to(tt_codec *codec, size_t n_tensors) {
@@ -94,7 +97,8 @@ tutti_status tt_codec_relay(tt_codec *codec, size_t n_tensors) {
  * they do, so each sets off as soon as it can, and no worker waits before it has to. */
 tutti_status tt_codec_receive_next(tt_codec *codec) {
     size_t tensor = codec->n_received++, n_ready = tt_max(codec->n_relayed, tensor + 1);
-    while (n_ready < codec->n_sent && tt_comm_is_done(codec->scope.comm, codec->tickets[n_ready]))
+    while (n_ready < codec->n_sent &&
+           tt_bridge_is_done(codec->scope.bridge, codec->tickets[n_ready]))
         n_ready++;
     TT_TRY(tt_codec_relay(codec, n_ready));
     TT_TRY(await(codec, tensor));
@@ -111,20 +115,37 @@ tutti_status tt_codec_finish(tt_codec *codec) {
     return TUTTI_OK;
 }
 
-/* A device rounds all but small requests up to its large pages, so the tensors share blocks. */
-tutti_status tt_codec_alloc(tt_codec *codec, size_t bytes, void **memory) {
-    bytes = tt_round_up(tt_max(bytes, 1), CACHE_LINE);
-    if (bytes > codec->spare.size) {
-        tt_bytes block = {NULL, tt_round_up(bytes, LARGE_PAGE)};
-        TT_TRY(TT_RESERVE(&codec->memory, codec->memory.count + 1));
-        TT_TRY(tt_device_alloc(codec->device, block.size / tt_type_size(codec->device->type),
-                               "gradient compression", &block.data));
-        codec->memory.items[codec->memory.count++] = block.data;
-        codec->spare = block;
-    }
-    *memory = codec->spare.data;
-    codec->spare = (tt_bytes){(char *)*memory + bytes, codec->spare.size - bytes};
+static tutti_status make_block(const tt_device *device, tt_bytes *block) {
+    if (device)
+        return tt_device_alloc(device, block->size / tt_type_size(device->type),
+                               "gradient compression", &block->data);
+    block->data = tt_pages_alloc(block->size);
+    if (!block->data) return TT_NO_MEMORY();
+    memset(block->data, 0, block->size);
     return TUTTI_OK;
+}
+
+/* The tensors share blocks, so that small ones lie on large pages too. NULL is for the host. */
+static tutti_status take_from(tt_pool *pool, const tt_device *device, size_t bytes, void **memory) {
+    bytes = tt_round_up(tt_max(bytes, 1), TT_CACHE_LINE);
+    if (bytes > pool->spare.size) {
+        tt_bytes block = {NULL, tt_round_up(bytes, TT_HUGE_PAGE)};
+        TT_TRY(TT_RESERVE(&pool->blocks, pool->blocks.count + 1));
+        TT_TRY(make_block(device, &block));
+        pool->blocks.items[pool->blocks.count++] = block.data;
+        pool->spare = block;
+    }
+    *memory = pool->spare.data;
+    pool->spare = (tt_bytes){(char *)*memory + bytes, pool->spare.size - bytes};
+    return TUTTI_OK;
+}
+
+tutti_status tt_codec_alloc(tt_codec *codec, size_t bytes, void **memory) {
+    return take_from(&codec->on_device, codec->device, bytes, memory);
+}
+
+tutti_status tt_codec_alloc_messages(tt_codec *codec, size_t bytes, void **memory) {
+    return take_from(&codec->on_host, NULL, bytes, memory);
 }
 
 tutti_status tt_codec_add_state(tt_codec *codec, tt_state *state, const char *prefix, size_t tensor,

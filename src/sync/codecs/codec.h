@@ -24,6 +24,12 @@ static inline bool tt_power_sgd_compresses(size_t rows, size_t cols, size_t rank
     return 2 * rank * (rows + cols) < rows * cols;
 }
 
+/* Memory that is handed out in pieces, and released as a whole. */
+typedef struct tt_pool {
+    TT_ARRAY(void *) blocks;
+    tt_bytes spare; /* what is left of the last */
+} tt_pool;
+
 /* A codec that is not linear works between the teams of comm/teams.h. Each first *pools* its
  * gradients in an exact sum, which its leader then encodes. All workers decode. */
 typedef struct tt_codec {
@@ -33,9 +39,8 @@ typedef struct tt_codec {
     size_t workers, team, teams;
     bool pools, leads;
     tt_arena arena;
-    TT_ARRAY(void *) memory; /* on the device */
-    tt_bytes spare;          /* what is left of the last block */
-    tt_ticket *tickets;      /* for each tensor, of the collective that it waits for */
+    tt_pool on_device, on_host;
+    tt_ticket *tickets; /* for each tensor, of the collective that it waits for */
     size_t n_taken, n_sent, n_relayed, n_received; /* tensors, in this step */
     size_t n_early;                                /* values of the next one, sent in bands */
 } tt_codec;
@@ -92,6 +97,8 @@ TT_MUST_USE tutti_status tt_codec_finish(tt_codec *codec);
 
 /* Zeroed memory on the device, which is released with the codec. */
 TT_MUST_USE tutti_status tt_codec_alloc(tt_codec *codec, size_t bytes, void **memory);
+/* The same on the host. */
+TT_MUST_USE tutti_status tt_codec_alloc_messages(tt_codec *codec, size_t bytes, void **memory);
 /* A zeroed matrix that is also added to `state`, as "PREFIX/the tensor's name". */
 TT_MUST_USE tutti_status tt_codec_add_state(tt_codec *codec, tt_state *state, const char *prefix,
                                             size_t tensor, tt_view *matrix);

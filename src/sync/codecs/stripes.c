@@ -19,8 +19,8 @@ static tutti_status open_tensor(tt_striped_codec *self, tt_stripes *s) {
     s->parts = TT_ARENA_NEW(&codec->arena, tt_bytes, codec->teams);
     s->incoming = TT_ARENA_NEW(&codec->arena, tt_bytes, codec->teams);
     if (!s->parts || !s->incoming) return TT_NO_MEMORY();
-    TT_TRY(tt_codec_alloc(codec, size_of(self, s->gradient), &s->whole));
-    return tt_codec_alloc(codec, (codec->teams - 1) * own_size, &s->inbox);
+    TT_TRY(tt_codec_alloc_messages(codec, size_of(self, s->gradient), &s->whole));
+    return tt_codec_alloc_messages(codec, (codec->teams - 1) * own_size, &s->inbox);
 }
 
 tutti_status tt_stripes_open(tt_striped_codec *self, tt_code widest,

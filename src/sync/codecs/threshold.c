@@ -39,7 +39,7 @@ static tutti_status open_tensor(threshold_codec *self, size_t tensor, tt_states 
     void *memory = NULL;
     t->messages = TT_ARENA_NEW(&codec->arena, tt_bytes, codec->teams);
     if (!t->messages) return TT_NO_MEMORY();
-    TT_TRY(tt_codec_alloc(codec, codec->teams * room_for(self, tensor), &memory));
+    TT_TRY(tt_codec_alloc_messages(codec, codec->teams * room_for(self, tensor), &memory));
     for (size_t team = 0; team < codec->teams; team++)
         t->messages[team].data = (char *)memory + team * room_for(self, tensor);
     t->residual = tt_codec_row(codec, tensor);
@@ -58,7 +58,7 @@ static tutti_status open_threshold(tt_codec *codec, const tutti_gradient_options
         TT_TRY(open_tensor(self, i, states));
         largest = tt_max(largest, room_for(self, i));
     }
-    TT_TRY(tt_codec_alloc(codec, largest, &self->scratch));
+    TT_TRY(tt_codec_alloc_messages(codec, largest, &self->scratch));
     if (options->threshold > 0) return TUTTI_OK;
     self->density = options->density > 0 ? options->density : TT_DEFAULT_DENSITY;
     return tt_state_add(&states->shared, codec->scope.name,

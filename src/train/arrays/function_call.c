@@ -17,7 +17,7 @@ static tutti_status stage(tutti_function *f, tt_view view) {
     f->staged.count = view.rows * view.cols;
     TT_TRY(TT_RESERVE(&f->staged, f->staged.count));
     f->model->device->backend->download(f->model->device, view, f->staged.items, TT_DOUBLE);
-    return TUTTI_OK;
+    return tt_device_status(f->model->device);
 }
 
 static tutti_status add_weight(tutti_function *f, const tt_runner *runner, size_t output,

@@ -38,9 +38,10 @@ static tutti_status open_view(tutti_inference *self, int threads) {
     self->view = (tutti_model){.graph = model->graph,
                                .layout = model->layout,
                                .bf16_factors = model->bf16_factors,
+                               .tf32_factors = model->tf32_factors,
                                .values = model->values};
-    TT_TRY(tt_device_open(model->device->type, threads ? threads : model->device->threads,
-                          &self->view.device));
+    TT_TRY(tt_model_open_device(model->place, model->device->type,
+                                threads ? threads : model->device->threads, &self->view.device));
     if (self->view.device->type == model->device->type) return TUTTI_OK;
     return TT_FAIL(TUTTI_ERR_USAGE, "TUTTI_ISA has changed since the model was made");
 }
@@ -93,6 +94,7 @@ static tutti_status run(tutti_inference *self, const tutti_batch *batch) {
     tt_intake *intake = &self->intake;
     tt_runner *runner = &self->program.runner;
     tt_model_refresh(self->model);
+    TT_TRY(tt_device_finish(self->model->device)); /* which may still be changing the values */
     if (intake->needs_statistics) TT_TRY(tt_check_statistics(self->model));
     TT_TRY(self->streams ? tt_stream_check(&self->stream, intake, batch)
                          : tt_intake_check(intake, batch));

@@ -73,10 +73,13 @@ static tutti_status add_network(json_t *settings, const tutti_model *model) {
              tt_model_parameter_count(model), (uint64_t)XXH3_64bits(graph, strlen(graph)));
     free(graph);
     const char *precision = model->bf16_factors                ? "bf16"
+                            : model->tf32_factors              ? "tf32"
                             : model->device->type == TT_DOUBLE ? "double"
                                                                : "float";
     bool failed = json_object_set_new(settings, "the network", json_string(text)) ||
-                  json_object_set_new(settings, "precision", json_string(precision));
+                  json_object_set_new(settings, "precision", json_string(precision)) ||
+                  json_object_set_new(settings, "the device",
+                                      json_string(model->device->is_gpu ? "a GPU" : "the CPU"));
     return failed ? TT_NO_MEMORY() : TUTTI_OK;
 }
 

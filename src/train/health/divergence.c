@@ -17,13 +17,28 @@ static void note_fault(tutti_trainer *t, uint64_t step, uint64_t lateness, tt_te
     tt_text_free(text);
 }
 
-void tt_divergence_examine(tutti_trainer *t, const tt_batch *batch, const tt_totals *figures,
-                           const tt_tensor *refused) {
-    if (t->fault.step || (isfinite(figures->scores[0].sum) && !refused)) return;
+static void diagnose(tutti_trainer *t, const tt_batch *batch, const tt_tensor *refused) {
+    if (t->fault.step) return;
     tt_text text = {0};
     uint64_t lateness = tt_diagnose(t, batch, refused, &text);
-    uint64_t in_flight = t->n_begun - t->n_retired;
-    note_fault(t, tt_max(1, t->model->history.steps + in_flight), lateness, &text);
+    note_fault(t, t->last_update, lateness, &text);
+}
+
+void tt_divergence_examine(tutti_trainer *t, const tt_batch *batch, const tt_totals *figures,
+                           const tt_tensor *refused) {
+    t->last_update = tt_max(1, t->model->history.steps + t->n_begun - t->n_retired);
+    if (!isfinite(figures->scores[0].sum) || refused) diagnose(t, batch, refused);
+}
+
+tutti_status tt_divergence_await_device(tutti_trainer *t) {
+    const tutti_model *model = t->model;
+    const void *refused = tt_device_take_refusal(model->device);
+    TT_TRY(tt_bridge_check(&t->bridge));
+    TT_TRY(tt_device_status(model->device));
+    for (size_t i = 0; refused && i < model->layout.n_parameters; i++)
+        if (model->tensors.arrays.items[i].data == refused)
+            diagnose(t, &(tt_batch){0}, &model->layout.tensors.items[i]);
+    return TUTTI_OK;
 }
 
 /* It uses the fault up, since the trainer may be put back and go on. */

@@ -3,7 +3,10 @@
  * A loss that is not finite is known to all workers before the update, which is then left out. A
  * gradient or an update that is not is refused by the learner, value by value, and perhaps on one
  * worker only. That worker votes in the next step, and so all fail at one point, with one message.
- * Under asynchronous methods a worker fails alone, and at once. */
+ * Under asynchronous methods a worker fails alone, and at once.
+ *
+ * A GPU updates while its worker goes on. So its refusal is heard only once the next step's loss is
+ * in, before that step's vote, and when the samples that caused it are gone. */
 #ifndef TUTTI_TRAIN_HEALTH_DIVERGENCE_H
 #define TUTTI_TRAIN_HEALTH_DIVERGENCE_H
 
@@ -28,6 +31,9 @@ bool tt_figures_are_sound(const tt_totals *figures);
 /* After a step on this batch. Notes a fault, if there was one. */
 void tt_divergence_examine(struct tutti_trainer *trainer, const struct tt_batch *batch,
                            const tt_totals *figures, const tt_tensor *refused);
+/* Waits for the device. Fails if that or one of its sums has, and notes a fault if it has refused
+ * an update since. */
+TT_MUST_USE tutti_status tt_divergence_await_device(struct tutti_trainer *trainer);
 /* When a step's figures are in. Fails if the workers have come to know of a fault. */
 TT_MUST_USE tutti_status tt_divergence_check_step(struct tutti_trainer *trainer,
                                                   const tt_totals *figures);

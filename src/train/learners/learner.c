@@ -32,8 +32,11 @@ static tutti_status allocate(tt_learner *learner, const char *velocity) {
         elements += tt_round_up(learner->scope.tensors[i].count, STATE_ALIGNMENT);
     learner->tensors = TT_ARENA_NEW(&learner->arena, tt_update_arrays, learner->scope.n_tensors);
     if (!learner->tensors) return TT_NO_MEMORY();
-    return tt_device_alloc(learner->scope.model->device, n_arrays * elements, "a learner's state",
-                           &learner->arrays);
+    const tt_device *device = learner->scope.model->device;
+    TT_TRY(tt_device_alloc(device, n_arrays * elements + STATE_ALIGNMENT, "a learner's state",
+                           &learner->arrays));
+    learner->squares = tt_device_at(device, learner->arrays, n_arrays * elements);
+    return TUTTI_OK;
 }
 
 static tutti_status open_tensors(tt_learner *learner, tt_state *state) {
@@ -138,16 +141,16 @@ static tt_update prepare(tt_learner *learner, tt_amount amount, tt_moment moment
     return u;
 }
 
-/* The factor that brings these tensors' gradients within the limit, if it clips in this way. */
-static double norm_factor(const tt_learner *learner, tutti_clipping clipping, tt_range tensors,
-                          double weight) {
-    double limit = learner->options.clip_per_sample * weight, squares = 0;
-    if (limit == 0 || learner->options.clipping != clipping) return 1;
-    tt_device *device = learner->scope.model->device;
+/* Has the update bring these tensors' gradients within the limit, if it clips in this way. */
+static void clip_norm(const tt_learner *learner, tutti_clipping clipping, tt_range tensors,
+                      double weight, tt_update *update) {
+    double limit = learner->options.clip_per_sample * weight;
+    if (limit == 0 || learner->options.clipping != clipping) return;
     for (size_t i = tensors.begin; i < tensors.end; i++)
-        squares += device->backend->sum_of_squares(device, learner->tensors[i].gradient,
-                                                   learner->tensors[i].count);
-    return sqrt(squares) > limit ? limit / sqrt(squares) : 1;
+        tt_device_add_squares(learner->scope.model->device, learner->tensors[i].gradient,
+                              learner->tensors[i].count, learner->squares, i == tensors.begin);
+    update->squares = learner->squares;
+    update->norm_limit = limit;
 }
 
 bool tt_learner_needs_all_gradients(const tt_learner *learner) {
@@ -158,8 +161,7 @@ bool tt_learner_needs_all_gradients(const tt_learner *learner) {
 tt_lesson tt_learner_begin(tt_learner *learner, tt_amount amount, tt_moment moment) {
     tt_range all = {0, learner->scope.n_tensors};
     tt_lesson lesson = {prepare(learner, amount, moment), amount.weight, moment.key};
-    lesson.update.gradient_scale *=
-        norm_factor(learner, TUTTI_CLIP_GLOBAL_NORM, all, amount.weight);
+    clip_norm(learner, TUTTI_CLIP_GLOBAL_NORM, all, amount.weight, &lesson.update);
     return lesson;
 }
 
@@ -167,14 +169,13 @@ bool tt_learner_apply(tt_learner *learner, const tt_lesson *lesson, size_t tenso
     tt_device *device = learner->scope.model->device;
     tt_update u = lesson->update;
     u.on = learner->tensors[tensor];
+    clip_norm(learner, TUTTI_CLIP_TENSOR_NORMS, (tt_range){tensor, tensor + 1}, lesson->weight, &u);
     double multiplier =
         tt_graph_node(learner->scope.model->graph, learner->scope.tensors[tensor].node)
             ->rate_multiplier;
     u.rate *= multiplier;
     u.decay *= multiplier;
     u.shrink *= multiplier;
-    u.gradient_scale *= norm_factor(learner, TUTTI_CLIP_TENSOR_NORMS,
-                                    (tt_range){tensor, tensor + 1}, lesson->weight);
     u.noise_key = tt_random(lesson->key, (uint64_t)learner->scope.tensors[tensor].node);
     return device->backend->update(device, &u);
 }

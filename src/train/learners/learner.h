@@ -19,6 +19,7 @@ typedef struct tt_learner {
     tt_update_arrays *tensors; /* in the order of the scope's */
     void *arrays;              /* the state of all tensors, on the device */
     size_t array_elements;
+    double *squares; /* after those: the sum that a norm is clipped by */
     tt_rule_memory memory;
 
     /* This epoch's. The rate is per sample at this minibatch size; a caller may change it. */
@@ -47,7 +48,7 @@ typedef struct tt_moment {
 /* The rate per sample after warm-up and cosine decay. */
 double tt_learner_rate_at(const tt_learner *learner, tt_moment moment);
 /* Applies gradients that are sums over this amount, which must have some weight. It stops at a
- * tensor whose update is not finite, and returns that; or else NULL. */
+ * tensor whose update is not finite, and returns that; or else NULL. A GPU tells only later. */
 const tt_tensor *tt_learner_update(tt_learner *learner, tt_amount amount, tt_moment moment);
 
 /* The same, a tensor at a time. A tensor needs only its own gradient, but under clipping by the

@@ -41,6 +41,7 @@ tutti_status tt_run_call(tt_runner *runner, const tt_instr *instr) {
         call.input = instr->call.input;
         call.input_gradient = result;
     }
+    TT_TRY(tt_device_status(runner->model->device));
     tutti_custom_function function = is_backward ? op->backward : op->forward;
     const char *problem = inputs[0].n_rows ? function(&call, op->user) : NULL;
     if (problem)

@@ -50,7 +50,10 @@ tutti_status tt_feeds_connect(tt_feeds *feeds, const tutti_graph *graph, const t
         tt_feed feed = {tt_graph_node(graph, node), .place = program->inputs.items[node]};
         if (feed.place.axis == TT_FIXED) continue;
         TT_TRY(tt_find_column(columns, feed.input, &feed.column));
-        feed.holds_classes = columns.items[feed.column].holds_classes;
+        const tt_column_info *column = &columns.items[feed.column];
+        size_t n_frames = column->context_left + 1 + column->context_right;
+        feed.holds_classes = column->holds_classes;
+        feed.frame_values = n_frames > 1 ? feed.place.cols / n_frames : 0;
         TT_TRY(TT_PUSH(&feeds->all, feed));
     }
     for (size_t i = 0; i < program->instrs.count; i++)

@@ -24,7 +24,8 @@ typedef struct tt_feed {
     const tt_node *input;
     size_t column;
     bool holds_classes;
-    tt_operand place; /* TT_NOWHERE if only its lengths are needed */
+    size_t frame_values; /* of each frame, where a row stacks several; else 0 */
+    tt_operand place;    /* TT_NOWHERE if only its lengths are needed */
 } tt_feed;
 
 /* What a CTC loss needs of each sequence. */

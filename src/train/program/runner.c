@@ -51,6 +51,7 @@ tutti_status tt_runner_open(tt_runner *runner, tutti_model *model, tt_goal goal,
     runner->frame.base[TT_VALUES] = model->values;
     runner->frame.element_size = tt_type_size(model->device->type);
     runner->frame.bf16_factors = model->bf16_factors;
+    runner->frame.tf32_factors = model->tf32_factors;
     TT_TRY(compile(runner, goal, columns));
     TT_TRY(tt_feeds_connect(&runner->feeds, model->graph, &runner->program, columns));
     TT_TRY(agree_on_inputs(runner, goal, columns));
@@ -107,8 +108,11 @@ tutti_status tt_runner_feed(tt_runner *runner, const tt_batch *batch) {
         const tt_feed *feed = &runner->feeds.all.items[i];
         tt_view place = tt_resolve(&runner->frame, feed->place);
         if (place.rows == 0) continue;
-        device->backend->upload(device, place, batch->columns[feed->column],
-                                feed->holds_classes ? TT_INT32 : TT_FLOAT);
+        const void *rows = batch->columns[feed->column];
+        if (feed->frame_values && batch->starts && device->backend->upload_stacked)
+            device->backend->upload_stacked(device, place, rows, feed->frame_values);
+        else
+            device->backend->upload(device, place, rows, feed->holds_classes ? TT_INT32 : TT_FLOAT);
     }
     return TUTTI_OK;
 }
@@ -119,17 +123,20 @@ static void run_on_device(tt_runner *runner, const tt_instr *instrs, size_t coun
 
 /* In the device's own precision, so that the workers' sum continues the tree of slices. */
 static tutti_status agree(tt_runner *runner, const tt_instr *instr) {
+    if (!runner->comm || tt_comm_info(runner->comm)->workers == 1) {
+        run_on_device(runner, &(tt_instr){TT_MAP, instr->out, instr->a}, 1);
+        return TUTTI_OK;
+    }
     const tt_device *device = runner->model->device;
     tt_view own = tt_resolve(&runner->frame, instr->a);
     TT_TRY(TT_RESERVE(&runner->staged, own.rows * own.cols));
     device->backend->download(device, own, runner->staged.items, device->type);
-    if (runner->comm) {
-        tt_ticket ticket = 0;
-        TT_TRY(tt_comm_start_sum(
-            runner->comm, TT_FOR_GRADIENTS, runner->staged.items, own.rows * own.cols,
-            device->type == TT_DOUBLE ? TT_COMM_DOUBLE : TT_COMM_FLOAT, &ticket));
-        TT_TRY(tt_comm_wait(runner->comm, ticket));
-    }
+    TT_TRY(tt_device_status(device));
+    tt_ticket ticket = 0;
+    TT_TRY(tt_comm_start_sum(runner->comm, TT_FOR_GRADIENTS, runner->staged.items,
+                             own.rows * own.cols,
+                             device->type == TT_DOUBLE ? TT_COMM_DOUBLE : TT_COMM_FLOAT, &ticket));
+    TT_TRY(tt_comm_wait(runner->comm, ticket));
     device->backend->upload(device, tt_resolve(&runner->frame, instr->out), runner->staged.items,
                             device->type);
     return TUTTI_OK;
@@ -183,7 +190,8 @@ tutti_status tt_runner_advance(tt_runner *runner, size_t n_instrs) {
 
 tutti_status tt_runner_run(tt_runner *runner, const tt_batch *batch) {
     TT_TRY(tt_runner_feed(runner, batch));
-    return tt_runner_advance(runner, runner->program.instrs.count);
+    TT_TRY(tt_runner_advance(runner, runner->program.instrs.count));
+    return tt_device_finish(runner->model->device);
 }
 
 void tt_runner_download(const tt_runner *runner, size_t output, void *to, tt_type type) {

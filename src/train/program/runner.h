@@ -32,7 +32,7 @@ TT_MUST_USE tutti_status tt_runner_feed(tt_runner *runner, const tt_batch *batch
 TT_MUST_USE tutti_status tt_runner_reserve_slots(tt_runner *runner, size_t n_slots);
 /* Goes on until at least so many instructions have run on this batch. */
 TT_MUST_USE tutti_status tt_runner_advance(tt_runner *runner, size_t n_instrs);
-/* Feeds the batch and runs the whole program. */
+/* Feeds the batch, runs the whole program, and waits for the device. */
 TT_MUST_USE tutti_status tt_runner_run(tt_runner *runner, const tt_batch *batch);
 
 static inline tt_operand tt_runner_output(const tt_runner *runner, size_t output) {

@@ -8,7 +8,7 @@ list(FILTER kernels INCLUDE REGEX "\\.cu$")
 set_source_files_properties(${kernels} PROPERTIES LANGUAGE CXX COMPILE_OPTIONS "-xc++")
 
 add_library(tutti_cuda_standin MODULE ${module_sources}
-    copies.cc cublas.cc devices.cc memory.cc streams.cc threads.cc)
+    collectives.cc copies.cc cublas.cc devices.cc memory.cc streams.cc threads.cc)
 set_target_properties(tutti_cuda_standin PROPERTIES
     PREFIX "" OUTPUT_NAME tutti-cuda-standin LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
     CXX_STANDARD 17 CXX_VISIBILITY_PRESET hidden)
@@ -16,4 +16,4 @@ target_include_directories(tutti_cuda_standin PRIVATE
     . ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
 target_compile_options(tutti_cuda_standin PRIVATE -O2 -g1 -fno-strict-aliasing -Wno-unknown-pragmas)
 target_link_options(tutti_cuda_standin PRIVATE -Wl,--no-undefined,-z,nodelete)
-target_link_libraries(tutti_cuda_standin PRIVATE Threads::Threads)
+target_link_libraries(tutti_cuda_standin PRIVATE Threads::Threads ${CMAKE_DL_LIBS})

@@ -78,9 +78,10 @@ __attribute__((destructor)) static void write_counts() {
     fprintf(file,
             "{\"launches\": %zu, \"graphs_made\": %zu, \"graph_launches\": %zu, \"kernels\": %zu, "
             "\"products\": %zu, \"uploads\": %zu, \"bytes_up\": %zu, \"downloads\": %zu, "
-            "\"bytes_down\": %zu, \"waits\": %zu, \"allocations\": %zu, \"bytes_in_use\": %zu}\n",
+            "\"bytes_down\": %zu, \"waits\": %zu, \"allocations\": %zu, \"bytes_in_use\": %zu, "
+            "\"sums\": %zu}\n",
             c.launches, c.graphs_made, c.graph_launches, c.kernels, c.products, c.uploads,
-            c.bytes_up, c.downloads, c.bytes_down, c.waits, c.allocations, c.bytes_in_use);
+            c.bytes_up, c.downloads, c.bytes_down, c.waits, c.allocations, c.bytes_in_use, c.sums);
     fclose(file);
 }
 

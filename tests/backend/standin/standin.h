@@ -14,7 +14,13 @@
  *     TUTTI_STANDIN_GPUS        how many there are (1); CUDA_VISIBLE_DEVICES selects among them
  *     TUTTI_STANDIN_MEGABYTES   the memory of each (4096)
  *     TUTTI_STANDIN_FAULT_AT    the kernel with this number, from 1, fails as a real one may
- *     TUTTI_STANDIN_COUNTS      a file, to which each process adds its counts as a line of JSON */
+ *     TUTTI_STANDIN_COUNTS      a file, to which each process adds its counts as a line of JSON
+ *
+ * It is NCCL too, if TUTTI_NCCL names it. These give the last rank trouble, from that sum on:
+ *
+ *     TUTTI_STANDIN_WRONG_AT    its result is wrong
+ *     TUTTI_STANDIN_HANG_AT     it never takes part
+ *     TUTTI_STANDIN_BREAK_AT    nor does it, and it reports an error */
 #ifndef TUTTI_TESTS_STANDIN_H
 #define TUTTI_TESTS_STANDIN_H
 
@@ -30,6 +36,7 @@ typedef struct standin_counts {
     size_t uploads, bytes_up, downloads, bytes_down;
     size_t waits; /* synchronisations that found work to wait for */
     size_t allocations, bytes_in_use;
+    size_t sums; /* of NCCL's */
 } standin_counts;
 
 #endif

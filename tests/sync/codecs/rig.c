@@ -33,7 +33,9 @@ tutti_status rig_open(rig *r, const tt_shape *shapes, tutti_model_options model,
         tt_array foreign = foreign_gradient(r, i);
         tt_array_set(&foreign, &(double){rank + 1}, TT_DOUBLE);
     }
-    tt_sync_scope scope = {comm, r->model, r->gradients, r->tensors, r->n_tensors, "learner"};
+    tt_sync_scope scope = {comm,         r->model,  r->gradients,        r->tensors,
+                           r->n_tensors, "learner", .bridge = &r->bridge};
+    r->bridge = (tt_bridge){comm, r->model->device};
     return tt_sync_open(&(tutti_sync_options){.gradients = options}, scope, &r->states, &r->sync);
 }
 

@@ -16,6 +16,7 @@ typedef struct rig {
     tt_tensor tensors[MOST_TENSORS];
     size_t n_tensors, n_values;
     tt_states states;
+    tt_bridge bridge;
     tt_sync *sync;
 } rig;
 

@@ -1,0 +1,10 @@
+/* Whether a device can be trusted, in a few milliseconds. */
+#ifndef TUTTI_BACKEND_SELF_TEST_H
+#define TUTTI_BACKEND_SELF_TEST_H
+
+#include "backend/device.h"
+
+/* Takes a training step of one small layer, and fails unless the reference comes to the same. */
+TT_MUST_USE tutti_status tt_self_test(tt_device *device);
+
+#endif
