@@ -160,7 +160,8 @@ static float test_value(size_t index, int rank) {
     return (float)(index % 251 + (size_t)rank);
 }
 
-static tutti_status test_sum(tt_fabric *f, tt_view on_device, float *values, double limit_s) {
+static tutti_status test_sum(tt_fabric *f, tt_view on_device, float *values, double limit_s,
+                             bool *is_right) {
     const tutti_job_info *job = tt_comm_info(f->comm);
     for (size_t i = 0; i < on_device.cols; i++)
         values[i] = test_value(i, job->rank);
@@ -172,8 +173,7 @@ static tutti_status test_sum(tt_fabric *f, tt_view on_device, float *values, dou
     f->device->backend->download(f->device, on_device, values, TT_FLOAT);
     for (size_t i = 0; i < on_device.cols; i++) {
         double mean = (test_value(i, 0) + test_value(i, job->workers - 1)) / 2;
-        if (values[i] != (float)(mean * job->workers))
-            return heed(f, "its test sum is wrong, as when ACS or an IOMMU breaks peer-to-peer");
+        *is_right &= values[i] == (float)(mean * job->workers);
     }
     return TUTTI_OK;
 }
@@ -185,14 +185,17 @@ static tutti_status join_and_test(tt_fabric *f, const tt_venue *venue) {
     TT_TRY(heed(f, f->calls->join(f->peers, venue, job->rank, job->workers)));
     TT_TRY(poll_until(f, 0, tt_comm_timeout(f->comm)));
     void *memory = NULL;
+    bool is_right = true; /* told only at the end, or the others would wait for the next sum */
     float *values = malloc(most * sizeof *values);
     tutti_status status =
         values ? tt_device_alloc(f->device, most, "testing NCCL", &memory) : TT_NO_MEMORY();
     for (size_t i = 0; i < TT_COUNT(test_sizes) && status == TUTTI_OK; i++)
-        status = test_sum(f, tt_device_span(f->device, memory, 0, test_sizes[i]), values, limit_s);
+        status = test_sum(f, tt_device_span(f->device, memory, 0, test_sizes[i]), values, limit_s,
+                          &is_right);
     tt_device_release(f->device, memory);
     free(values);
-    return status;
+    if (status != TUTTI_OK || is_right) return status;
+    return heed(f, "its test sum is wrong, as when ACS or an IOMMU breaks peer-to-peer");
 }
 
 typedef struct report {

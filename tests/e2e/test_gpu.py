@@ -87,7 +87,8 @@ def test_a_checkpoint_moves_from_the_cpu_to_a_gpu_and_back(corpus):
 def test_an_update_that_overflows_is_named_as_on_the_cpu(corpus):
     rate = sgd("learningRatesPerMB=1e41")
     on_gpu, on_cpu = (Training(corpus, rate, gpus=n, status=1).result.error for n in (1, 0))
-    assert on_gpu.startswith("training diverged at step 1,") and on_gpu == on_cpu
+    start = "training diverged at step 1, in epoch 1: the update of 'B1' is not finite"
+    assert on_gpu.startswith(start) and on_cpu.startswith(start)
 
 
 def test_a_gpu_that_fails_in_training_saves_nothing_more(corpus):

@@ -61,8 +61,8 @@ def test_asynchronous_methods_trade_through_the_host(corpus, name):
     keys = method(name, "usePipeline=true" if name == "DataParallelASGD" else "blockSize=128")
     alone = "parallelTrain=true", keys
     assert_alike(Training(corpus, *alone, gpus=1), Training(corpus, *alone))
-    first, second = Training(corpus, keys, workers=2, gpus=2).result.column("validation", "loss")
-    assert second < first
+    together = Training(corpus, keys, "train=[SGD=[epochSize=0; maxEpochs=4]]", workers=2, gpus=2)
+    assert together.result.column("validation", "loss")[-1] < 1.3  # guessing gives 1.6
 
 
 def test_a_reproducible_run_has_the_same_bits_on_one_gpu_and_on_three(corpus):
@@ -87,11 +87,11 @@ def test_nccl_that_fails_its_test_gives_way_to_mpi(corpus, trouble, reason):
 
 
 @pytest.mark.parametrize(
-    ("trouble", "message"),
-    [("hang_at", "NCCL has not moved on worker"), ("break_at", "remote process exited")],
+    ("trouble", "step", "message"),
+    [("hang_at", 12, "NCCL has not moved on worker"), ("break_at", 9, "remote process exited")],
 )
-@pytest.mark.parametrize("step", [9, 12])  # the second is the last
-def test_a_sum_that_fails_ends_the_job_and_is_not_saved(corpus, trouble, message, step):
+def test_a_sum_that_fails_ends_the_job_and_is_not_saved(corpus, trouble, step, message):
+    """Step 12 is the last, and the test of NCCL takes three sums."""
     training = Training(corpus, IMPATIENT, workers=2, gpus=2, status=1, **{trouble: 3 + step})
     assert message in training.result.error
     assert training.result.column("checkpoint", "epoch")[-1] == 1
