@@ -72,7 +72,8 @@ static tutti_status copy_tensor(tutti_model *from, const tt_tensor *tensor, tutt
 
 static tutti_status make_decoder(tt_halves *h, tutti_model *model, const tutti_graph *graph,
                                  const tutti_node *map) {
-    tutti_model_options options = {.threads = model->device->threads};
+    tutti_model_options options = {.threads = model->device->threads, .device = model->place};
+    if (model->tf32_factors) options.precision = TUTTI_PRECISION_TF32;
     if (model->bf16_factors) options.precision = TUTTI_PRECISION_BF16;
     if (model->device->type == TT_DOUBLE) options.precision = TUTTI_PRECISION_DOUBLE;
     TT_TRY(tt_model_create(graph, &options, &h->decoder));

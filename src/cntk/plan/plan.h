@@ -137,7 +137,7 @@ typedef struct tt_cntk_command {
     tutti_path model_path;
     tutti_device_options device;
     const char *device_origin;
-    tutti_model_options model; /* the plan's, on the device that tt_cntk_choose_devices finds */
+    tutti_model_options model;  /* the plan's, on the device that tt_cntk_choose_devices finds */
     tt_cntk_reader reader;      /* dumpNodes and plot have none */
     tt_setting_list node_names; /* to evaluate or write; with none, the model's own */
     union {
