@@ -1,5 +1,5 @@
 target_sources(libtutti PRIVATE
-    cmvn.c inspect.c keys.c reader.c source.c
+    cmvn.c inspect.c keys.c kinds.c reader.c source.c
     audio/archive.c audio/clips.c audio/conf.c audio/container.c audio/cutter.c audio/deltas.c
     audio/extract.c audio/folder.c audio/format.c audio/front_end.c audio/manifest.c audio/mel.c
     audio/resample.c audio/segments.c audio/settings.c audio/sound.c audio/spectrum.c

@@ -6,6 +6,7 @@
 #include "data/audio/clips.h"
 #include "data/cmvn.h"
 #include "data/formats/htk.h"
+#include "data/kinds.h"
 #include "data/loading/pack.h"
 #include "data/tables/format.h"
 
@@ -42,61 +43,10 @@ tutti_status tt_feature_recipe_for(tt_feature_recipe *r, const tutti_model *mode
                                     "for audio");
 }
 
-static bool is_named(const char *path, const char *name) {
-    return strcmp(tt_base_name(path), name) == 0;
-}
-
-static const char *without_specifier(const char *path) {
-    return strncmp(path, "scp:", strlen("scp:")) == 0 ? path + strlen("scp:") : path;
-}
-
-const char *tt_kaldi_file(const char *path, const char *name, tt_arena *arena) {
-    path = without_specifier(path);
-    const char *file = NULL;
-    if (tt_is_folder(path))
-        file = tt_arena_format(arena, "%s%s%s", path, *tt_base_name(path) ? "/" : "", name);
-    else if (is_named(path, "wav.scp") || is_named(path, "segments") || is_named(path, "feats.scp"))
-        file = tt_arena_format(arena, "%.*s%s", (int)(tt_base_name(path) - path), path, name);
-    return file && tt_file_exists(file) && !tt_is_folder(file) ? file : NULL;
-}
-
-bool tt_is_lone_recording(const char *path) {
-    return tt_location_kind_of(path) == TT_LOCATION_PATH && !tt_is_folder(path) &&
-           (tt_has_audio_extension(path) || (!tt_htk_recognise(path) && tt_is_audio_file(path)));
-}
-
-/* HTK's lines are a path, or have their marks. */
-static bool is_htk_line(const char *line) {
-    return !tt_has_audio_extension(line) && (!strpbrk(line, " \t") || strpbrk(line, "=["));
-}
-
-/* A script's line that names an audio file, or a command that handles no archive. */
-static bool is_audio_line(const char *line) {
-    bool is_command = tt_location_kind_of(line) == TT_LOCATION_COMMAND;
-    return is_command ? !strstr(line, "ark:") && !strstr(line, ".ark")
-                      : tt_has_audio_extension(line);
-}
-
-/* Where either would do, it is what the model is trained on. */
-static tutti_stream_format tell_format(const char *path, bool takes_audio, tt_arena *arena) {
-    if (tt_is_folder(path)) {
-        bool has_audio = takes_audio && tt_kaldi_file(path, "wav.scp", arena);
-        return !has_audio && tt_kaldi_file(path, "feats.scp", arena) ? TUTTI_STREAM_TABLE
-                                                                     : TUTTI_STREAM_AUDIO;
-    }
-    const char *list = without_specifier(path);
-    if (is_named(list, "wav.scp") || is_named(list, "segments") || tt_is_manifest(path) ||
-        tt_is_lone_recording(path) || (takes_audio && tt_first_line_passes(list, is_audio_line)))
-        return TUTTI_STREAM_AUDIO;
-    if (tt_table_recognise(path)) return TUTTI_STREAM_TABLE;
-    if (tt_first_line_passes(path, is_htk_line)) return TUTTI_STREAM_HTK;
-    return takes_audio || tt_location_is_plain(path) ? TUTTI_STREAM_AUDIO : TUTTI_STREAM_TABLE;
-}
-
 static tutti_status check_format(const char *path, tutti_stream_format format,
                                  const tt_feature_recipe *r) {
     if (format != TUTTI_STREAM_TABLE && !tt_has_audio_extension(path) &&
-        !tt_file_exists(without_specifier(path)))
+        !tt_file_exists(tt_without_scp(path)))
         return TT_FAIL(TUTTI_ERR_DATA, "there is no file or folder %s", path);
     if (tt_htk_recognise(path))
         return TT_FAIL(TUTTI_ERR_USAGE,
@@ -157,8 +107,9 @@ tutti_status tt_feature_source_open(tt_feature_source *f, const char *path,
                                     const tt_feature_recipe *r, tt_notifier notifier) {
     *f = (tt_feature_source){0};
     tutti_path file = {path};
-    tutti_stream_options stream = {r->input->name, tell_format(path, r->front_end, &f->arena),
-                                   &file, 1, r->input->shape.dim};
+    tutti_stream_options stream = {r->input->name,
+                                   tt_format_of_features(path, r->front_end, &f->arena), &file, 1,
+                                   r->input->shape.dim};
     TT_TRY(check_format(path, stream.format, r));
     tutti_cmvn cmvn = choose_cmvn(f, path, r);
     if (stream.format == TUTTI_STREAM_HTK)

@@ -41,9 +41,4 @@ TT_MUST_USE tutti_status tt_feature_source_read(const tt_feature_source *feature
                                                 const tt_entry *entry, tt_feature_rows *rows,
                                                 tt_notifier notifier);
 
-/* Whether it is one recording, and no list. */
-bool tt_is_lone_recording(const char *path);
-/* The file of this name in the Kaldi directory that `path` is, or is a list of; or NULL. */
-const char *tt_kaldi_file(const char *path, const char *name, tt_arena *arena);
-
 #endif

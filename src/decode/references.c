@@ -7,8 +7,8 @@
 #include "data/audio/clips.h"
 #include "data/formats/mlf.h"
 #include "data/formats/tokens.h"
+#include "data/kinds.h"
 #include "decode/errors.h"
-#include "decode/features.h"
 
 static tutti_status add_short_key(tt_references *r, const char *key, size_t length) {
     const char *copy = tt_arena_substring(r->arena, key, length);
@@ -59,17 +59,12 @@ static tutti_status take_clip(const tt_clip *clip, void *user) {
     return clip->text ? add(user, clip->key, clip->text) : TUTTI_OK;
 }
 
-static tutti_status ignore_path(const char *path, void *user) {
-    (void)path, (void)user;
-    return TUTTI_OK;
-}
-
 /* The faults of a list that is the data too have been told already. */
 static tutti_status read_clips(tt_references *r, const char *path, bool is_data) {
     return tt_each_clip(&(tt_clip_walk){{path},
                                         .tolerance = &(tt_tolerance){.lists_all = is_data},
                                         .take = take_clip,
-                                        .rests_on = ignore_path,
+                                        .rests_on = tt_ignore_path,
                                         .user = r,
                                         .wants_only_text = true});
 }

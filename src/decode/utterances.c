@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "data/audio/clips.h"
+#include "data/kinds.h"
 #include "decode/references.h"
 
 static tutti_status add_entry(tt_utterance_list *list, const tt_feature_source *source,

@@ -28,6 +28,12 @@ typedef struct tt_clip_walk {
     bool wants_only_text; /* so that a manifest's audio need not be found */
 } tt_clip_walk;
 
+/* The `rests_on` of a walk that builds no index. */
+static inline tutti_status tt_ignore_path(const char *path, void *user) {
+    (void)path, (void)user;
+    return TUTTI_OK;
+}
+
 /* The file whose lines name the clips, which for a Kaldi directory lies inside it; or else `path`.
  * NULL if memory runs out. */
 const char *tt_clip_list(tt_arena *arena, const char *path);

@@ -131,20 +131,36 @@ typedef struct walk {
     TT_ARRAY(const char *) words;
 } walk;
 
-static tutti_status visit_line(tt_line *line, void *user) {
-    walk *w = user;
-    narrow_blanks(line->text);
-    const char *key = tt_next_word(&line->text);
+static tutti_status visit_words(walk *w, const char *key, char *text) {
     w->words.count = 0;
-    for (const char *word; (word = tt_next_word(&line->text));)
+    for (const char *word; text && (word = tt_next_word(&text));)
         TT_TRY(TT_PUSH(&w->words, word));
     tt_record record = {key, .n_frames = w->words.count, .names = w->words.items};
-    return key ? w->visitor->visit(&record, w->visitor->user) : TUTTI_OK;
+    return w->visitor->visit(&record, w->visitor->user);
+}
+
+static tutti_status visit_line(tt_line *line, void *user) {
+    narrow_blanks(line->text);
+    const char *key = tt_next_word(&line->text);
+    return key ? visit_words(user, key, line->text) : TUTTI_OK;
+}
+
+static tutti_status visit_clip(const tt_clip *clip, void *user) {
+    if (clip->text) narrow_blanks(clip->text);
+    return visit_words(user, clip->key, clip->text);
 }
 
 tutti_status tt_transcript_walk(const char *path, const tt_visitor *visitor) {
     walk w = {visitor};
-    tutti_status status = tt_each_line((tutti_path){path}, visit_line, &w);
+    tt_clip_walk clips = {{path},
+                          .tolerance = &(tt_tolerance){UINT64_MAX},
+                          .take = visit_clip,
+                          .rests_on = tt_ignore_path,
+                          .user = &w,
+                          .wants_only_text = true};
+    tutti_status status = tt_is_manifest(path) || tt_is_folder(path)
+                              ? tt_each_clip(&clips)
+                              : tt_each_line((tutti_path){path}, visit_line, &w);
     free(w.words.items);
     return status;
 }
