@@ -24,7 +24,7 @@ if(TUTTI_BACKEND_ONLY)
     set(TUTTI_FOLDERS base backend)
 else()
     set(TUTTI_FOLDERS base data comm backend graph layers store sync train bench doctor decode export report
-        api cntk check)
+        api cntk check init)
     include(cmake/Dependencies.cmake)
     include(cmake/Embed.cmake)
     include(cmake/Protobuf.cmake)

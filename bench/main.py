@@ -12,6 +12,7 @@ import memory
 import methods
 import network
 import ranks
+import recipes
 import runs
 import steps
 import synthetic
@@ -33,6 +34,7 @@ SUMMARIES = {
     "network": "two hosts on a slow link, beside DDP",
     "checkpoint": "the pause for a checkpoint, and the time to resume inside an epoch",
     "ranks": "bytes and memory on many workers",
+    "recipes": "errors and times of `tutti init`'s recipes on the spoken digits",
 }
 
 
@@ -59,6 +61,9 @@ def parse_arguments() -> argparse.Namespace:
     add["network"]("--rounds", type=int, default=9, help="steps that each side takes, in turns")
     add["ranks"]("--workers", type=int, choices=[2**k for k in range(1, 11)], default=32)
     add["ranks"]("--methods", nargs="+", choices=all_methods, default=all_methods)
+    add["recipes"]("digits", type=Path, help="a folder with wav/, kaldi/ and htk/")
+    add["recipes"]("--recipes", nargs="+", choices=list(recipes.DATA), default=list(recipes.DATA))
+    add["recipes"]("--seeds", nargs="+", type=int, default=[0, 1])
     return parser.parse_args(sys.argv[1:] or ["steps"])
 
 
@@ -93,6 +98,8 @@ def main() -> None:
             checkpoint.measure()
         case "ranks":
             ranks.compare(args.workers, args.methods)
+        case "recipes":
+            recipes.compare(args.digits, args.recipes, args.seeds)
 
 
 if __name__ == "__main__":

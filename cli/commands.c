@@ -4,6 +4,7 @@
 
 /* One a line, in the order in which users meet them. */
 #define EACH_COMMAND(DO)                                                                           \
+    DO(init)                                                                                       \
     DO(check)                                                                                      \
     DO(run)                                                                                        \
     DO(launch)                                                                                     \

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 # A folder of src/ may use only those before it.
 LAYERS = (
     "base", "data", "comm", "backend", "graph", "layers", "store", "sync", "train", "bench",
-    "doctor", "decode", "export", "report", "api", "cntk", "check",
+    "doctor", "decode", "export", "report", "api", "cntk", "check", "init",
 )  # fmt: skip
 TOOLS = "tools.h"  # in src/, and includes whatever the command needs beyond the public headers
 # The keys of a frontEnd block are this table's options, and are checked where the config has them.

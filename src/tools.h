@@ -9,6 +9,7 @@
 #include "data/audio/extract.h"
 #include "data/inspect.h"
 #include "doctor/doctor.h"
+#include "init/init.h"
 #include "report/colour.h"
 
 #endif
