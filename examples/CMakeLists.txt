@@ -1,4 +1,4 @@
-foreach(name digits make_corpus recognize train)
+foreach(name digits recognize train)
     add_executable(${name} ${name}.c)
     target_link_libraries(${name} PRIVATE libtutti)
 endforeach()

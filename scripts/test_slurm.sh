@@ -75,11 +75,12 @@ steps_of() { sed -n "s/^{\"event\": *\"$1\".*\"step\": *\([0-9]*\).*/\1/p" "$fol
 trains_again() { sed '1,/"resume"/d' "$folder/job.log" | grep '"progress"'; }
 
 await "the node is idle" has_idle_node
-build/examples/make_corpus "$folder/data"
+PYTHONPATH=tests/e2e "$TUTTI_PYTHON" -c 'import harness, sys; harness.Corpus(sys.argv[1])' \
+    "$folder/data"
 job=$(TUTTI=$PWD/build/tutti OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader \
     sbatch --parsable --nodes=1 --cpus-per-task=1 --time=2 --signal=USR1@45 \
-    --output="$folder/job.log" examples/train.sbatch examples/demo.cntk DataDir="$folder/data" \
-    OutputDir="$folder/out" 'train=[SGD=[epochSize=2000000000;numMBsToShowResult=50]]' --json)
+    --output="$folder/job.log" examples/train.sbatch "$folder/data/small.cntk" \
+    'train=[SGD=[epochSize=2000000000;numMBsToShowResult=500]]' --json)
 
 await "2 workers train" has_lines 1 '"workers": *2'
 await "the warning has stopped them" has_lines 1 "Stopped on request"

@@ -1,6 +1,6 @@
 from cases import TESTS
 
-DEMO = (TESTS.parent / "examples" / "demo.cntk").read_text()
+MANUAL = (TESTS.parent / "docs" / "config.md").read_text().split("```")[1]
 TINY = "Folder = out; Epochs = $Given$\n" + (TESTS / "e2e" / "formats" / "tiny.cntk").read_text()
 RECURRENT = """include=common.cntk
 command = train:cv:write
@@ -25,7 +25,7 @@ reader = [ frameMode = false; randomize = true; deserializers = (
 """
 
 ACCEPTED = [
-    {"a.cntk": DEMO},
+    {"a.cntk": MANUAL},
     {"a.cntk": TINY, "parallel": ""},
     {"a.cntk": TINY.replace("\n", "\r\n").encode("utf-16")},
     {"a.cntk": RECURRENT, "common.cntk": COMMON, "parallel": ""},
