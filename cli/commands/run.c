@@ -91,6 +91,7 @@ static void show_replay(const arguments *parsed, tutti_job *job, tutti_status st
 
 static int run(const arguments *parsed) {
     worker self = {0};
+    voice_speak_as_cntk();
     job_plan plan = {.work = work, .settled = show_replay, .user = &self, .saves_on_signals = true};
     int status = work_in_job(parsed, &plan);
     tutti_config_destroy(self.config);

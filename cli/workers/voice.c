@@ -13,6 +13,7 @@ enum { SPEAKER_GRACE_S = 3, LOCK_PATIENCE_S = 2 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static tutti_console *console;
+static bool speaks_as_cntk;
 static bool has_log_file, has_started; /* until then, the console holds its lines back */
 
 static void pass_to_console(const tutti_event *event, void *job) {
@@ -36,9 +37,15 @@ bool voice_has_console(void) {
     return console != NULL;
 }
 
+static tutti_status say_last_words(tutti_console *log, tutti_status status) {
+    if (speaks_as_cntk) return tutti_console_close(log, status);
+    if (status != TUTTI_OK) fprintf(stderr, "tutti: %s\n", tutti_last_error());
+    return status;
+}
+
 tutti_status voice_finish(tutti_status status) {
     pthread_mutex_lock(&lock);
-    status = tutti_console_close(console, status);
+    status = say_last_words(console, status);
     console = NULL;
     tell_supervisor(exit_status(status));
     pthread_mutex_unlock(&lock);
@@ -62,7 +69,7 @@ static void warn(const char *message) {
 static void end_process(const tutti_alert *alert) {
     bool is_locked = try_lock();
     if (alert->speaks) {
-        tutti_console_close(is_locked ? console : NULL, alert->status);
+        say_last_words(is_locked ? console : NULL, alert->status);
         tell_supervisor(exit_status(alert->status) |
                         (alert->status == TUTTI_ERR_WORKERS ? CANNOT_END : 0));
     }
@@ -90,6 +97,10 @@ static void heed(const tutti_alert *alert, void *user) {
         end_process(alert);
     else if (alert->speaks)
         warn(alert->message);
+}
+
+void voice_speak_as_cntk(void) {
+    speaks_as_cntk = true;
 }
 
 tutti_status voice_heed_alerts(tutti_job *job) {

@@ -4,6 +4,8 @@
 
 #include "tutti/report.h"
 
+/* A failure is then worded as in CNTK's log, also on a worker that has no console. */
+void voice_speak_as_cntk(void);
 /* From now on a stall gets a warning, and a lost worker ends this process with one message. */
 TUTTI_MUST_USE tutti_status voice_heed_alerts(tutti_job *job);
 TUTTI_MUST_USE tutti_status voice_open_console(tutti_job *job,
