@@ -9,7 +9,7 @@ target_sources(libtutti PRIVATE
     plan/kaldi.c plan/learner.c
     plan/model_exchange.c plan/packing.c plan/parallel.c
     plan/recurrence.c plan/unused.c plan/writer.c
-    run/descent.c run/evaluate.c run/network.c run/recurrent.c run/run.c run/task.c
+    run/descent.c run/edit.c run/evaluate.c run/network.c run/recurrent.c run/run.c run/task.c
     run/train.c run/write.c)
 target_sources(libtutti PRIVATE plan/start.c plan/views.c run/dump.c run/plot.c run/start.c)
 add_subdirectory(script)

@@ -134,7 +134,8 @@ static void missing_features_are_refused_by_name(void **state) {
     static const fault faults[] = {
         {"rnnType=CLASSLM", "rnnType = CLASSLM"},
         {"train=[reader=[readerType=UCIFastReader]]", "readerType = UCIFastReader"},
-        {"train=[SimpleNetworkBuilder=default; BrainScriptNetworkBuilder=[a=SequenceWithLattice()]]",
+        {"train=[SimpleNetworkBuilder=default; "
+         "BrainScriptNetworkBuilder=[a=SequenceWithLattice()]]",
          "it does not train on lattices"},
     };
     for (size_t i = 0; i < TT_COUNT(faults); i++) {
@@ -177,38 +178,33 @@ static void bad_settings_name_their_line(void **state) {
         assert_fails(plan_example(faults[i].override), TUTTI_ERR_USAGE, faults[i].message);
 }
 
-static void cntks_own_configs_plan_or_are_refused_by_name(void **state) {
+static void cntks_own_configs_plan(void **state) {
     (void)state;
-    static const struct {
-        const char *file, *refused;
-    } configs[] = {
-        {"digits/digits"},
-        {"cntk/configs/OneHidden"},
-        {"cntk/configs/SpeechSimple"},
-        {"cntk/configs/TIMIT_WriteScaledLogLike"},
-        {"reference-500h"},
-        {"cntk/configs/SimpleMultiGPU"},
-        {"cntk/configs/Multigpu"},
-        {"cntk/configs/AN4_FeedForward"},
-        {"cntk/configs/AN4_AutoMinibatch"},
-        {"cntk/configs/AN4_BlockMomentum"},
-        {"cntk/configs/AN4_DNN"},
-        {"cntk/configs/AN4_QuickE2E"},
-        {"cntk/configs/AN4_Write"},
-        {"cntk/configs/TIMIT_AdaptLearnRate"},
-        {"cntk/configs/AN4_LSTM_BrainScript", "action = edit"},
+    static const char *const configs[] = {
+        "digits/digits",
+        "cntk/configs/OneHidden",
+        "cntk/configs/SpeechSimple",
+        "cntk/configs/TIMIT_WriteScaledLogLike",
+        "reference-500h",
+        "cntk/configs/SimpleMultiGPU",
+        "cntk/configs/Multigpu",
+        "cntk/configs/AN4_FeedForward",
+        "cntk/configs/AN4_AutoMinibatch",
+        "cntk/configs/AN4_BlockMomentum",
+        "cntk/configs/AN4_DNN",
+        "cntk/configs/AN4_QuickE2E",
+        "cntk/configs/AN4_Write",
+        "cntk/configs/TIMIT_AdaptLearnRate",
+        "cntk/configs/AN4_LSTM_BrainScript",
     };
     static const char variables[] =
         "DeviceId=-1; DeviceNumber=-1; RunDir=r; DataDir=d; ExpDir=e; ScpDir=s; MlfDir=m; NdlDir=n";
     for (size_t i = 0; i < TT_COUNT(configs); i++) {
         char name[100], argument[4096];
-        snprintf(name, sizeof name, "data/%s.cntk", configs[i].file);
+        snprintf(name, sizeof name, "data/%s.cntk", configs[i]);
         snprintf(argument, sizeof argument, "configFile=%s", shared_path(name));
         assert_ok(load_arguments(ARGUMENTS(argument, variables)));
-        if (configs[i].refused)
-            assert_fails(make_plan(1), TUTTI_ERR_UNSUPPORTED, configs[i].refused);
-        else
-            assert_ok(make_plan(1));
+        assert_ok(make_plan(1));
     }
 }
 
@@ -223,7 +219,7 @@ int main(void) {
         cmocka_unit_test(several_workers_always_train_together),
         cmocka_unit_test(missing_features_are_refused_by_name),
         cmocka_unit_test(bad_settings_name_their_line),
-        cmocka_unit_test(cntks_own_configs_plan_or_are_refused_by_name),
+        cmocka_unit_test(cntks_own_configs_plan),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -14,6 +14,7 @@ static const struct {
 } nesting[] = {
     {TT_IN_TOP, "the top level", TT_IN_COMMAND},
     {TT_IN_TRAIN, "a train command", TT_IN_BUILDER | TT_IN_NDL | TT_IN_SGD | TT_IN_READER},
+    {TT_IN_EDIT, "an edit command", TT_IN_BUILDER | TT_IN_NDL},
     {TT_IN_BUILDER, "the SimpleNetworkBuilder block"},
     {TT_IN_NDL, "the NDLNetworkBuilder block"},
     {TT_IN_SGD, "the SGD block", TT_IN_AUTO_ADJUST | TT_IN_PARALLEL},

@@ -30,9 +30,11 @@ typedef enum tt_key_scope {
     TT_IN_ELASTIC = 1 << 22,
     TT_IN_ASGD = 1 << 23,
     TT_IN_RAMP = 1 << 24,
+    TT_IN_EDIT = 1 << 27,
     TT_IN_DUMP = 1 << 28,
     TT_IN_PLOT = 1 << 29,
-    TT_IN_COMMAND = TT_IN_TRAIN | TT_IN_TEST | TT_IN_CV | TT_IN_WRITE | TT_IN_DUMP | TT_IN_PLOT
+    TT_IN_COMMAND =
+        TT_IN_TRAIN | TT_IN_TEST | TT_IN_CV | TT_IN_WRITE | TT_IN_DUMP | TT_IN_PLOT | TT_IN_EDIT
 } tt_key_scope;
 
 typedef enum tt_key_use {

@@ -22,7 +22,7 @@ static const tt_choice actions[] = {
     {"dumpNodes", TT_ACTION_DUMP},
     {"dumpNode", TT_ACTION_DUMP},
     {"plot", TT_ACTION_PLOT},
-    {"edit", TT_NOT_YET},
+    {"edit", TT_ACTION_EDIT},
     {"SVD", TT_NOT_YET},
     {"bnstat", TT_NOT_YET},
     {"convertdbn", TT_NOT_YET},
@@ -36,7 +36,7 @@ static const tt_choice actions[] = {
 static const unsigned action_scopes[] = {
     [TT_ACTION_TRAIN] = TT_IN_TRAIN, [TT_ACTION_TEST] = TT_IN_TEST,   [TT_ACTION_CV] = TT_IN_CV,
     [TT_ACTION_WRITE] = TT_IN_WRITE, [TT_ACTION_ADAPT] = TT_IN_TRAIN, [TT_ACTION_DUMP] = TT_IN_DUMP,
-    [TT_ACTION_PLOT] = TT_IN_PLOT,
+    [TT_ACTION_PLOT] = TT_IN_PLOT,   [TT_ACTION_EDIT] = TT_IN_EDIT,
 };
 
 static const tt_choice precisions[] = {
@@ -181,12 +181,20 @@ static void plan_write(tt_block *block, tt_cntk_command *command) {
     tt_cntk_plan_writing(block, &command->write);
 }
 
+static void plan_edit(tt_block *block, tt_cntk_network *network) {
+    tt_cntk_plan_network(block, network);
+    if (network->script.loaded)
+        tt_document_fail(block->document, TUTTI_ERR_UNSUPPORTED, network->origin,
+                         "edit only makes new models; to change one, train with startFrom");
+}
+
 static void plan_command(tt_block *block, const tt_cntk_plan *plan, tt_cntk_command *command) {
     block->scopes |= action_scopes[command->action];
     tt_keys_refuse(block);
     command->name = block->setting->key;
     tt_cntk_plan_device(block, plan, command);
-    command->model_path = tt_setting_path(tt_block_require(block, "modelPath"));
+    const char *model_key = command->action == TT_ACTION_EDIT ? "outputModelPath" : "modelPath";
+    command->model_path = tt_setting_path(tt_block_require(block, model_key));
     switch (command->action) {
     case TT_ACTION_ADAPT:
     case TT_ACTION_TRAIN: plan_training(block, plan, command); break;
@@ -195,6 +203,7 @@ static void plan_command(tt_block *block, const tt_cntk_plan *plan, tt_cntk_comm
     case TT_ACTION_WRITE: plan_write(block, command); break;
     case TT_ACTION_DUMP: tt_cntk_plan_dump(block, command); return;
     case TT_ACTION_PLOT: tt_cntk_plan_plot(block, command); return;
+    case TT_ACTION_EDIT: plan_edit(block, &command->edit); return;
     }
     command->reader = tt_cntk_plan_reader(tt_block_require(block, "reader"),
                                           command->action == TT_ACTION_TRAIN, plan->model.seed);

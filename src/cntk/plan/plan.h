@@ -128,6 +128,7 @@ typedef enum tt_cntk_action {
     TT_ACTION_WRITE,
     TT_ACTION_DUMP,
     TT_ACTION_PLOT,
+    TT_ACTION_EDIT,
     TT_ACTION_ADAPT /* is planned as a training that has an original */
 } tt_cntk_action;
 
@@ -138,7 +139,7 @@ typedef struct tt_cntk_command {
     tutti_device_options device;
     const char *device_origin;
     tutti_model_options model;  /* the plan's, on the device that tt_cntk_choose_devices finds */
-    tt_cntk_reader reader;      /* dumpNodes and plot have none */
+    tt_cntk_reader reader;      /* dumpNodes, plot and edit have none */
     tt_setting_list node_names; /* to evaluate or write; with none, the model's own */
     union {
         tt_cntk_training train;
@@ -146,6 +147,7 @@ typedef struct tt_cntk_command {
         tt_cntk_writing write;
         tt_cntk_dump dump;
         tt_cntk_plot plot;
+        tt_cntk_network edit;
     };
 } tt_cntk_command;
 

@@ -20,6 +20,7 @@ static const struct {
     [TT_ACTION_WRITE] = {tt_task_bind_write, tt_task_write, false},
     [TT_ACTION_DUMP] = {tt_task_bind_dump, tt_task_dump, false},
     [TT_ACTION_PLOT] = {tt_task_bind_plot, tt_task_plot, false},
+    [TT_ACTION_EDIT] = {tt_task_bind_edit, tt_task_edit, true},
 };
 
 static void emit(const tutti_event *event, void *job) {
@@ -45,14 +46,18 @@ static bool is_saved_as(const char *path, const char *model) {
     return !*rest || (*rest == '.' && rest[1 + strspn(rest + 1, "0123456789")] == '\0');
 }
 
-/* The latest train command before `task` that saves a model as `path`; or, with `by_name`, that
+static bool makes_model(const tt_cntk_command *command) {
+    return command->action == TT_ACTION_TRAIN || command->action == TT_ACTION_EDIT;
+}
+
+/* The latest command before `task` that saves a model as `path`; or, with `by_name`, that
  * saves one of the same name, in what may be the same folder by another path. */
 static const tt_task *find_maker(const tt_task *first, const tt_task *task, const char *path,
                                  bool by_name) {
     while (task > first) {
         task--;
         const char *made = task->command->model_path.path;
-        if (task->command->action == TT_ACTION_TRAIN &&
+        if (makes_model(task->command) &&
             (by_name ? is_saved_as(basename(path), basename(made)) : is_saved_as(path, made)))
             return task;
     }
@@ -65,8 +70,7 @@ static bool reads_audio(const tutti_reader_options *options) {
     return false;
 }
 
-static tutti_status build_network(tt_task *task) {
-    const tt_cntk_network *network = &task->command->train.network;
+static tutti_status build_network(tt_task *task, const tt_cntk_network *network) {
     task->network_origin = network->origin;
     tutti_graph_destroy(task->graph);
     TT_TRY(tutti_graph_create(&task->graph));
@@ -76,7 +80,7 @@ static tutti_status build_network(tt_task *task) {
 
 static tutti_status build_and_start(const tt_task *first, tt_task *task) {
     const char *start = task->command->train.start.file.path;
-    TT_TRY(build_network(task));
+    TT_TRY(build_network(task, &task->command->train.network));
     if (!start) return TUTTI_OK;
     const tt_task *maker = find_maker(first, task, start, false);
     if (!maker && !tt_file_exists(start)) maker = find_maker(first, task, start, true);
@@ -144,8 +148,14 @@ static tutti_status check_with_saved_model(tt_task *task) {
     return actions[command->action].bind(task, task->network);
 }
 
+static tutti_status check_edit(tt_task *task) {
+    TT_TRY(build_network(task, &task->command->edit));
+    return tt_task_bind_edit(task, task->network);
+}
+
 tutti_status tt_task_check(const tt_task *first, tt_task *task) {
     if (task->command->action == TT_ACTION_TRAIN) return check_training(first, task);
+    if (task->command->action == TT_ACTION_EDIT) return check_edit(task);
     const char *path = task->command->model_path.path;
     const tt_task *maker = find_maker(first, task, path, false);
     if (maker && maker->network) {
@@ -162,7 +172,7 @@ static tutti_status set_timeout(const tt_task *task) {
     return seconds > 0 ? tutti_job_set_timeout(task->job, seconds) : TUTTI_OK;
 }
 
-/* Only a training's network is of use to later commands. */
+/* Only a maker's network is of use to later commands. */
 static void forget_network(tt_task *task) {
     tutti_model_destroy(task->original);
     task->original = NULL;
@@ -179,7 +189,7 @@ static tutti_status check_tasks(tt_task *tasks, size_t n_tasks) {
         task->data_is_pending = after_write;
         if (takes_part(task)) TT_TRY(tt_task_check(tasks, task));
         task->data_is_pending = false;
-        if (task->command->action != TT_ACTION_TRAIN) forget_network(task);
+        if (!makes_model(task->command)) forget_network(task);
         if (i > 0 && task->command->action == TT_ACTION_TRAIN) tt_task_close_readers(task);
         after_write |= task->command->action == TT_ACTION_WRITE;
     }
@@ -248,6 +258,17 @@ tutti_status tt_cntk_run(tt_document *document, const tt_cntk_plan *plan, tutti_
     return status;
 }
 
+/* Its own, or that which an earlier edit would save for it; NULL if it takes a model's. */
+static const tt_cntk_network *network_to_try(const tt_cntk_plan *plan,
+                                             const tt_cntk_command *train) {
+    const char *original = train->train.original.path;
+    if (!original) return &train->train.network;
+    for (const tt_cntk_command *other = plan->commands; other < train; other++)
+        if (other->action == TT_ACTION_EDIT && strcmp(other->model_path.path, original) == 0)
+            return &other->edit;
+    return NULL;
+}
+
 tutti_status tt_cntk_try(tt_document *document, const tt_cntk_plan *plan, tutti_job *job,
                          const tutti_run_options *options) {
     const tt_cntk_command *command = plan->commands, *end = command + plan->n_commands;
@@ -258,7 +279,8 @@ tutti_status tt_cntk_try(tt_document *document, const tt_cntk_plan *plan, tutti_
             TUTTI_ERR_USAGE,
             "none of the config's commands trains; name one that does, with command=NAME");
     tt_task task = {command, plan, document, job, tt_cntk_notifier(job), options};
-    tutti_status status = command->train.original.path ? TUTTI_OK : build_network(&task);
+    const tt_cntk_network *network = network_to_try(plan, command);
+    tutti_status status = network ? build_network(&task, network) : TUTTI_OK;
     if (status == TUTTI_OK) status = tt_task_train(&task);
     tt_task_close(&task);
     return status;

@@ -14,7 +14,7 @@ typedef struct tt_task {
     /* Only in a check, which opens the readers itself: hears of each input that does not fit. */
     tt_notifier problems;
 
-    tutti_graph *graph;         /* that a train command builds */
+    tutti_graph *graph;         /* that a train or edit command builds */
     tutti_model *original;      /* that it takes from a file, if that was there to be checked */
     const tutti_graph *network; /* of the model that it will use; NULL if not known yet */
     const struct tt_known_front_end *front_ends; /* that its network is trained with */
@@ -38,6 +38,7 @@ TT_MUST_USE tutti_status tt_task_bind_test(tt_task *task, const tutti_graph *gra
 TT_MUST_USE tutti_status tt_task_bind_write(tt_task *task, const tutti_graph *graph);
 TT_MUST_USE tutti_status tt_task_bind_dump(tt_task *task, const tutti_graph *graph);
 TT_MUST_USE tutti_status tt_task_bind_plot(tt_task *task, const tutti_graph *graph);
+TT_MUST_USE tutti_status tt_task_bind_edit(tt_task *task, const tutti_graph *graph);
 
 TT_MUST_USE tutti_status tt_task_train(tt_task *task);
 TT_MUST_USE tutti_status tt_task_test(tt_task *task);
@@ -45,6 +46,7 @@ TT_MUST_USE tutti_status tt_task_cv(tt_task *task);
 TT_MUST_USE tutti_status tt_task_write(tt_task *task);
 TT_MUST_USE tutti_status tt_task_dump(tt_task *task);
 TT_MUST_USE tutti_status tt_task_plot(tt_task *task);
+TT_MUST_USE tutti_status tt_task_edit(tt_task *task);
 
 /* Starting from another model. A try finds what would fail, and learns the front ends. `maker` is
  * the earlier command that will save the file, or NULL. */

@@ -62,7 +62,7 @@ static tt_value fail_unknown(tt_evaluator *e, const char *complaint, tt_suggesti
                              tt_script_place place) {
     const char *name = suggestion.word, *key = tt_document_format(e->document, " %s ", name);
     for (size_t i = 0; i < TT_COUNT(lacking); i++)
-        if (strstr(lacking[i].names, key))
+        if (strcasestr(lacking[i].names, key))
             return tt_script_fail(
                 e, place,
                 TT_FAIL(TUTTI_ERR_UNSUPPORTED, "tutti has no %s; %s", name, lacking[i].advice));
