@@ -1,3 +1,3 @@
-foreach(name source syntax values plan learner model_exchange sequences unused)
+foreach(name source syntax values plan learner model_exchange script sequences unused)
     tutti_add_test(${name} fixture.c)
 endforeach()

@@ -1,6 +1,6 @@
 # With TUTTI_FUZZ each of targets/*.c is a libFuzzer program. Otherwise it is a test, which replays
 # the target's cases.
-add_library(tutti_fuzz_support OBJECT fuzz.c reading.c)
+add_library(tutti_fuzz_support OBJECT building.c fuzz.c reading.c)
 target_include_directories(tutti_fuzz_support PUBLIC .)
 target_link_libraries(tutti_fuzz_support PUBLIC libtutti)
 

@@ -29,6 +29,8 @@ tutti_status fuzz_inspect(const char *path);
 /* Opens a reader and reads a pass, strictly and then with errors allowed. The status is that of
  * the strict one. */
 tutti_status fuzz_read(tutti_reader_options options);
+/* Builds the network that a line of config describes, in which $Given$ is 2. */
+tutti_status fuzz_network(const char *builder);
 
 #define FUZZ_FILE(name) .files = &(tutti_path){name}, .n_files = 1
 #define FUZZ_STREAMS(array) .streams = (array), .n_streams = TT_COUNT(array)
