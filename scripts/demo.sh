@@ -37,6 +37,9 @@ paste "$folder/test/text" "$folder/heard" | sed -n '1~20p' |
         printf '%-10s said   %s\n%-10s heard  %s\n' "$key" "$said" "" "$heard"
     done
 
+say "Making a page of the run"
+show_and_run build/tutti report "$folder/digits-run"
+
 rate=$(sed -n 's/^%WER \([0-9.]*\) .*/\1/p' "$folder/errors")
 if [[ -z $rate ]] || ((${rate%.*} >= MOST_ERRORS_PERCENT)); then
     echo "FAILED: the word error rate is ${rate:-unknown}%, not under $MOST_ERRORS_PERCENT%" >&2

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import time
 from pathlib import Path
@@ -203,3 +204,41 @@ def test_the_resolved_config_runs_again_as_it_is(corpus):
     settings = [line for line in text.splitlines() if line and not line.startswith("#")]
     rewritten = (out / "model.dnn.resolved.cntk").read_text().splitlines()
     assert [line for line in rewritten if line and not line.startswith("#")] == settings
+
+
+NETWORKS = {
+    "BrainScriptNetworkBuilder": (
+        """[
+            include "part.txt"
+            features = Input(24); labels = Input(5)
+            z = DenseLayer{5}(DenseLayer{width, activation=Sigmoid}(features) .* scale)
+            scale = 1
+            ce = CrossEntropyWithSoftmax(labels, z)
+            featureNodes = (features); labelNodes = (labels); criterionNodes = (ce)
+        ]""",
+        "width = $Width$",
+        "train=[BrainScriptNetworkBuilder=[scale=0.5]]",
+    ),
+    "NDLNetworkBuilder": (
+        '[ networkDescription = "$DataDir$/part.txt" ]',
+        """features = Input(24, tag="feature")
+        labels = Input(5, tag="label")
+        z = Times(Parameter(5, $Width$), Times(Parameter($Width$, 24), features))
+        ce = CrossEntropyWithSoftmax(labels, z, tag="criterion")""",
+        "seed=1",
+    ),
+}
+
+
+@pytest.mark.parametrize("builder", NETWORKS)
+def test_the_resolved_config_finds_a_networks_files_and_their_variables(corpus, builder):
+    network, part, override = NETWORKS[builder]
+    (corpus.folder / "part.txt").write_text(part)
+    text = corpus.config.read_text()
+    corpus.config.write_text(
+        re.sub(r"SimpleNetworkBuilder = \[.*?\]", f"{builder} = {network}", text, flags=re.DOTALL)
+    )
+    first = train(corpus, "maxEpochs=1", "Width=7", override, "makeMode=false")
+    again = run(f"{corpus.model}.resolved.cntk")
+    assert "WARNING" not in again.stderr
+    assert again.column("epoch", "params_hash") == first.column("epoch", "params_hash")

@@ -61,7 +61,8 @@ typedef struct tt_document_notice {
 
 struct tt_document {
     tt_arena arena;
-    tt_text text; /* every file and argument, without comments */
+    tt_text text;      /* every file and argument, without comments */
+    size_t own_length; /* of that text, before the files that settings name */
     TT_ARRAY(tt_source_line) lines;
     const char *name;    /* of the first file */
     bool allow_commands; /* given by whoever runs it, never by its text */

@@ -188,6 +188,7 @@ tutti_status tt_document_load(tt_document *document, const char *const *argument
         tt_document_fail(document, TUTTI_ERR_USAGE, NULL,
                          "no config is named; give one as configFile=PATH");
     document->top.document = document;
+    document->own_length = document->text.length;
     tt_syntax_parse_top(document);
     return tt_document_status(document);
 }
@@ -202,4 +203,12 @@ tt_setting tt_document_read_more(tt_document *document, const char *path, const 
     file.text = tt_document_substring(document, tt_text_string(&document->text) + start,
                                       document->text.length - start);
     return file;
+}
+
+/* An origin starts with the path of its file. */
+const char *tt_document_beside(tt_document *document, const char *origin, const char *path) {
+    const char *slash = origin ? strrchr(origin, '/') : NULL;
+    if (!slash || *path == '/') return path;
+    const char *near = tt_document_format(document, "%.*s/%s", (int)(slash - origin), origin, path);
+    return tt_file_exists(near) ? near : path;
 }

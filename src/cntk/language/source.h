@@ -11,5 +11,7 @@ TT_MUST_USE tutti_status tt_document_load(tt_document *document, const char *con
 /* Reads a further file, such as a network's, into a setting that belongs to no block. Its comments,
  * includes and variables are as in a config. */
 tt_setting tt_document_read_more(tt_document *document, const char *path, const char *origin);
+/* The file of that name beside the one of `origin`, if there is one; else `path`. */
+const char *tt_document_beside(tt_document *document, const char *origin, const char *path);
 
 #endif

@@ -93,10 +93,10 @@ void tt_variables_expand(tt_setting *setting) {
     expand(setting, 0);
 }
 
-bool tt_variables_mention(const tt_document *document, const char *name) {
+bool tt_variables_mention_from(const tt_document *document, size_t start, const char *name) {
     size_t length = 0;
-    for (const char *at = tt_text_string(&document->text); (at = find_variable(at, &length));
-         at += length + 2)
+    for (const char *at = tt_text_string(&document->text) + start;
+         (at = find_variable(at, &length)); at += length + 2)
         if (length == strlen(name) && strncasecmp(at + 1, name, length) == 0) return true;
     return false;
 }

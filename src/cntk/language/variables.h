@@ -7,7 +7,11 @@
 /* Replaces the variables in a setting's text. Its lines stay where they were. */
 void tt_variables_expand(tt_setting *setting);
 
-/* Whether $name$ occurs anywhere, in a block that runs or not. */
-bool tt_variables_mention(const tt_document *document, const char *name);
+/* Whether $name$ occurs from there on in the document's text, in a block that runs or not. */
+bool tt_variables_mention_from(const tt_document *document, size_t start, const char *name);
+
+static inline bool tt_variables_mention(const tt_document *document, const char *name) {
+    return tt_variables_mention_from(document, 0, name);
+}
 
 #endif

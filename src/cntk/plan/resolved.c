@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cntk/language/source.h"
 #include "cntk/language/syntax.h"
 #include "cntk/language/variables.h"
 #include "cntk/plan/keys.h"
@@ -48,6 +49,28 @@ static void write_key(tt_text *text, const char *key, int depth) {
     tt_text_format(text, " = ");
 }
 
+/* BrainScript seeks `include "file"` beside the config, from where this text moves away. */
+static void write_script(tt_text *text, const tt_setting *setting) {
+    static const char word[] = "include";
+    tt_document *document = setting->document;
+    const char *at = setting->text;
+    size_t line = setting->line;
+    for (const char *found; (found = strstr(at, word));) {
+        const char *next = found + strlen(word) + strspn(found + strlen(word), " \t");
+        bool has_path = *next == '"';
+        next += has_path;
+        tt_text_append(text, at, (size_t)(next - at));
+        for (; at < next; at++)
+            line += *at == '\n';
+        if (!has_path) continue;
+        const char *path = tt_document_substring(document, at, strcspn(at, "\"\n"));
+        tt_text_format(text, "%s",
+                       tt_document_beside(document, tt_document_origin(document, line), path));
+        at += strlen(path);
+    }
+    tt_text_format(text, "%s", at);
+}
+
 /* What was never read as a block may be in another language, so its layers are left to merge. */
 static void write_layers(tt_text *text, tt_setting *newest, int depth) {
     for (const tt_setting *written = NULL; written != newest;) {
@@ -55,7 +78,10 @@ static void write_layers(tt_text *text, tt_setting *newest, int depth) {
         while (layer->earlier != written)
             layer = layer->earlier;
         write_key(text, layer->key, depth);
-        write_word(text, expanded(layer));
+        if (tt_syntax_is_block(expanded(layer)))
+            write_script(text, layer);
+        else
+            write_word(text, layer->text);
         tt_text_format(text, "\n");
         written = layer;
     }
@@ -73,10 +99,13 @@ static void write_setting(tt_text *text, tt_setting *setting, int depth) {
     tt_text_format(text, "%*s]\n", INDENT * depth, "");
 }
 
-/* With its uses gone, it would be warned of as a key that does nothing. */
+/* With its uses gone, it would be warned of as a key that does nothing. But a network's file
+ * still uses it. */
 static bool is_only_variable(tt_setting *setting) {
     return !setting->read && !tt_keys_include(setting->key) &&
            tt_variables_mention(setting->document, setting->key) &&
+           !tt_variables_mention_from(setting->document, setting->document->own_length,
+                                      setting->key) &&
            !strchr(expanded(setting), '\n') && !setting->earlier;
 }
 

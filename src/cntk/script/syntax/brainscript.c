@@ -240,18 +240,11 @@ static void all_fields(tt_parser *p, tt_expr *record) {
     if (p->word.kind != TT_WORD_END) tt_parser_fail_expecting(p, "a field");
 }
 
-/* An origin starts with the path of its file. */
-static const char *beside(tt_parser *p, const char *path) {
-    const char *origin = tt_parser_origin(p), *slash = origin ? strrchr(origin, '/') : NULL;
-    if (!slash || *path == '/') return path;
-    const char *near =
-        tt_document_format(p->document, "%.*s/%s", (int)(slash - origin), origin, path);
-    return tt_file_exists(near) ? near : path;
-}
-
 static void include(tt_parser *p, tt_expr *record) {
     if (p->word.kind != TT_WORD_STRING) tt_parser_fail_expecting(p, "a path in quotes");
-    const char *path = beside(p, tt_document_substring(p->document, p->word.start, p->word.length));
+    const char *path =
+        tt_document_beside(p->document, tt_parser_origin(p),
+                           tt_document_substring(p->document, p->word.start, p->word.length));
     tt_setting file = tt_document_read_more(p->document, path, tt_parser_origin(p));
     tt_parser inner = tt_parser_open(&file, false);
     inner.depth = p->depth;
