@@ -70,6 +70,7 @@ static void expressions_have_their_values(void **state) {
         {"n = if 1 < 2 && !(2 <= 1) && 'a' + \"b\" == 'ab' || Fail ('lazy') then 3 else 4", 3},
         {"n = b ; b = a + 1 /* later, */ ; a = 2 // and lazily", 3},
         {"F (a, b = 2 * a) = a + b ; n = F (1) * F {1, b = 4}", 15},
+        {"k = 3 ; F (k = 2 * k) = k ; n = F ()", 6},
         {"F (a, unused) = a ; n = F (2, Fail ('lazy'))", 2},
         {"a = 1 ; F (b) = a + b ; r = { a = 10 ; c = F (a) } ; n = r.c", 11},
         {"Add = a => b => a + b ; n = Add (2) (3)", 5},

@@ -86,7 +86,8 @@ SMALL = "speechCreate=[BrainScriptNetworkBuilder=[innerCellDim=24; hiddenDim=16]
 def test_the_four_lstms_in_brainscript(an4, tmp_path, selector, truncated, n_fused):
     """The `else` of the second takes its LSTM along, so with layer norm there is none."""
     more = f"modelSelector={selector}", f"truncated={truncated}".lower(), SMALL
-    result = an4("AN4_LSTM_BrainScript", *more, "speechTrain=[SGD=[momentumAsTimeConstant=0]]")
+    sgd = f"momentumAsTimeConstant=0; learningRatesPerMB={2 if truncated else 0.1}"
+    result = an4("AN4_LSTM_BrainScript", *more, f"speechTrain=[SGD=[{sgd}]]")
     assert_learns(result)
     assert "belongs to the else" in result.stderr
     assert tutti("info", tmp_path / "models" / "cntkSpeech.dnn").stdout.count(" lstm(") == n_fused

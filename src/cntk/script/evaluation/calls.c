@@ -149,7 +149,7 @@ static tt_value call_defined(invocation *call, const tt_closure *function) {
     tt_context inner = context_of_body(call, function);
     inner.scope = scope;
     for (const tt_expr_item *own = definition->items; own; own = own->next, fields++)
-        if (!fields->expr) *fields = (tt_thunk){own->name, own->value, inner};
+        if (!fields->expr) *fields = (tt_thunk){own->name, own->value, inner, .is_default = true};
     tt_value result = tt_script_evaluate(e, definition->parts[0], inner);
     if (function->is_layer && result.kind == TT_A_NODE) tt_sketch_claim(result.node, inner.path);
     return result;

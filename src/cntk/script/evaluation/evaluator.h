@@ -65,6 +65,7 @@ struct tt_thunk {
     tt_context context;
     enum { TT_WAITING, TT_UNDER_WAY, TT_DONE } state;
     bool names_node; /* a node that has no name yet gets the context's path */
+    bool is_default; /* of an optional argument, so that in `n = 2 * n` it does not see itself */
     bool was_sought;
     tt_value value;
 };

@@ -42,7 +42,8 @@ static tt_thunk *find_field(tt_evaluator *e, const tt_scope *scope, const char *
     for (size_t i = 0; i < scope->n_fields; i++) {
         tt_thunk *field = &scope->fields[i];
         if (is_ndl ? strcasecmp(field->name, name) : strcmp(field->name, name)) continue;
-        if (is_macro(field) != wants_macro) continue;
+        if (is_macro(field) != wants_macro || (field->is_default && field->state == TT_UNDER_WAY))
+            continue;
         field->was_sought = true;
         return field;
     }

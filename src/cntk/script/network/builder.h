@@ -9,7 +9,7 @@ typedef struct tt_sketch_state {
     tutti_node node;
     size_t visit, earliest; /* Tarjan's numbers, from 1 */
     bool is_pending;        /* it is on the stack */
-    tutti_node placeholder; /* of a delay in a loop */
+    tutti_node placeholder; /* of a delay in a loop; otherwise 0, which is never one */
     size_t guessed_dim;     /* in a loop */
 } tt_sketch_state;
 

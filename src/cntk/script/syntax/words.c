@@ -6,7 +6,7 @@
 #include "cntk/language/variables.h"
 #include "cntk/script/syntax/parser.h"
 
-enum { QUOTED_BYTES = 40 };
+enum { QUOTED_BYTES = 40, MAX_NAME_BYTES = 200 };
 
 static const char digits[] = "0123456789";
 
@@ -87,6 +87,7 @@ static tt_word scan_word(tt_parser *p) {
         word = (tt_word){TT_WORD_NUMBER, at, number_length(at)};
     else if (word.length == 0)
         word = (tt_word){TT_WORD_SYMBOL, at, symbol_length(at)};
+    if (word.length > MAX_NAME_BYTES) fail(p, "this name or number is longer than 200 characters");
     p->at += word.length;
     return word;
 }
