@@ -22,7 +22,7 @@ def as_list(patterns: Patterns) -> list[str]:
     return [patterns]
 
 
-def _heard(call: Callable[[Any], int]) -> None:
+def _heard(call: Callable[[Any], Any]) -> None:
     """Makes a call that takes a listener, and passes on what worker 0 hears."""
     said: list[tuple[int, str]] = []
 

@@ -11,6 +11,13 @@ bool tt_is_within(const char *name, const char *scope) {
     return strncasecmp(name, scope, length) == 0 && (name[length] == '\0' || name[length] == '.');
 }
 
+bool tt_has_made_up_name(const tt_node *node) {
+    size_t length = strlen(node->op->name);
+    if (strncmp(node->name, node->op->name, length) != 0) return false;
+    const char *rest = node->name + length;
+    return !*rest || (*rest == '_' && !rest[strspn(rest, "_0123456789")]);
+}
+
 /* Whether some node's name starts with so much of `name`, and goes on with `next`. */
 static bool has_name(const tutti_graph *graph, const char *name, size_t length, char next) {
     for (tutti_node node = 0; node < tt_graph_size(graph); node++) {
@@ -20,24 +27,37 @@ static bool has_name(const tutti_graph *graph, const char *name, size_t length, 
     return false;
 }
 
-/* The library's layers have these scopes inside them. */
+/* Whether some node lies in the scope `inner` of so much of `name`. */
+static bool has_scope(const tutti_graph *graph, const char *name, size_t length,
+                      const char *inner) {
+    for (tutti_node node = 0; node < tt_graph_size(graph); node++) {
+        const char *other = tt_graph_node(graph, node)->name;
+        if (strncasecmp(other, name, length) == 0 && tt_is_within(other + length, inner))
+            return true;
+    }
+    return false;
+}
+
+/* The library's layers have these scopes inside them. A sibling tells such a scope from a layer
+ * that is just called "output". */
 static size_t without_inner_scope(const tutti_graph *graph, const char *name, size_t length) {
-    static const char *const inner[] = {".forwards", ".backwards", ".query",
-                                        ".key",      ".value",     ".output"};
+    static const struct {
+        const char *scope, *sibling;
+    } inner[] = {{".forwards", ".backwards"}, {".backwards", ".forwards"}, {".query", ".key"},
+                 {".key", ".query"},          {".value", ".query"},        {".output", ".query"}};
     for (size_t i = 0; i < TT_COUNT(inner); i++) {
-        size_t tail = strlen(inner[i]);
-        if (length <= tail || strncmp(name + length - tail, inner[i], tail) != 0) continue;
-        /* Unlike a layer that is called "output", such a scope has no node of its own name. */
-        return has_name(graph, name, length, '\0') ? length : length - tail;
+        size_t tail = strlen(inner[i].scope);
+        if (length > tail && strncmp(name + length - tail, inner[i].scope, tail) == 0 &&
+            has_scope(graph, name, length - tail, inner[i].sibling))
+            return length - tail;
     }
     return length;
 }
 
 static size_t layer_length(const tutti_graph *graph, const char *name) {
-    size_t length = strlen(name);
-    if (has_name(graph, name, length, '.')) return length;
-    const char *dot = strrchr(name, '.');
-    return dot ? without_inner_scope(graph, name, (size_t)(dot - name)) : 0;
+    const char *end =
+        has_name(graph, name, strlen(name), '.') ? strchr(name, '\0') : strrchr(name, '.');
+    return end ? without_inner_scope(graph, name, (size_t)(end - name)) : 0;
 }
 
 const char *tt_clash_number(const tutti_graph *graph, const char *name) {

@@ -7,6 +7,8 @@
 
 /* Whether `name` is `scope`, or starts with it and a dot. */
 bool tt_is_within(const char *name, const char *scope);
+/* Whether the name is of the kind that a graph makes up, such as "plus_7". */
+bool tt_has_made_up_name(const tt_node *node);
 
 /* Sets `*layer` to the name of a node's layer, or to NULL for a node of none. That is "lstm" for
  * "lstm.W" and "lstm.forwards.W", and for "lstm" itself if there are such nodes. */

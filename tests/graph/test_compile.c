@@ -51,6 +51,22 @@ static void hidden_layers_are_nothing_but_products_and_bias_sums(void **state) {
     release(&c);
 }
 
+static void backward_stops_above_frozen_layers(void **state) {
+    (void)state;
+    compiled c;
+    assert_ok(compile_dnn(&c, "cross_entropy_with_softmax", true));
+    tutti_node loss = tt_graph_size(c.graph) - 1;
+    bool frozen[64] = {0};
+    for (size_t i = 2; i < c.layout.n_parameters; i++) /* all but the last layer's two */
+        frozen[c.layout.tensors.items[i].node] = true;
+    tt_program_free(&c.program);
+    assert_ok(tt_compile(c.graph, &c.layout, (tt_goal){&loss, 1, {true}, frozen},
+                         (const size_t[64]){1}, &c.program));
+    assert_int_equal(count_instrs(&c.program, TT_PRODUCT, HIDDEN), LAYERS + 1);
+    assert_int_equal(count_instrs(&c.program, TT_PRODUCT, 32), 0);
+    release(&c);
+}
+
 static void gradients_are_finished_in_the_order_of_the_layout(void **state) {
     (void)state;
     compiled c;
@@ -116,6 +132,7 @@ static void mistakes_are_named_when_the_node_is_added(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(hidden_layers_are_nothing_but_products_and_bias_sums),
+        cmocka_unit_test(backward_stops_above_frozen_layers),
         cmocka_unit_test(gradients_are_finished_in_the_order_of_the_layout),
         cmocka_unit_test(a_large_gradient_is_finished_band_by_band),
         cmocka_unit_test(inference_needs_two_layers_of_memory),

@@ -203,6 +203,62 @@ def test_an_lstm_with_a_matrix_for_each_gate_is_one_module(tmp_path):
     assert_same_outputs(model, lambda x: theirs["W1"](theirs["WHI0"](x, state)[0]), 24)
 
 
+BRAINSCRIPT = """train = [
+    startFrom = "$Start$"; freezeLayers = net; renameLayers = "-> net"
+    SimpleNetworkBuilder = default; frameMode = false; SGD = [ maxEpochs = 1 ]
+    BrainScriptNetworkBuilder = {
+        features = Input {24}; labels = Input {5}
+        net = {
+            tdnn = TDNNLayer {8, 3}
+            bn = BatchNormalizationLayer {}
+            conv = ConvolutionalLayer {3, (3:1), pad = true}
+            lstm = RecurrentLSTMLayer {4, cellShape = 6, bidirectional = true}
+            gru = RecurrentGRULayer {8, resetAfter = true}
+            attend = AttentionLayer {8, heads = 2}
+            norm = LayerNormalizationLayer {perElement = true}
+        }
+        output = LinearLayer {5}
+        image = Op ('reshape', net.bn (net.tdnn (features)), shape = 2 : 1 : 4)
+        flat = Op ('reshape', net.conv (image), shape = 12)
+        z = output (net.norm (net.attend (net.gru (net.lstm (flat)))))
+        criterionNodes = (CrossEntropyWithSoftmax (labels, z)); outputNodes = (z)
+    }
+]"""
+
+
+def test_a_brainscript_network_starts_from_pytorch_and_goes_back(tmp_path):
+    m = nn.ModuleDict(
+        {
+            "tdnn": nn.Conv1d(24, 8, 3, padding=1),
+            "bn": nn.BatchNorm1d(8),
+            "conv": nn.Conv2d(2, 3, (1, 3), padding=(0, 1)),
+            "lstm": nn.LSTM(12, 6, proj_size=4, bidirectional=True),
+            "gru": nn.GRU(8, 8),
+            "attend": nn.MultiheadAttention(8, 2),
+            "norm": nn.LayerNorm(8),
+        }
+    )
+    safetensors.save_file(scramble(m).state_dict(), tmp_path / "start")
+    corpus = Corpus(tmp_path / "corpus")
+    said = run(corpus.config, "command=train", f"Start={tmp_path}/start", BRAINSCRIPT).stderr
+    assert "Left fresh: output\n" in said
+    assert "Not used" not in said
+    model = tutti.load(corpus.model)
+    model.export_safetensors(tmp_path / "end")
+    theirs = nn.ModuleDict({"net": m, "output": nn.Linear(8, 5)})
+    before = {name: value.clone() for name, value in m.state_dict().items()}
+    theirs.load_state_dict(safetensors.load_file(tmp_path / "end"))
+    for name in ("bn.running_var", "conv.weight", "attend.in_proj_weight"):
+        assert torch.equal(m.state_dict()[name], before[name])
+
+    def call(x):
+        x = m["conv"](m["bn"](over_time(m["tdnn"], x)).reshape(FRAMES, 2, 1, 4)).flatten(1)
+        x = first(m["gru"], first(m["lstm"], x))
+        return theirs["output"](m["norm"](m["attend"](x, x, x)[0]))
+
+    assert_same_outputs(model, call, 24)
+
+
 def test_layers_of_one_default_name_are_told_apart(tmp_path):
     x = tutti.input(DIM)
     model = tutti.Model(layers.Dense(2)(x) + layers.Dense(2)(x))

@@ -48,7 +48,10 @@ static void a_loop_of_single_ops_is_one_box(void **state) {
     tutti_node back =
         apply(graph, "times", parameter(graph, 4, 4), apply(graph, "past_value", h, h));
     assert_ok(tt_graph_bind(graph, h, apply(graph, "tanh", apply(graph, "plus", x, back), x)));
+    assert_ok(tt_graph_rename(graph, h, "rnn.state.h"));
+    assert_ok(tt_graph_rename(graph, back, "rnn.gate.back"));
     tt_text svg = drawn(graph);
+    assert_contains(svg.bytes, "<title>rnn\nloop");
     assert_int_equal(count(svg.bytes, "class=\"layer\""), 2);
     assert_int_equal(count(svg.bytes, "class=\"loop\""), 1);
     assert_contains(svg.bytes, ": 36</title>");

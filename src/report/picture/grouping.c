@@ -26,13 +26,6 @@ tutti_node tt_flows_from(const tutti_graph *graph, const tt_node *node, size_t i
     return tt_graph_node(graph, from)->shape.rows ? TUTTI_NO_NODE : from;
 }
 
-bool tt_has_made_up_name(const tt_node *node) {
-    size_t length = strlen(node->op->name);
-    if (strncmp(node->name, node->op->name, length) != 0) return false;
-    const char *rest = node->name + length;
-    return !*rest || (*rest == '_' && !rest[strspn(rest, "_0123456789")]);
-}
-
 /* Inputs and scores keep boxes of their own, and fixed values join their readers in the end. */
 static bool may_join(const tt_node *node) {
     return !node->shape.rows && node->op->kind != TT_OP_INPUT &&
@@ -109,13 +102,24 @@ static size_t count_products(const grouper *g) {
     return count;
 }
 
+/* A loop may hold several scopes, and is called by the innermost that holds them all. */
+static const char *common_scope(grouper *g, const char *scope) {
+    for (tutti_node i = 0; i < g->size; i++) {
+        while (scope && g->chosen[i] && g->name[i] && !tt_is_within(g->name[i], scope)) {
+            const char *dot = strrchr(scope, '.');
+            scope = dot ? tt_arena_substring(g->arena, scope, (size_t)(dot - scope)) : NULL;
+        }
+    }
+    return scope;
+}
+
 /* A scope is no layer if it is the whole network, or if its samples leave it and come back. */
 static void merge_scope(grouper *g, const char *const *scopes, const char *scope) {
     for (tutti_node i = 0; i < g->size; i++)
         g->chosen[g->group[i]] |= scopes[i] && strcmp(scopes[i], scope) == 0;
     if ((count_products(g) > 1 && holds_every_parameter(g, scope)) || choose_between(g))
         memset(g->chosen, 0, (size_t)g->size);
-    merge_chosen(g, scope);
+    merge_chosen(g, common_scope(g, scope));
 }
 
 /* A node of no layer takes that of the weights that it reads. */

@@ -17,7 +17,5 @@ TT_MUST_USE tutti_status tt_group_nodes(const tutti_graph *graph, tt_arena *aren
 
 /* The node whose samples flow into that input, or TUTTI_NO_NODE. The way back of a loop counts. */
 tutti_node tt_flows_from(const tutti_graph *graph, const tt_node *node, size_t input);
-/* Whether the name is of the kind that a graph makes up, such as "plus_7". */
-bool tt_has_made_up_name(const tt_node *node);
 
 #endif

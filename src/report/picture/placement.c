@@ -101,7 +101,7 @@ static void settle_row(tt_placement *p, size_t number, bool looks_up, tt_spot **
         own->pull += weight_of(other) * other->x;
         own->n_pulling += weight_of(other);
     }
-    qsort((void *)row, count, sizeof *row, by_wish);
+    qsort((void *)row, count, sizeof(tt_spot *), by_wish);
     spread_out(row, count);
 }
 
@@ -130,7 +130,7 @@ tutti_status tt_place_boxes(tt_placement *p) {
     size_t n_rows = assign_rows(p);
     if (!n_rows) return TUTTI_OK;
     TT_TRY(add_waypoints(p));
-    tt_spot **row = (tt_spot **)calloc(p->spots.count + 1, sizeof *row);
+    tt_spot **row = (tt_spot **)calloc(p->spots.count + 1, sizeof(tt_spot *));
     if (!row) return TT_NO_MEMORY();
     for (size_t sweep = 0; sweep <= SWEEPS; sweep++)
         for (size_t i = 0; i < n_rows; i++)

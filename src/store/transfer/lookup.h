@@ -24,9 +24,9 @@ void tt_lookup_close(tt_lookup *lookup);
 /* What the file would call a name of the network. */
 const char *tt_lookup_rename(tt_lookup *lookup, const char *name);
 /* The name under which the file has the node's values, or with `*is_there` false, should. */
-const char *tt_lookup_seek(tt_lookup *lookup, tutti_node node, bool *is_there);
+const char *tt_lookup_seek(tt_lookup *lookup, tutti_node number, bool *is_there);
 /* Of a node that is there, in tutti's layout. `values` has room for them. */
-TT_MUST_USE tutti_status tt_lookup_read(tt_lookup *lookup, tutti_node node, double *values);
+TT_MUST_USE tutti_status tt_lookup_read(tt_lookup *lookup, tutti_node number, double *values);
 
 /* Appends the names of the file's tensors that were not read, and counts them. */
 size_t tt_lookup_list_unused(const tt_lookup *lookup, tt_text *names);
