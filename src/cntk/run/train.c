@@ -27,12 +27,13 @@ static tutti_status report_other_metrics(const tt_task *task, const tutti_graph 
     const char **names = TT_DOCUMENT_NEW(task->document, const char *, tutti_graph_size(graph));
     if (!names) return TT_NO_MEMORY();
     const char *loss = options->loss ? options->loss : first_with_role(graph, TUTTI_ROLE_LOSS);
-    if (!options->metric) options->metric = first_with_role(graph, TUTTI_ROLE_METRIC);
+    const char *metric =
+        options->metric ? options->metric : first_with_role(graph, TUTTI_ROLE_METRIC);
     options->reported = names;
     for (tutti_node i = 0; (size_t)i < tutti_graph_size(graph); i++) {
         tutti_node_info node = tutti_graph_describe(graph, i);
         if (node.roles & TUTTI_ROLE_METRIC && i != tutti_graph_find(graph, loss) &&
-            i != tutti_graph_find(graph, options->metric))
+            i != tutti_graph_find(graph, metric))
             names[options->n_reported++] = node.name;
     }
     return TUTTI_OK;
