@@ -84,6 +84,7 @@ def test_what_limits_a_run(tmp_path, times, expected):
          "1.500 in epoch 2 to 1.600"),
         ((2, 1, 0.5, 0.3), (2, 1.5, 1.55, 1.57), None),
         ((2, 1, 0.5, 0.3), (2, 1.6, 1.5, 1.9), None),
+        ((2, 1, 0.5, 0.3), (0.3, 0.0002, 0.0003, 0.0004), None),
         ((2, 1, 1.1, 1.2), (2, 1.5, 1.7, 1.9), None),
         ((2, 1, 1.6), None, "rising. The training loss was 1.000 in epoch 2, and is now 1.600"),
         ((-1, -2, -1.9), None, None),
@@ -205,6 +206,8 @@ def test_a_record_reads_the_same_cut_short_or_saved_by_an_editor(tmp_path):
     for text in (clean + '{"event": "epoch", "epo', clean + "\0" * 99, edited):
         events_of(tmp_path / "m").write_bytes(text.encode())
         assert body() == expected
+    events_of(tmp_path / "m").write_text(clean.replace("\n", "\n{lost\n", 1))
+    assert "m.events.jsonl:2 is damaged" in body()
 
 
 @pytest.fixture(scope="module")

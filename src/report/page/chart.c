@@ -88,7 +88,12 @@ static axis y_axis(const tt_chart *chart) {
     enum { WIDE = 5, EXPLODED = 30, PEAKED = 20 };
     spread s = spread_of(chart);
     if (!isfinite(s.high - s.low)) return (axis){0};
-    if (chart->scaling == TT_FITTED) return rounded_axis(s.low, s.high);
+    if (chart->scaling == TT_FRACTION) {
+        bool is_cut = s.high > 1 && s.mean < 0.8; /* by the insertions of an untrained model */
+        axis a = rounded_axis(s.low, is_cut ? 1 : s.high);
+        a.is_cut = is_cut;
+        return a;
+    }
     if (chart->scaling == TT_FROM_ZERO)
         return s.low > 0 && s.high > PEAKED * s.mean ? log_axis(s.low, s.high)
                                                      : rounded_axis(fmin(0, s.low), s.high);

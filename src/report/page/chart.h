@@ -22,7 +22,7 @@ typedef struct tt_curve {
 } tt_curve;
 
 /* The last two turn logarithmic where a linear scale would hide most points. */
-typedef enum tt_scaling { TT_FITTED, TT_FROM_ZERO, TT_FALLING } tt_scaling;
+typedef enum tt_scaling { TT_FRACTION, TT_FROM_ZERO, TT_FALLING } tt_scaling;
 
 typedef struct tt_chart {
     const char *title, *unit_name, *x_name;

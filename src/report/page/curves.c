@@ -10,7 +10,7 @@ typedef enum quantity { LOSS, METRIC, RATE, SPEED, N_QUANTITIES } quantity;
 
 static const tt_chart charts[] = {
     [LOSS] = {"Loss", "per sample", .tick = tt_as_round, tt_as_number, TT_FALLING},
-    [METRIC] = {"Error", "by the metric", .tick = tt_as_round_percent, tt_as_error, TT_FITTED},
+    [METRIC] = {"Error", "by the metric", .tick = tt_as_round_percent, tt_as_error, TT_FRACTION},
     [RATE] = {"Learning rate", "per sample", .tick = tt_as_round, tt_as_amount, TT_FROM_ZERO},
     [SPEED] = {"Speed", "samples a second", .tick = tt_as_round, tt_as_amount, TT_FROM_ZERO},
 };

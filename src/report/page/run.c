@@ -125,14 +125,22 @@ static const char *file_of(const tt_run *run, tt_arena *arena, const char *suffi
     return path ? path : "";
 }
 
+static tutti_status warn_of_damage(tt_run *run, tt_arena *arena, const char *path, uint64_t line) {
+    const char *text = tt_arena_format(arena, "%s:%zu is damaged. This page leaves such lines out.",
+                                       path, (size_t)line);
+    return text ? TT_PUSH(&run->messages, (tt_message){text, NAN, true}) : TT_NO_MEMORY();
+}
+
 /* The lock is tried first, or a run that ends meanwhile would seem killed. */
 static tutti_status read_events(tt_run *run, tt_arena *arena) {
     const char *path = file_of(run, arena, TT_EVENTS_SUFFIX);
     bool is_live = tt_journal_is_live(path);
     reading r = {run, arena, .first_step = NAN};
-    tutti_status status = tt_journal_read(path, read_line, &r);
+    uint64_t damaged = 0;
+    tutti_status status = tt_journal_read(path, read_line, &r, &damaged);
     free(r.ended.items);
     TT_TRY(status);
+    if (damaged) TT_TRY(warn_of_damage(run, arena, path, damaged));
     if (run->state == TT_RUN_KILLED) run->last_words = NULL;
     if (run->state == TT_RUN_KILLED && is_live) run->state = TT_RUN_LIVE;
     if (r.n_lines > 0 || is_live) return TUTTI_OK;

@@ -63,7 +63,7 @@ void tt_runs_free(tt_runs *runs);
 
 TT_MUST_USE tutti_status tt_run_read(tt_run *run, tt_arena *arena);
 
-/* Each gives a point of NaNs if there is none. */
+/* Each gives a point of NaNs if there is none. Of equals, the latest is the best. */
 tt_point tt_series_last(const tt_series *series);
 tt_point tt_series_best(const tt_series *series, bool by_metric);
 /* The points together: means weighted by the samples, sums of those and the seconds, and the rest

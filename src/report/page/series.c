@@ -13,7 +13,7 @@ tt_point tt_series_best(const tt_series *series, bool by_metric) {
     double lowest = INFINITY;
     for (size_t i = 0; i < series->count; i++) {
         double value = by_metric ? series->items[i].metric : series->items[i].loss;
-        if (!(value < lowest)) continue;
+        if (!(value <= lowest)) continue;
         lowest = value;
         best = series->items[i];
     }

@@ -153,10 +153,12 @@ static double training_loss_in(const tt_run *run, double epoch) {
     return NAN;
 }
 
+/* Near zero a loss wanders by large factors, so the rise must also show beside the first one. */
 static tt_verdict check_overfitting(const tt_run *run) {
     const tt_series *validation = &run->series[TT_VALIDATION];
     tt_point best = tt_series_best(validation, false), now = tt_series_last(validation);
     if (!(now.epoch >= best.epoch + 2) || !exceeds(now.loss, best.loss, 0.05) ||
+        now.loss - best.loss < 0.01 * fabs(validation->items[0].loss) ||
         !(training_loss_in(run, now.epoch) < training_loss_in(run, best.epoch)))
         return (tt_verdict){0};
     return find((tt_verdict){"The model is overfitting", "overfitting", TT_AMISS,

@@ -44,7 +44,7 @@ static tutti_status note_line(const char *kind, const json_t *line, void *user) 
 
 static earlier_run look_back(const tt_events_file *file) {
     earlier_run run = {0};
-    bool is_read = tt_journal_read(file->events_name.final, note_line, &run) == TUTTI_OK;
+    bool is_read = tt_journal_read(file->events_name.final, note_line, &run, NULL) == TUTTI_OK;
     return is_read ? run : (earlier_run){0};
 }
 

@@ -54,22 +54,22 @@ tutti_status tt_journal_clear(tt_journal *journal) {
     return tt_cannot_write(journal->path, errno);
 }
 
-static tutti_status visit_line(tt_line text, tt_journal_visitor *visit, void *user) {
-    json_t *line = json_loadb(text.text, text.length, 0, NULL);
-    const char *kind = json_string_value(json_object_get(line, "event"));
-    tutti_status status = kind ? visit(kind, line, user) : TUTTI_OK;
-    json_decref(line);
-    return status;
-}
-
 /* A power cut can leave zeros at the end, which the reader of lines takes for binary data. */
-tutti_status tt_journal_read(const char *path, tt_journal_visitor *visit, void *user) {
+tutti_status tt_journal_read(const char *path, tt_journal_visitor *visit, void *user,
+                             uint64_t *damaged) {
     tt_lines *lines = NULL;
     TT_TRY(tt_lines_open(path, &lines));
     tutti_status status = TUTTI_OK;
-    tt_line line;
-    while (status == TUTTI_OK && tt_lines_next(lines, &line) == TUTTI_OK && line.text)
-        status = visit_line(line, visit, user);
+    uint64_t passed_over = 0;
+    for (tt_line text;
+         status == TUTTI_OK && tt_lines_next(lines, &text) == TUTTI_OK && text.text;) {
+        json_t *line = json_loadb(text.text, text.length, 0, NULL);
+        const char *kind = json_string_value(json_object_get(line, "event"));
+        if (!kind && *tt_trim(text.text)) passed_over = text.number;
+        if (kind && damaged) *damaged = passed_over;
+        if (kind) status = visit(kind, line, user);
+        json_decref(line);
+    }
     tt_lines_close(lines);
     return status;
 }
@@ -91,7 +91,7 @@ static tutti_status copy_if_kept(const char *kind, const json_t *line, void *use
 tutti_status tt_journal_rewind(tt_journal *journal, tt_run_place place) {
     copy to = {.end = place};
     TT_TRY(tt_output_open(&to.output, journal->path));
-    TT_TRY(tt_output_finish(&to.output, tt_journal_read(journal->path, copy_if_kept, &to)));
+    TT_TRY(tt_output_finish(&to.output, tt_journal_read(journal->path, copy_if_kept, &to, NULL)));
     tt_journal_close(journal);
     return tt_journal_open(journal, journal->path);
 }

@@ -32,8 +32,10 @@ void tt_journal_close(tt_journal *journal);
 
 /* Gets each whole line, with its `event`. */
 typedef tutti_status tt_journal_visitor(const char *kind, const json_t *line, void *user);
-/* Passes over what is no event, such as a line that a kill has cut short. */
-TT_MUST_USE tutti_status tt_journal_read(const char *path, tt_journal_visitor *visit, void *user);
+/* Passes over what is no event. `damaged` may be NULL; it is set to the number of such a line that
+ * has events after it, and so was not just cut short by a kill. */
+TT_MUST_USE tutti_status tt_journal_read(const char *path, tt_journal_visitor *visit, void *user,
+                                         uint64_t *damaged);
 bool tt_journal_is_live(const char *path);
 
 #endif
