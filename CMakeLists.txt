@@ -23,8 +23,8 @@ target_link_libraries(libtutti PUBLIC Threads::Threads OpenMP::OpenMP_C m ${CMAK
 if(TUTTI_BACKEND_ONLY)
     set(TUTTI_FOLDERS base backend)
 else()
-    set(TUTTI_FOLDERS base data comm backend graph layers store sync train bench doctor decode export report
-        api cntk check init)
+    set(TUTTI_FOLDERS base data comm backend graph layers store sync train bench doctor decode
+        export report api cntk check init)
     include(cmake/Dependencies.cmake)
     include(cmake/Embed.cmake)
     include(cmake/Protobuf.cmake)

@@ -5,6 +5,8 @@ import onnx
 import onnxruntime
 from onnx import numpy_helper
 
+from harness import tutti
+
 TOLERANCE = 1e-4
 LENGTHS, BATCHES, CHUNKS = (1, 7, 1000), (1, 3), (1, 16, 17)
 
@@ -93,3 +95,11 @@ class Exported:
         for name, expected in outputs.items():
             assert found[name].shape == expected.shape
             assert_close(found[name], expected, f"the reference of {name}")
+
+
+def export(model, path, *flags):
+    result = tutti("export", model, path, *flags)
+    assert result.stdout == ""
+    exported = Exported(path)
+    exported.check_reference()
+    return exported

@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 
 import tutti as package
-from exported import BATCHES, CHUNKS, LENGTHS, Exported, assert_close
+from exported import BATCHES, CHUNKS, LENGTHS, Exported, assert_close, export
 from harness import ROOT, Corpus, finish, run, start, tutti
-from tutti import layers
+from tutti import layers, ops
 
 
 @pytest.fixture(scope="module")
@@ -20,14 +20,6 @@ def trained(tmp_path_factory):
     corpus = Corpus(tmp_path_factory.mktemp("export") / "corpus")
     run(corpus.config, "command=train")
     return corpus
-
-
-def export(model, path, *flags):
-    result = tutti("export", model, path, *flags)
-    assert result.stdout == ""
-    exported = Exported(path)
-    exported.check_reference()
-    return exported
 
 
 def noise(*shape):
@@ -120,7 +112,7 @@ def test_branches_that_look_ahead_wait_for_each_other(tmp_path):
     x = package.input(5, sequence=True, name="x")
     low = layers.TDNN(4, size=5, stride=3)(x)
     middle = layers.LSTM(4)(low + layers.TDNN(4, size=3, dilation=2)(low))
-    causal = layers.Attention(heads=2, causal=True)(middle + package.ops.positions(middle))
+    causal = layers.Attention(heads=2, causal=True)(middle + ops.positions(middle))
     z = layers.LSTM(6, projection=4)(layers.TDNN(4, size=3, stride=2)(causal))
     model, exported = from_python(z, tmp_path / "m.onnx", streaming=True)
     assert exported.metadata["look_ahead"] == str(2 + 2 * 3 + 3)
@@ -130,6 +122,19 @@ def test_branches_that_look_ahead_wait_for_each_other(tmp_path):
         assert_close(np.concatenate(parts, axis=1), np.array(model(list(frames))))
     counts = [part.shape[1] for part in exported.stream({"x": frames}, 1)]
     assert np.flatnonzero(counts).tolist() == [*range(11, 60, 6)]
+
+
+def test_a_loop_waits_for_its_latest_input_and_may_compute_a_cells_gates(tmp_path):
+    x = package.input(8, sequence=True, name="x")
+    later = ops.placeholder(x)
+    gates = layers.Dense(8)(ops.past_value(later, offset=2, initial=0.5) * x)
+    ops.bind(later, ops.tanh(gates + ops.future_value(x, offset=3)))
+    z = ops.make_op("lstm", "")(gates, package.parameter((8, 2)))
+    model, exported = from_python(z, tmp_path / "m.onnx", streaming=True)
+    frames = noise(3, 20, 8)
+    for chunk in CHUNKS:
+        parts = exported.stream({"x": frames}, chunk)
+        assert_close(np.concatenate(parts, axis=1), np.array(model(list(frames))))
 
 
 def test_a_custom_op_is_refused_by_name(tmp_path):

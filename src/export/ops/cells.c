@@ -22,7 +22,8 @@ static const tt_value *frames_for(tt_exporter *x, const tt_node *node, tutti_nod
     return frames;
 }
 
-/* ONNX's operators project their input themselves, so the gates must be x W' + b. */
+/* ONNX's operators project their input themselves, so the gates must be x W' + b. A product
+ * in a loop will not do, since its x stays inside. */
 typedef struct affine {
     tutti_node x, w, b;
 } affine;
@@ -30,6 +31,7 @@ typedef struct affine {
 static bool find_affine(const tt_exporter *x, const tt_node *cell, affine *found) {
     const tt_node *sum = tt_input_node(x, cell, GATES);
     if (strcmp(sum->op->name, "plus") != 0 || sum->shape.rank != 1) return false;
+    if (x->nodes[sum->inputs[0]].loop != TUTTI_NO_NODE) return false;
     const tt_node *product = tt_input_node(x, sum, 0), *bias = tt_input_node(x, sum, 1);
     *found = (affine){product->inputs[1], product->inputs[0], sum->inputs[1]};
     return strcmp(product->op->name, "times") == 0 && product->shape.dim == sum->shape.dim &&
