@@ -8,6 +8,8 @@ option(TUTTI_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitize
 option(TUTTI_FUZZ "Build the libFuzzer targets, with clang and both sanitizers" OFF)
 option(TUTTI_BACKEND_ONLY "Build only the back ends, which need no library, for a cross build" OFF)
 option(TUTTI_CUDA "Build the module for NVIDIA GPUs, if nvcc is found" ON)
+set(TUTTI_CUDA_ARCHITECTURES "" CACHE STRING
+    "Compute capabilities, such as 80,90,newest. By default this machine's GPUs', or else 80")
 
 include(cmake/Compiler.cmake)
 find_package(Threads REQUIRED)

@@ -2,12 +2,17 @@
 # it would add seconds to every configuration, also for those who never build the module.
 find_program(TUTTI_NVCC nvcc HINTS ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda
              PATH_SUFFIXES bin DOC "The CUDA compiler")
-set(TUTTI_CUDA_ARCHITECTURES "" CACHE STRING
-    "Compute capabilities, such as 80,90,newest. By default this machine's GPUs, or else 80")
 
+# A toolkit that cannot build the module must not cost the user the rest of tutti.
 if(TUTTI_NVCC)
-    execute_process(COMMAND ${TUTTI_NVCC} --version OUTPUT_VARIABLE about ERROR_QUIET)
-    if(NOT about MATCHES "release ([0-9]+)" OR CMAKE_MATCH_1 LESS 12)
+    set(probe ${CMAKE_CURRENT_BINARY_DIR}/probe.cu)
+    file(WRITE ${probe} "#include <cublasLt.h>\n#if CUDART_VERSION < 12000\n"
+                        "#error CUDA 12 or later is needed\n#endif\n")
+    execute_process(COMMAND ${TUTTI_NVCC} -E ${probe} RESULT_VARIABLE failed OUTPUT_QUIET
+                    ERROR_VARIABLE complaint)
+    if(failed)
+        message(WARNING "This build will not use GPUs, since ${TUTTI_NVCC} says:\n${complaint}"
+                        "Name another with -DTUTTI_NVCC=PATH, or give -DTUTTI_CUDA=OFF.")
         set(TUTTI_NVCC FALSE)
     endif()
 endif()
@@ -80,4 +85,5 @@ function(tutti_add_cuda_module)
                 -Xlinker=--no-undefined,--exclude-libs=ALL,-rpath=${toolkit}/lib64
         COMMENT "Linking tutti-cuda.so")
     add_custom_target(tutti_cuda ALL DEPENDS ${module})
+    set_target_properties(tutti_cuda PROPERTIES MODULE_FILE ${module})
 endfunction()

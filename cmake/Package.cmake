@@ -1,6 +1,6 @@
 # The libraries that users link, and what `cmake --install` lays out:
 #
-#     bin/tutti    include/tutti/    lib/libtutti.{so,a}    lib/tutti/tutti-mpi.so
+#     bin/tutti    include/tutti/    lib/libtutti.{so,a}    lib/tutti/tutti-{mpi,cuda}.so
 #     lib/pkgconfig/tutti.pc    lib/cmake/tutti/    share/
 #
 # Every path between them is relative, so an installation can be moved. The component "runtime" is
@@ -43,6 +43,10 @@ if(TARGET tutti_mpi)
     add_dependencies(tutti_shared tutti_mpi)
     set_target_properties(tutti_mpi PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
     install(TARGETS tutti_mpi LIBRARY DESTINATION ${modules} COMPONENT runtime)
+endif()
+get_target_property(cuda_module tutti_cuda MODULE_FILE)
+if(cuda_module)
+    install(PROGRAMS ${cuda_module} DESTINATION ${modules} COMPONENT runtime OPTIONAL)
 endif()
 
 # What the static library needs beside it.

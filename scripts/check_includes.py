@@ -14,6 +14,8 @@ TOOLS = "tools.h"  # in src/, and includes whatever the command needs beyond the
 # The keys of a frontEnd block are this table's options, and are checked where the config has them.
 # And a config's one shell command is permitted and started as those of data lists are.
 CONFIG_HEADERS = ("data/audio/settings.h", "data/io/command.h")
+CUDA = ("cuda", "standin")
+SUFFIXES = (".c", ".h", ".cc", ".cu", ".cuh")
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
 
 
@@ -31,6 +33,8 @@ def judge(source: PurePosixPath, header: PurePosixPath) -> str | None:
     """Says why `source`, relative to the root, may not include `header`."""
     if header.name == "mpi.h" and not source.is_relative_to("src/comm/mpi"):
         return "only src/comm/mpi may know MPI"
+    if header.name.startswith(("cuda_", "cublas", "nccl.h")) and source.parent.name not in CUDA:
+        return "only src/backend/cuda may know CUDA"
     if ".." in header.parts:
         return "name a header from src/ or include/, without '..'"
     if str(header) == TOOLS and source.parts[0] in ("src", "include"):
@@ -50,7 +54,9 @@ def judge(source: PurePosixPath, header: PurePosixPath) -> str | None:
 
 def find_faults(root: Path) -> Iterator[str]:
     for folder in ("include", "src", "cli", "bench", "examples", "tests"):
-        for path in sorted((root / folder).rglob("*.[ch]")):
+        for path in sorted((root / folder).rglob("*")):
+            if path.suffix not in SUFFIXES:
+                continue
             source = PurePosixPath(path.relative_to(root))
             for number, line in enumerate(path.read_text(encoding="utf-8").splitlines(), 1):
                 match = INCLUDE.match(line)

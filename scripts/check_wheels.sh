@@ -46,8 +46,9 @@ works_on_workers wheel
 install git "git+file://$root"
 works_on_workers git
 
-CMAKE_ARGS="${CMAKE_ARGS:-} -DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON" install no-mpi dist/*.tar.gz
-[[ -z $(find no-mpi -name tutti-mpi.so) ]]
+CMAKE_ARGS="${CMAKE_ARGS:-} -DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON -DTUTTI_CUDA=OFF" \
+    install no-mpi dist/*.tar.gz
+[[ -z $(find no-mpi -name 'tutti-*.so') ]]
 trains 1 no-mpi/bin/python first.py
 refusal=$(no-mpi/bin/tutti launch -n 2 first.py 2>&1) && exit 1
 grep 'needs MPI' <<<"$refusal"

@@ -23,7 +23,7 @@ tidy() {
             --extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics
 }
 
-mapfile -t c_files < <(find bench cli examples include src tests -name '*.[ch]')
+mapfile -t c_files < <(find bench cli examples include src tests -regex '.*\.\(c\|h\|cc\|cu\|cuh\)')
 mapfile -t python_files < <(find bench examples python scripts -name '*.py')
 mapfile -t shell_files < <(grep -rlE '^#(!.*\b(ba)?sh$| shellcheck shell)' run .ci bench examples scripts)
 

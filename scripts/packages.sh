@@ -7,7 +7,7 @@ BUILD_PACKAGES=(gcc libc6-dev cmake ninja-build pkg-config libjansson-dev libxxh
     openmpi-bin)
 TEST_PACKAGES=(g++ libcmocka-dev python3-pytest python3-numpy python3-torch
     python3-cffi python3-mpi4py groff-base onnx onnxruntime tensorboard safetensors chromium)
-LINT_PACKAGES=(libcmocka-dev clang-format clang-tidy libomp-dev shellcheck python3-mypy
+LINT_PACKAGES=(g++ libcmocka-dev clang-format clang-tidy libomp-dev shellcheck python3-mypy
     python3-numpy ruff)
 FUZZ_PACKAGES=(clang libclang-rt-dev libomp-dev llvm ccache python3)
 CROSS_PACKAGES=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)

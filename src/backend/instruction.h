@@ -1,7 +1,8 @@
 /* The instruction set. Every back end runs these instructions, and knows nothing of graphs.
  *
  * No instruction writes to memory that it reads. Classes are held as real numbers. A row of a
- * result never depends on another sequence's rows, or on the number of threads. */
+ * result never depends on another sequence's rows, or on the number of threads; on a GPU, its last
+ * bits depend on the number of rows unless the frame has slices. */
 #ifndef TUTTI_BACKEND_INSTRUCTION_H
 #define TUTTI_BACKEND_INSTRUCTION_H
 

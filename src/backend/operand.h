@@ -67,7 +67,7 @@ typedef struct tt_frame {
     const tt_origin *origins;
     size_t n_slices;   /* if there are any, sums over the samples follow their tree */
     bool bf16_factors; /* TT_PRODUCT and the cells round both factors of their products to bf16 */
-    bool tf32_factors; /* or else a GPU may round those of TT_PRODUCT to TF32 */
+    bool tf32_factors; /* or else a GPU may round them to TF32 */
     double dropout_rate;
     uint64_t seed;
 } tt_frame;

@@ -31,4 +31,18 @@ foreach(name
     target_link_libraries(test_backend_${name} PRIVATE backend_harness)
     add_test(NAME backend/${name} COMMAND test_backend_${name})
     set_tests_properties(backend/${name} PROPERTIES TIMEOUT 600)
+    list(APPEND names ${name})
 endforeach()
+
+# The same programs on the stand-in. `./run gpu-check` gives them a real GPU.
+if(TARGET tutti_cuda_standin)
+    add_executable(test_backend_gpu test_gpu.c)
+    target_link_libraries(test_backend_gpu PRIVATE backend_harness)
+    set(on_standin TUTTI_TEST_GPU=0 CUDA_VISIBLE_DEVICES=0
+        TUTTI_CUDA_MODULE=${PROJECT_BINARY_DIR}/tutti-cuda-standin.so)
+    foreach(name IN LISTS names ITEMS gpu)
+        add_test(NAME backend/standin/${name} COMMAND test_backend_${name})
+        set_tests_properties(backend/standin/${name} PROPERTIES
+            TIMEOUT 600 ENVIRONMENT "${on_standin}")
+    endforeach()
+endif()

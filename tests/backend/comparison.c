@@ -8,6 +8,9 @@
 #include "backend/reference/reference.h"
 #include "base/random.h"
 
+/* CUDA's functions may be off by several ulps, and tensor cores truncate their sums. */
+enum { SLACK_FOR_A_GPU = 4 };
+
 static size_t n_passed, n_failed;
 
 static void must(tutti_status status) {
@@ -33,9 +36,10 @@ static size_t rows_along(const test_case *test, tt_axis axis) {
 }
 
 static tt_operand reserve(test_case *test, tt_axis axis, size_t rows, size_t cols, double scale) {
-    size_t gap = tt_random(test->seed, test->memory.count) % 3;
+    size_t gap = test->is_dense ? 0 : tt_random(test->seed, test->memory.count) % 3;
     tt_operand operand = {TT_VALUES, axis, test->memory.count, rows, cols, cols + gap};
     size_t count = rows * rows_along(test, axis) * operand.stride + 1;
+    if (test->is_dense) count = tt_round_up(count, 8);
     for (size_t i = 0; i < count; i++) {
         double unit = tt_random_unit(test->seed, test->memory.count);
         must(TT_PUSH(&test->memory, (float)(scale * (2 * unit - 1))));
@@ -88,25 +92,31 @@ static void lay_out_sequences(const test_case *test, tt_frame *frame) {
     lay_out(frame, OTHER_TIME, test->starts[1], UINT32_MAX);
 }
 
-void run_instruction(const test_case *test, tt_device *device, void *memory) {
+void run_instructions(const test_case *test, const tt_instr *instrs, size_t count,
+                      tt_device *device, void *memory) {
     static uint64_t keys[MAX_CASE_ROWS];
     static uint32_t cuts[(1 << TT_MOST_SLICE_LEVELS) + 1];
     for (size_t row = 0; row < test->n_rows; row++)
-        keys[row] = tt_random(test->seed, row);
+        keys[row] = tt_random(test->seed + test->pass, row);
     for (size_t i = 0; i < test->n_slices; i++)
         cuts[i + 1] = (uint32_t)tt_share(test->n_rows, i, test->n_slices).end;
     tt_frame frame = {.base[TT_VALUES] = memory,
                       .element_size = tt_type_size(device->type),
                       .n_slices = test->n_slices,
                       .bf16_factors = test->bf16_factors,
+                      .tf32_factors = test->tf32_factors,
                       .dropout_rate = 0.25,
                       .seed = test->seed};
     lay_out_sequences(test, &frame);
     frame.axes[TT_TIME].count = test->n_rows;
     frame.axes[TT_TIME].keys = keys;
     frame.axes[TT_TIME].cuts = test->n_slices ? cuts : NULL;
-    must(device->backend->reserve(device, &test->instr, 1, &frame));
-    device->backend->run(device, &test->instr, 1, &frame);
+    must(device->backend->reserve(device, instrs, count, &frame));
+    device->backend->run(device, instrs, count, &frame);
+}
+
+void run_instruction(const test_case *test, tt_device *device, void *memory) {
+    run_instructions(test, &test->instr, 1, device, memory);
 }
 
 static void skip_to(const test_case *test, size_t sequence, tt_operand *operand) {
@@ -173,7 +183,8 @@ void compare(test_case *test, tt_device *const *devices, size_t n_devices) {
     tt_device *reference = NULL;
     must(tt_reference_open(&reference));
     double *expected = memory_after(test, reference), *first = memory_after(test, devices[0]);
-    bool passed = matches(test, devices[0], first, expected, test->tolerance);
+    double tolerance = test->tolerance * (devices[0]->is_gpu ? SLACK_FOR_A_GPU : 1);
+    bool passed = matches(test, devices[0], first, expected, tolerance);
     for (size_t i = 1; i < n_devices; i++) {
         double *other = memory_after(test, devices[i]);
         passed = matches(test, devices[i], other, first, 0) && passed;

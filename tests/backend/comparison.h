@@ -6,7 +6,7 @@
 #include "backend/device.h"
 #include "base/array.h"
 
-enum { MAX_CASE_ROWS = 60000, MAX_CASE_SEQUENCES = 70 };
+enum { MAX_CASE_ROWS = 60000, MAX_CASE_SEQUENCES = 110 };
 
 /* The second time axis, for targets, keys or strided frames. */
 #define OTHER_TIME ((tt_axis)(TT_TIME + 1))
@@ -16,7 +16,9 @@ typedef struct test_case {
     uint64_t seed;
     size_t n_rows;   /* along TT_TIME */
     size_t n_slices; /* of about equal rows; 0 for none */
-    bool bf16_factors;
+    bool bf16_factors, tf32_factors;
+    bool is_dense; /* operands start at multiples of 8 and have no gaps, as a model's do */
+    uint64_t pass; /* changes the keys of the rows */
     size_t n_sequences;
     uint32_t starts[2][MAX_CASE_SEQUENCES + 1]; /* along the two time axes */
     TT_ARRAY(double) memory;                    /* all operands lie in it, in the space TT_VALUES */
@@ -48,6 +50,8 @@ static inline double *case_value(const test_case *test, tt_operand operand, size
 
 /* A `run` that executes `instr`. */
 void run_instruction(const test_case *test, tt_device *device, void *memory);
+void run_instructions(const test_case *test, const tt_instr *instrs, size_t count,
+                      tt_device *device, void *memory);
 /* The same, but on three threads it gives each sequence a minibatch of its own. */
 void run_sequences_apart(const test_case *test, tt_device *device, void *memory);
 

@@ -47,7 +47,8 @@ tt_device *device_under_test(void) {
 }
 
 void check(test_case *test) {
-    compare(test, devices, n_devices);
+    bool one_is_enough = devices[0]->is_gpu && test->run == run_instruction;
+    compare(test, devices, one_is_enough ? 1 : n_devices);
 }
 
 static void check_devices(size_t count, void (*check_everything)(void)) {

@@ -52,8 +52,8 @@ static void check_attention(size_t count, const uint32_t *lengths, const uint32_
 static void check_everything(void) {
     static const uint32_t lengths[] = {3, 1, 0, 17, 2, 49, 0, 66},
                           other[] = {1, 0, 4, 70, 9, 8, 0, 2};
-    static const shape shapes[] = {{1, 1, 1, 2},   {3, 5, 7, 2},    {2, 32, 32, 1},
-                                   {1, 64, 64, 1}, {1, 101, 17, 1}, {4, 8, 50, 12}};
+    static const shape shapes[] = {{1, 1, 1, 2},    {3, 5, 7, 2},  {2, 32, 32, 1}, {1, 64, 64, 1},
+                                   {1, 101, 17, 1}, {2, 3, 70, 1}, {4, 8, 50, 12}};
     static const uint32_t many_blocks[] = {1, 401}, as_keys[] = {790, 5};
     for (kind k = SELF; k <= CROSS; k++) {
         for (size_t i = 0; i < TT_COUNT(shapes); i++)

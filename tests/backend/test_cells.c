@@ -141,6 +141,9 @@ static void check_everything(void) {
         many[i] = i * 7 % 5;
         mostly_empty[i] = i % 20 == 1 ? 2 + i / 20 % 2 : 0;
     }
+    uint32_t crowd[MAX_CASE_SEQUENCES];
+    for (uint32_t i = 0; i < TT_COUNT(crowd); i++)
+        crowd[i] = i % 11 == 3 ? i % 5 : 3;
     const shape small[] = {{1, 1, 5, ragged}, {5, 7, 6, ragged}, {37, 19, 12, ragged}};
     /* Threads share the cells of those with large weights or few sequences. */
     const shape others[] = {{16, 16, 0, ragged}, {16, 16, 1, ragged},   {21, 33, 1, one_long},
@@ -158,6 +161,14 @@ static void check_everything(void) {
         }
         /* More sequences than advance side by side, with shared cells. */
         check_cell(opcode, (shape){400, 400, 70, mostly_empty}, FIRST_STATE | ALL_OUTPUTS, false);
+        /* A GPU changes its way of multiplying between the steps of these. */
+        for (unsigned i = 0; i < 4; i++)
+            check_cell(opcode, (shape){13, 6, TT_COUNT(crowd), crowd},
+                       EXTRAS | FIRST_STATE | ALL_OUTPUTS | (i % 2 ? OTHER_FORM : 0) |
+                           (i / 2 ? BF16 : 0),
+                       false);
+        /* And shares out a long depth among a block's warps. */
+        check_cell(opcode, (shape){530, 9, 2, ragged + 1}, OTHER_FORM | FIRST_STATE, false);
     }
 }
 

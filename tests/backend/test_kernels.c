@@ -205,7 +205,9 @@ static void check_everything(void) {
         for (size_t cols = 1; cols <= 70; cols++)
             check_reduction(opcode, cols % 5, cols);
         check_reduction(opcode, 41, 1001);
+        check_reduction(opcode, 2, 6057);
     }
+    check_reduction(TT_COLUMN_SUM, 2600, 35);
     check_products();
     check_sliced_sums(TT_PRODUCT);
     check_sliced_sums(TT_COLUMN_SUM);

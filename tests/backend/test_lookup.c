@@ -70,6 +70,7 @@ static void check_everything(void) {
         check_sizes((sizes){i % 7, 1 + i % 2, 1 + i % 9, 1 + i, i % 5});
         check_tree((sizes){3 * i, 1 + i % 2, 3 + i % 11, 1 + i, i % 3}, (size_t)1 << i % 7);
     }
+    check_sizes((sizes){40, 1, 5, 300, 0});
     check_sizes((sizes){201, 2, 50, 67, 3});
     check_tree((sizes){2500, 1, 3, 18, 0}, 1 << TT_MOST_SLICE_LEVELS);
 }

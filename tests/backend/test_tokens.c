@@ -69,9 +69,17 @@ static void check_odd_logit(double logit) {
     check(&test);
 }
 
-static void check_edit_distance(int64_t blank) {
+/* More states than a GPU's block has threads. */
+static const lengths wordy = {2, (const uint32_t[]){1100, 4}, (const uint32_t[]){530, 2}};
+
+static void check_wordy_ctc(void) {
+    test_case test = ctc_case("wordy ctc", wordy, 6, 1, 2);
+    check(&test);
+}
+
+static void check_edit_distance(lengths l, int64_t blank) {
     test_case test = new_case("edit distance", 0, 0, 0);
-    case_sequences(&test, ragged.count, ragged.frames, ragged.targets);
+    case_sequences(&test, l.count, l.frames, l.targets);
     test.instr = (tt_instr){TT_EDIT_DISTANCE, .blank = blank};
     test.instr.a = case_classes(&test, TT_TIME, 4);
     test.instr.b = case_classes(&test, OTHER_TIME, 3);
@@ -91,8 +99,10 @@ static void check_everything(void) {
     check_confident_ctc();
     check_odd_logit(NAN);
     check_odd_logit(-INFINITY);
-    check_edit_distance(-1);
-    check_edit_distance(3);
+    check_wordy_ctc();
+    check_edit_distance(ragged, -1);
+    check_edit_distance(ragged, 3);
+    check_edit_distance(wordy, 3);
 }
 
 int main(void) {

@@ -1,5 +1,5 @@
-# The module for NVIDIA GPUs, so that nothing else links against CUDA. The target tutti_cuda is part
-# of `all`, but nothing depends on it. tests/backend/standin builds the same sources for the CPU.
+# The module for NVIDIA GPUs, so that nothing else links against CUDA. The command does not depend
+# on the target tutti_cuda, which always exists. tests/backend/standin builds these sources too.
 set(sources
     module.cc gpu.cc queue.cc transfers.cc tables.cc blas.cc instructions.cc
     map.cu product.cu ordered_product.cu reduce.cu moves.cu lookup.cu standardize.cu
@@ -9,12 +9,12 @@ set(sources
 list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 set_property(GLOBAL PROPERTY TUTTI_CUDA_SOURCES ${sources})
 
-if(NOT TUTTI_CUDA OR TUTTI_SANITIZE OR TUTTI_FUZZ OR TUTTI_BACKEND_ONLY)
-    return()
+if(TUTTI_CUDA AND NOT TUTTI_SANITIZE AND NOT TUTTI_FUZZ AND NOT TUTTI_BACKEND_ONLY)
+    include(${PROJECT_SOURCE_DIR}/cmake/Cuda.cmake)
+    if(TUTTI_NVCC)
+        tutti_add_cuda_module(${sources})
+        return()
+    endif()
 endif()
-include(${PROJECT_SOURCE_DIR}/cmake/Cuda.cmake)
-if(TUTTI_NVCC)
-    tutti_add_cuda_module(${sources})
-else()
-    message(STATUS "No nvcc of CUDA 12 or later: this build will not use GPUs")
-endif()
+message(STATUS "No CUDA: this build will not use GPUs")
+add_custom_target(tutti_cuda)

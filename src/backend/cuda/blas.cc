@@ -23,6 +23,7 @@ struct plan {
     cublasLtMatmulDesc_t operation;
     cublasLtMatrixLayout_t layouts[N_MATRICES];
     cublasLtMatmulAlgo_t algorithm;
+    bool has_algorithm;
 };
 
 using plan_key = std::array<size_t, 8 + 2 * N_MATRICES>;
@@ -107,7 +108,7 @@ void describe(gpu &g, const blas_product &p, const operands &x, plan &made) {
                    "describe a matrix");
 }
 
-void choose_algorithm(gpu &g, const blas_product &p, const operands &x, plan &made) {
+void choose_algorithm(gpu &g, const operands &x, plan &made) {
     constexpr cublasLtMatmulPreferenceAttributes_t alignments[N_MATRICES] = {
         CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES,
         CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES};
@@ -122,10 +123,9 @@ void choose_algorithm(gpu &g, const blas_product &p, const operands &x, plan &ma
         g.blas->handle, made.operation, made.layouts[A], made.layouts[B], made.layouts[C],
         made.layouts[D], wishes, 1, &best, &n_found);
     check_blas(g, cublasLtMatmulPreferenceDestroy(wishes), "free a description");
-    if (result == CUBLAS_STATUS_NOT_SUPPORTED || (result == CUBLAS_STATUS_SUCCESS && !n_found))
-        fail(g, TUTTI_ERR_UNSUPPORTED, "cuBLASLt has no product of %zu x %zu by %zu x %zu in %s",
-             p.m, p.k, p.k, p.n, p.factors == precision::bf16 ? "bf16" : "floats");
-    check_blas(g, result, "plan a product");
+    made.has_algorithm = result != CUBLAS_STATUS_NOT_SUPPORTED &&
+                         check_blas(g, result, "plan a product") && n_found > 0 &&
+                         best.state == CUBLAS_STATUS_SUCCESS;
     made.algorithm = best.algo;
 }
 
@@ -148,7 +148,7 @@ const plan *plan_for(gpu &g, const blas_product &p, const operands &x) {
                     x[D].alignment};
     auto [known, is_new] = g.blas->plans.try_emplace(key);
     if (is_new) describe(g, p, x, known->second);
-    if (is_new && !has_failed(g)) choose_algorithm(g, p, x, known->second);
+    if (is_new && !has_failed(g)) choose_algorithm(g, x, known->second);
     return &known->second;
 }
 
@@ -164,10 +164,11 @@ void drop_plans(gpu &g) {
 
 } // namespace
 
-void multiply(gpu &g, const blas_product &product) {
-    if (has_failed(g)) return;
+bool multiply(gpu &g, const blas_product &product) {
+    if (has_failed(g)) return false;
     operands x = operands_of(product);
     const plan *p = plan_for(g, product, x);
+    if (!p->has_algorithm) return false;
     const void *a = x[A].data, *b = x[B].data, *c = x[C].data;
     void *d = const_cast<void *>(x[D].data);
     const float *bias = product.bias;
@@ -181,6 +182,7 @@ void multiply(gpu &g, const blas_product &product) {
                                   on.stream),
                    "multiply");
     });
+    return true;
 }
 
 void trim_plans(gpu &g) {

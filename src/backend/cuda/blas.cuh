@@ -31,7 +31,8 @@ struct blas_product {
     const float *bias;  /* optional: one row, at a multiple of VECTOR_BYTES */
 };
 
-void multiply(gpu &g, const blas_product &product);
+/* False if cuBLASLt has no algorithm for it. Which it has differs by GPU and release. */
+TT_MUST_USE bool multiply(gpu &g, const blas_product &product);
 
 } // namespace tt
 

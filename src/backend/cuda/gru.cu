@@ -134,7 +134,7 @@ void run_gru(gpu &g, const tt_instr &instr, const tt_frame &frame) {
     auto of = [&](tt_operand operand) { return matrix_of(frame, operand); };
     size_t cells = instr.b.cols;
     bool after = instr.cell.reset_after;
-    matrix candidate = of(instr.in[TT_GRU_CANDIDATE]), s[2];
+    matrix candidate = of(instr.in[TT_GRU_CANDIDATE]), s[2] = {};
     matrix weights = after ? r.pack_by_cell(cells, of(instr.b), candidate) : r.pack(of(instr.b));
     if (!after) candidate = r.pack(candidate);
     forward f = {{},
@@ -170,7 +170,7 @@ void run_gru_grad(gpu &g, const tt_instr &instr, const tt_frame &frame) {
     auto of = [&](tt_operand operand) { return matrix_of(frame, operand); };
     bool after = instr.cell.reset_after;
     size_t cells = instr.b.cols, depth = (after ? N_GATES : N) * cells;
-    matrix candidate = of(instr.in[TT_GRU_CANDIDATE]), factors[2];
+    matrix candidate = of(instr.in[TT_GRU_CANDIDATE]), factors[2] = {};
     matrix weights = r.pack_transposed(of(instr.b), after ? candidate : matrix{});
     if (!after) candidate = r.pack_transposed(candidate);
     backward b = {{},

@@ -111,7 +111,7 @@ void run_lstm(gpu &g, const tt_instr &instr, const tt_frame &frame) {
     bool projects = instr.in[TT_LSTM_PROJECTION].space != TT_NOWHERE;
     matrix weights = r.pack_by_cell(cells, of(instr.b));
     matrix projection = projects ? r.pack(of(instr.in[TT_LSTM_PROJECTION])) : matrix{};
-    matrix h[2], c, m;
+    matrix h[2] = {}, c = {}, m = {};
     r.make_states({{h[0], size}, {h[1], size}, {c, cells}, {m, projects ? cells : 0}});
     r.load_state(h[0], of(instr.in[TT_LSTM_FIRST_H]), true);
     r.load_state(c, of(instr.in[TT_LSTM_FIRST_C]), false);
@@ -141,7 +141,7 @@ void run_lstm_grad(gpu &g, const tt_instr &instr, const tt_frame &frame) {
     bool projects = instr.in[TT_LSTM_PROJECTION].space != TT_NOWHERE;
     matrix weights = r.pack_transposed(of(instr.b));
     matrix projection = projects ? r.pack_transposed(of(instr.in[TT_LSTM_PROJECTION])) : matrix{};
-    matrix by_z[2], by_c, by_h;
+    matrix by_z[2] = {}, by_c = {}, by_h = {};
     r.make_states({{by_z[0], N_GATES * cells},
                    {by_z[1], N_GATES * cells},
                    {by_c, cells},

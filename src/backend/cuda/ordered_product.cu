@@ -1,5 +1,5 @@
-/* TT_PRODUCT in reproducible mode. cuBLASLt picks its order of addition by the number of rows,
- * which differs with the number of workers. */
+/* TT_PRODUCT where cuBLASLt has no algorithm, and in reproducible mode: it picks its order of
+ * addition by the number of rows, which differs with the number of workers. */
 #include "backend/cuda/instructions.cuh"
 #include "backend/cuda/map.cuh"
 #include "backend/cuda/slices.cuh"

@@ -65,16 +65,16 @@ void pad_factors(gpu &g, matrix a, matrix b, blas_product &p) {
     p.k = tt_round_up(p.k, PADDING);
 }
 
-/* Tells whether that leaves no steps. */
-bool absorb_steps(const tt_instr &instr, const tt_frame &frame, blas_product &p) {
-    if (instr.n_steps != 1 || instr.steps[0].kind != TT_ADD) return instr.n_steps == 0;
+/* Tells whether it could be done in one. */
+bool multiply_and_add(gpu &g, const tt_instr &instr, const tt_frame &frame, blas_product p) {
+    if (instr.n_steps != 1 || instr.steps[0].kind != TT_ADD) return false;
     matrix x = matrix_of(frame, instr.steps[0].x);
     if (x.cols != p.n || !is_aligned(x)) return false;
     if (x.stride == 0)
         p.bias = x.data;
     else
         p.addend = for_blas(x);
-    return true;
+    return multiply(g, p);
 }
 
 precision precision_of(const tt_frame &frame) {
@@ -104,9 +104,11 @@ void run_product(gpu &g, const tt_instr &instr, const tt_frame &frame) {
         p.m == out.rows && p.n == out.cols && (p.factors == precision::fp32 || is_aligned(out));
     matrix result = fits ? out : scratch_matrix(g, p.m, p.n);
     p.out = for_blas(result);
-    bool is_complete = fits && is_aligned(out) && absorb_steps(instr, frame, p);
-    multiply(g, p);
-    if (!is_complete) apply_steps(g, instr, frame, result);
+    if (fits && is_aligned(out) && multiply_and_add(g, instr, frame, p)) return;
+    if (multiply(g, p))
+        apply_steps(g, instr, frame, result);
+    else
+        run_ordered_product(g, instr, frame);
 }
 
 } // namespace tt

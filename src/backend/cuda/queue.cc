@@ -58,21 +58,24 @@ static void play(gpu &g, const recording &r) {
     }
 }
 
-/* Other threads, such as NCCL's, may make any call meanwhile. */
+/* Other threads may make calls meanwhile, and some of those spoil a capture. That is no failure:
+ * the work then runs without a graph, and any fault of its own shows again there. */
 static cudaGraphExec_t capture(gpu &g, const recording &r) {
-    if (!check(g, cudaStreamBeginCapture(g.stream, cudaStreamCaptureModeThreadLocal),
-               "begin a graph"))
-        return nullptr;
-    play(g, r);
     cudaGraph_t graph = nullptr;
-    if (!check(g, cudaStreamEndCapture(g.stream, &graph), "complete a graph")) return nullptr;
     cudaGraphExec_t ready = nullptr;
-    check(g, cudaGraphInstantiateWithFlags(&ready, graph, 0), "prepare a graph");
-    check(g, cudaGraphDestroy(graph), "free a graph");
+    if (cudaStreamBeginCapture(g.stream, cudaStreamCaptureModeThreadLocal) == cudaSuccess) {
+        play(g, r);
+        bool is_whole = cudaStreamEndCapture(g.stream, &graph) == cudaSuccess && !has_failed(g);
+        if (is_whole && cudaGraphInstantiateWithFlags(&ready, graph, 0) != cudaSuccess)
+            ready = nullptr;
+        g.failure.status = TUTTI_OK;
+    }
+    if (!ready) cudaGetLastError(); /* or cuBLASLt would take it for its own */
+    if (graph) check(g, cudaGraphDestroy(graph), "free a graph");
     return ready;
 }
 
-/* NULL if the recording is not worth one yet. */
+/* NULL if the recording is not worth one yet, or could not be captured. */
 static cudaGraphExec_t graph_of_recording(gpu &g) {
     queue_state &q = *g.queue;
     if (q.n_noted < LEAST_FOR_A_GRAPH) return nullptr;

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "backend/cuda/blas.cuh"
 #include "backend/cuda/tables.cuh"
 
 namespace tt {
@@ -9,6 +10,8 @@ namespace {
 
 constexpr size_t VECTOR = 4, LINE = 32; /* floats in a load, and in a line of the cache */
 constexpr size_t LEAST_DEPTH_FOR_A_WARP = 256;
+/* By estimate: from here on a faster product gains more than a second launch costs. */
+constexpr size_t LEAST_SEQUENCES_FOR_BLAS = 96;
 
 int longest_first(const void *a, const void *b) {
     const track *x = static_cast<const track *>(a), *y = static_cast<const track *>(b);
@@ -66,7 +69,8 @@ matrix room_for_weights(gpu &g, size_t n_results, size_t depth) {
 } // namespace
 
 recurrence::recurrence(gpu &on, const tt_instr &instr, const tt_frame &frame)
-    : g(on), n_sequences(frame.n_sequences), tracks(new track[n_sequences]) {
+    : g(on), n_sequences(frame.n_sequences), tracks(new track[n_sequences]),
+      may_use_blas(frame.n_slices == 0), may_use_tf32(frame.bf16_factors || frame.tf32_factors) {
     const uint32_t *starts = frame.axes[instr.a.axis].starts;
     for (uint32_t i = 0; i < n_sequences; i++)
         tracks[i] = {i, starts[i], starts[i + 1] - starts[i]};
@@ -132,6 +136,20 @@ matrix recurrence::pack_transposed(matrix first, matrix second) const {
     launch(g, pack_columns, {tt_divide_up(to.rows, WARP) * squares_in_row}, to, {first, second},
            squares_in_row, first_step.is_bf16);
     return to;
+}
+
+/* TF32 holds any bf16 exactly. Whole groups of rows keep the number of plans small. */
+bool recurrence::multiply_by_blas(matrix state, matrix weights, size_t running) {
+    if (!may_use_blas || running < LEAST_SEQUENCES_FOR_BLAS) return false;
+    if (blas_results.cols < weights.rows)
+        blas_results = scratch_matrix(g, tt_round_up(n_sequences, GROUP), weights.rows);
+    return tt::multiply(g, {tt_round_up(running, GROUP),
+                            weights.rows,
+                            weights.cols,
+                            may_use_tf32 ? precision::tf32 : precision::fp32,
+                            {state.data, state.stride},
+                            {weights.data, weights.stride, true},
+                            {blas_results.data, blas_results.stride}});
 }
 
 /* The depth alone decides how it is shared out, so a sequence's bits do not depend on the others.

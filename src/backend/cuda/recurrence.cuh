@@ -1,8 +1,9 @@
 /* What the recurrent cells share.
  *
  * A step in time is a thin product of the state with the weights, and whatever the cell does with
- * each result, in one kernel: a step is so short that its launches are most of its time. The state
- * has a row for each sequence, longest first, so those that still run are its first rows. */
+ * each result, in one kernel: a step is so short that its launches are most of its time. Only with
+ * many sequences is the product cuBLASLt's. The state has a row for each sequence, longest first,
+ * so those that still run are its first rows. */
 #ifndef TUTTI_BACKEND_CUDA_RECURRENCE_CUH
 #define TUTTI_BACKEND_CUDA_RECURRENCE_CUH
 
@@ -78,11 +79,16 @@ class recurrence {
 
     /* Calls `finish(rank, index, sums)` for each `Finish::WIDTH` results of each sequence. */
     template <class Finish>
-    void multiply(matrix state, matrix weights, size_t count, const Finish &finish) const;
+    void multiply(matrix state, matrix weights, size_t count, const Finish &finish);
 
   private:
     track *tracks; /* on the host */
     time_step first_step;
+    bool may_use_blas, may_use_tf32;
+    matrix blas_results = {};
+
+    /* Tells whether it has left the product in `blas_results`. */
+    bool multiply_by_blas(matrix state, matrix weights, size_t running);
 };
 
 /* Both matrices have zeros up to whole tiles and vectors. */
@@ -164,8 +170,22 @@ __global__ void __launch_bounds__(BLOCK, 2)
 }
 
 template <class Finish>
-void recurrence::multiply(matrix state, matrix weights, size_t count, const Finish &finish) const {
+__global__ void finish_step(matrix results, size_t count, const __grid_constant__ Finish finish) {
+    size_t rank = thread_index() / count, index = thread_index() % count;
+    if (rank >= results.rows) return;
+    float sums[Finish::WIDTH];
+    for (unsigned i = 0; i < Finish::WIDTH; i++)
+        sums[i] = results(rank, index * Finish::WIDTH + i);
+    finish(rank, index, sums);
+}
+
+template <class Finish>
+void recurrence::multiply(matrix state, matrix weights, size_t count, const Finish &finish) {
     size_t running = n_running(finish.now.t);
+    if (multiply_by_blas(state, weights, running)) {
+        matrix results = {blas_results.data, running, weights.rows, blas_results.stride};
+        return launch(g, finish_step<Finish>, threads_for(running * count), results, count, finish);
+    }
     thin_product p = thin_product_of(state, weights, running);
     launch(g, step_in_time<Finish>, threads_for(size_t{p.n_tiles} * p.warps_per_tile * WARP), p,
            running, count, finish);

@@ -192,7 +192,12 @@ cublasStatus_t cublasLtMatmulAlgoGetHeuristic(cublasLtHandle_t, cublasLtMatmulDe
                                               cublasLtMatmulHeuristicResult_t results[],
                                               int *n_found) {
     STANDIN_REQUIRE(n_wanted > 0, "no algorithm is asked for");
-    results[0].algo = wishes->allowed;
+    /* The real one has gaps too, wherever they may be. */
+    bool has_epilogue = operation->epilogue != CUBLASLT_EPILOGUE_DEFAULT;
+    *n_found = 0;
+    if (d->cols == 1 && has_epilogue) return CUBLAS_STATUS_SUCCESS;
+    if (d->rows == 1) return CUBLAS_STATUS_NOT_SUPPORTED;
+    results[0] = {wishes->allowed, CUBLAS_STATUS_SUCCESS};
     results[0].algo.problem = fingerprint({*operation, {*a, *b, *c, *d}});
     *n_found = 1;
     return CUBLAS_STATUS_SUCCESS;

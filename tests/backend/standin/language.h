@@ -46,7 +46,7 @@ template <class Vector> void copy_vector(Vector *to, const Vector *from) {
     uintptr_t bits = reinterpret_cast<uintptr_t>(to) | reinterpret_cast<uintptr_t>(from);
     asm("" : "+r"(bits)); /* or the compiler takes the alignment for granted */
     if (bits % sizeof *to) refuse("a vector of %zu bytes is misaligned", sizeof *to);
-    memcpy(static_cast<void *>(to), from, sizeof *to);
+    memcpy(static_cast<void *>(to), static_cast<const void *>(from), sizeof *to);
 }
 
 } // namespace standin

@@ -14,6 +14,7 @@
  *     TUTTI_STANDIN_GPUS        how many there are (1); CUDA_VISIBLE_DEVICES selects among them
  *     TUTTI_STANDIN_MEGABYTES   the memory of each (4096)
  *     TUTTI_STANDIN_FAULT_AT    the kernel with this number, from 1, fails as a real one may
+ *     TUTTI_STANDIN_NO_GRAPHS   with 1, every capture is spoilt, as another thread may do
  *     TUTTI_STANDIN_COUNTS      a file, to which each process adds its counts as a line of JSON
  *
  * It is NCCL too, if TUTTI_NCCL names it. These give the last rank trouble, from that sum on:
