@@ -182,7 +182,10 @@ static tutti_status join_and_test(tt_fabric *f, const tt_venue *venue) {
     const tutti_job_info *job = tt_comm_info(f->comm);
     double limit_s = fmin(tt_comm_timeout(f->comm), LONGEST_TEST_S);
     size_t most = test_sizes[TT_COUNT(test_sizes) - 1];
-    TT_TRY(heed(f, f->calls->join(f->peers, venue, job->rank, job->workers)));
+    tt_thread_name own = tt_process_overlook_thread(); /* NCCL's threads poll, stuck or not */
+    const char *problem = f->calls->join(f->peers, venue, job->rank, job->workers);
+    tt_process_heed_thread(own);
+    TT_TRY(heed(f, problem));
     TT_TRY(poll_until(f, 0, tt_comm_timeout(f->comm)));
     void *memory = NULL;
     bool is_right = true; /* told only at the end, or the others would wait for the next sum */

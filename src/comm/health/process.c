@@ -35,16 +35,24 @@ static bool read_about(thread_id id, const char *name, char *text, size_t size) 
     return read_text(path, 0, text, size);
 }
 
-void tt_process_overlook_thread(void) {
+tt_thread_name tt_process_overlook_thread(void) {
+    tt_thread_name own = {0};
+    prctl(PR_GET_NAME, own.text);
     prctl(PR_SET_NAME, overlooked_name);
+    return own;
 }
 
-/* A thread inherits its name. Only UCX, under MPI, gives its own another. */
+void tt_process_heed_thread(tt_thread_name own) {
+    prctl(PR_SET_NAME, own.text);
+}
+
+/* A thread inherits its name. Only UCX, under MPI, and NVIDIA's driver give their own another. */
 static bool is_overlooked(thread_id id) {
     char name[32];
     read_about(id, "comm", name, sizeof name);
     name[strcspn(name, "\n")] = '\0';
-    return strcmp(name, overlooked_name) == 0 || strcmp(name, "async") == 0;
+    return strcmp(name, overlooked_name) == 0 || strcmp(name, "async") == 0 ||
+           strcmp(name, "cuda-EvtHandlr") == 0 || strncmp(name, "cuda0", strlen("cuda0")) == 0;
 }
 
 typedef void thread_visitor(thread_id id, void *result);

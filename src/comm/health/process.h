@@ -5,8 +5,14 @@
 
 #include "base/error.h"
 
+typedef struct tt_thread_name {
+    char text[16];
+} tt_thread_name;
+
 /* Leaves the calling thread, and those that it will start, out of what follows. */
-void tt_process_overlook_thread(void);
+tt_thread_name tt_process_overlook_thread(void);
+/* Undoes that, given what it returned. The threads that were started since stay overlooked. */
+void tt_process_heed_thread(tt_thread_name own);
 
 /* The processor time of this process's threads and of its descendants, in nanoseconds. */
 uint64_t tt_process_work(void);
