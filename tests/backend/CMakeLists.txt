@@ -45,4 +45,11 @@ if(TARGET tutti_cuda_standin)
         set_tests_properties(backend/standin/${name} PROPERTIES
             TIMEOUT 600 ENVIRONMENT "${on_standin}")
     endforeach()
+
+    # All that it runs.
+    add_executable(test_backend_nccl nccl.c)
+    target_link_libraries(test_backend_nccl PRIVATE backend_harness)
+    get_directory_property(programs BUILDSYSTEM_TARGETS)
+    add_custom_target(gpu_check)
+    add_dependencies(gpu_check ${programs} tutti bench_step tutti_cuda tutti_cuda_standin)
 endif()

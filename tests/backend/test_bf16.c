@@ -77,6 +77,7 @@ static bool open_devices(const tt_kernels *kernels) {
 int main(void) {
     tt_device *gpu = open_tested_gpu(1);
     if (gpu) devices[n_devices++] = gpu;
+    if (gpu) printf("kernels: %s\n", gpu->kernels);
     for (size_t i = 0; !gpu && tested_set(i); i++)
         if (!open_devices(tested_set(i))) return 1;
     for (form f = 0; f < N_FORMS; f++) {
