@@ -87,7 +87,9 @@ static void warn_of_unseen(const tt_draft *draft) {
 static bool looks_like_transition_ids(const tt_draft *draft) {
     const tt_data_set *train = &draft->sets[TT_TRAIN];
     if (train->label_format != TUTTI_STREAM_TABLE_LABELS || train->class_counts[0]) return false;
-    return train->class_counts[draft->n_classes - 1] > 0; /* soft labels are not counted */
+    for (size_t i = 1; i < draft->n_classes; i++)
+        if (train->class_counts[i]) return true;
+    return false; /* soft labels are not counted */
 }
 
 void tt_draft_explain(const tt_draft *draft) {
