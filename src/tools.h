@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/spelling.h"
+#include "base/unicode.h"
 #include "bench/bench.h"
 #include "check/check.h"
 #include "data/audio/extract.h"

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "decode/sight.h"
 #include "graph/op.h"
 #include "store/variable.h"
 #include "train/evaluate.h"

@@ -3,60 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "graph/op.h"
-
-static bool is_op(const tt_node *node, const char *name) {
-    return strcmp(node->op->name, name) == 0;
-}
-
-static double setting(const tt_node *node, const char *name) {
-    for (size_t i = 0; i < TT_MAX_SETTINGS && node->op->settings[i].name; i++)
-        if (strcmp(node->op->settings[i].name, name) == 0) return tt_setting_of(node, i);
-    return 0;
-}
-
-static bool takes_only_length(const tt_node *node, size_t input) {
-    if (is_op(node, "broadcast_over_time")) return input == 1;
-    return input == 0 && (node->op->kind == TT_OP_PLACEHOLDER || is_op(node, "positions") ||
-                          is_op(node, "random_normal"));
-}
-
-/* How far ahead of its own sample a node reads one of its inputs; only the sign matters. */
-static double lookahead(const tt_node *node, size_t input) {
-    if (node->op->reach == TT_SAME_FRAME || is_op(node, "batch_norm")) return 0;
-    if (is_op(node, "attention")) return input > 0 && setting(node, "causal") == 0;
-    if (is_op(node, "broadcast_over_time") || input > 0) return 1;
-    if (node->op->reach == TT_EARLIER_FRAME) return -1;
-    if (is_op(node, "lstm") || is_op(node, "gru")) return setting(node, "backwards");
-    if (!is_op(node, "window") || setting(node, "stride") > 1) return 1;
-    return setting(node, "first") + (setting(node, "count") - 1) * setting(node, "dilation");
-}
-
-static tt_sight sight_through(const tt_node *node, size_t input, tt_sight of_input) {
-    if (of_input == TT_SEES_NONE) return TT_SEES_NONE;
-    if (takes_only_length(node, input)) return TT_SEES_EARLIER;
-    double ahead = lookahead(node, input);
-    if (ahead > 0 || of_input == TT_SEES_LATER) return TT_SEES_LATER;
-    return ahead < 0 ? TT_SEES_EARLIER : of_input;
-}
-
-/* A loop passes on what it sees in the next round. */
-void tt_trace_sight(const tutti_graph *graph, tutti_node input, tt_sight *sights) {
-    memset(sights, 0, graph->nodes.count * sizeof *sights);
-    sights[input] = TT_SEES_SAME;
-    for (bool has_changed = true; has_changed;) {
-        has_changed = false;
-        for (tutti_node i = 0; i < tt_graph_size(graph); i++) {
-            const tt_node *node = tt_graph_node(graph, i);
-            for (size_t k = 0; k < node->n_inputs && tt_reads_inputs(node); k++) {
-                if (node->inputs[k] == TUTTI_NO_NODE) continue;
-                tt_sight sight = sight_through(node, k, sights[node->inputs[k]]);
-                has_changed |= sight > sights[i];
-                if (sight > sights[i]) sights[i] = sight;
-            }
-        }
-    }
-}
+#include "decode/sight.h"
+#include "graph/queries.h"
 
 typedef struct planner {
     const tutti_graph *graph;
@@ -84,7 +32,7 @@ static tutti_status find_loss(const planner *p, const tt_node **loss) {
     *loss = NULL;
     for (tutti_node i = 0; i < tt_graph_size(p->graph); i++) {
         const tt_node *node = tt_graph_node(p->graph, i);
-        if (!is_op(node, "ctc") && !is_op(node, "cross_entropy_with_softmax")) continue;
+        if (!tt_is_op(node, "ctc") && !tt_is_op(node, "cross_entropy_with_softmax")) continue;
         if (!*loss || p->needed[node->inputs[0]] || !p->needed[(*loss)->inputs[0]]) *loss = node;
     }
     return TUTTI_OK;
@@ -99,7 +47,8 @@ static tutti_status plan_output(const tutti_graph *graph, tt_decode_plan *plan) 
                        "the network is trained with neither CTC nor a cross entropy, so it gives "
                        "no words or classes; a config's action `write` gives its values");
     const tt_node *output = tt_graph_node(graph, plan->logits);
-    if (is_op(output, "softmax") || is_op(output, "log_softmax")) plan->logits = output->inputs[0];
+    if (tt_is_op(output, "softmax") || tt_is_op(output, "log_softmax"))
+        plan->logits = output->inputs[0];
     return TUTTI_OK;
 }
 
@@ -107,8 +56,8 @@ static tutti_status plan_loss(const planner *p, const tt_node *loss, tt_decode_p
     plan->logits = loss->inputs[0];
     TT_TRY(mark_needed(p, loss->inputs[1]));
     plan->labels = next_input(p, 0, TUTTI_NO_NODE);
-    if (!is_op(loss, "ctc")) return TUTTI_OK;
-    double blank = setting(loss, "blank");
+    if (!tt_is_op(loss, "ctc")) return TUTTI_OK;
+    double blank = tt_number_named(loss, "blank");
     size_t last = tt_graph_node(p->graph, plan->logits)->shape.dim - 1;
     plan->kind = TT_DECODE_CTC;
     plan->blank = blank < 0 ? (uint32_t)last : (uint32_t)blank;

@@ -3,6 +3,14 @@
 #include <math.h>
 #include <stdlib.h>
 
+tt_range tt_rows_of_item(const tutti_array *array, size_t index) {
+    if (!array->lengths) return (tt_range){index, index + 1};
+    size_t first = 0;
+    for (size_t i = 0; i < index; i++)
+        first += array->lengths[i];
+    return (tt_range){first, first + array->lengths[index]};
+}
+
 tutti_status tt_log_softmax(const tutti_array *logits, size_t row, double *scores) {
     size_t n = logits->dim;
     double largest = -INFINITY, sum = 0;

@@ -24,6 +24,9 @@ typedef struct tt_logits {
     tt_range rows;
 } tt_logits;
 
+/* The rows of one item of a batch. */
+tt_range tt_rows_of_item(const tutti_array *array, size_t index);
+
 /* Fails with TUTTI_ERR_DATA if the row is no distribution. */
 TT_MUST_USE tutti_status tt_log_softmax(const tutti_array *logits, size_t row, double *scores);
 

@@ -35,14 +35,6 @@ typedef struct beam_search {
     bool has_ended;      /* one did while it was in the beam */
 } beam_search;
 
-tt_range tt_rows_of_item(const tutti_array *array, size_t index) {
-    if (!array->lengths) return (tt_range){index, index + 1};
-    size_t first = 0;
-    for (size_t i = 0; i < index; i++)
-        first += array->lengths[i];
-    return (tt_range){first, first + array->lengths[index]};
-}
-
 static tutti_status replicate(beam_search *s, size_t input) {
     const tutti_array *all = &s->utterance->values[input];
     tt_range rows = tt_rows_of_item(all, s->utterance->index);

@@ -20,7 +20,4 @@ typedef struct tt_encoded {
 TT_MUST_USE tutti_status tt_seq2seq_beam(const tt_search *search, const tt_encoded *utterance,
                                          tt_hypothesis *best);
 
-/* The rows of one item of a batch. */
-tt_range tt_rows_of_item(const tutti_array *array, size_t index);
-
 #endif

@@ -14,12 +14,6 @@ const tt_onnx_rule *tt_onnx_rule_of(const tt_node *node) {
     return NULL;
 }
 
-const tutti_setting *tt_setting_named(const tt_node *node, const char *name) {
-    for (size_t i = 0; i < TT_MAX_SETTINGS && node->settings[i].name; i++)
-        if (strcmp(node->settings[i].name, name) == 0) return &node->settings[i];
-    return NULL;
-}
-
 void tt_refuse_node(tt_exporter *x, const tt_node *node, const char *why) {
     if (x->o->status == TUTTI_OK) x->o->status = tt_node_fails(node, "%s", why);
 }

@@ -3,6 +3,7 @@
 #define TUTTI_EXPORT_OPS_RULES_H
 
 #include "export/tracks.h"
+#include "graph/queries.h"
 
 /* A node that works sample by sample, with inputs that all have the same frames. */
 typedef struct tt_sample_site {
@@ -42,11 +43,5 @@ void tt_translate_loop(tt_exporter *x, tutti_node name);
 tt_wire tt_initial_state(tt_exporter *x, const tt_node *node, size_t input, size_t dim);
 /* The sum of each sequence's frames so far. */
 tt_value tt_sum_over_time(tt_exporter *x, const tt_node *node, const tt_value *frames);
-
-/* NULL if the op has none of that name. */
-const tutti_setting *tt_setting_named(const tt_node *node, const char *name);
-static inline double tt_number_named(const tt_node *node, const char *name) {
-    return tt_setting_named(node, name)->values[0];
-}
 
 #endif

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "graph/names.h"
+#include "graph/queries.h"
 
 /* A group is known by one of its nodes, at whose number the arrays describe it. */
 typedef struct grouper {
@@ -175,12 +176,8 @@ static bool any_member(const grouper *g, tutti_node group, bool (*test)(const tt
     return false;
 }
 
-static bool is_op(const tt_node *node, const char *name) {
-    return strcmp(node->op->name, name) == 0;
-}
-
 static bool starts_a_layer(const tt_node *node) {
-    return !may_join(node) || is_op(node, "times") || is_op(node, "embedding") ||
+    return !may_join(node) || tt_is_op(node, "times") || tt_is_op(node, "embedding") ||
            node->op->kind == TT_OP_PLACEHOLDER;
 }
 
@@ -193,7 +190,7 @@ static bool is_placeholder(const tt_node *node) {
 }
 
 static bool is_more_than_affine(const tt_node *node) {
-    return ends_a_layer(node) || !(is_op(node, "times") || is_op(node, "plus"));
+    return ends_a_layer(node) || !(tt_is_op(node, "times") || tt_is_op(node, "plus"));
 }
 
 static void merge_pair(grouper *g, tutti_node kept, tutti_node joining) {

@@ -4,9 +4,10 @@
 #include <strings.h>
 
 #include "graph/names.h"
+#include "graph/queries.h"
 
 bool tt_has_op(const tt_finder *f, tutti_node node, const char *op) {
-    return node != TUTTI_NO_NODE && strcmp(tt_graph_node(f->graph, node)->op->name, op) == 0;
+    return node != TUTTI_NO_NODE && tt_is_op(tt_graph_node(f->graph, node), op);
 }
 
 tutti_node tt_input_of(const tt_finder *f, tutti_node node, size_t input) {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "graph/op.h"
+#include "graph/queries.h"
 
 /* What a node's value rests on. A layer is told by its matrices. */
 typedef struct ancestry {
@@ -12,7 +12,7 @@ typedef struct ancestry {
 } ancestry;
 
 static bool applies_matrix(const tt_node *node) {
-    return strcmp(node->op->name, "times") == 0 || strcmp(node->op->name, "embedding") == 0;
+    return tt_is_op(node, "times") || tt_is_op(node, "embedding");
 }
 
 /* A product's weights hide the layers before it. A gain or a bias does not count. */
