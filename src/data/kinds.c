@@ -1,11 +1,13 @@
 #include "data/kinds.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/file.h"
 #include "data/audio/clips.h"
 #include "data/formats/htk.h"
 #include "data/tables/format.h"
+#include "data/tables/specifier.h"
 
 static bool is_named(const char *path, const char *name) {
     return strcmp(tt_base_name(path), name) == 0;
@@ -13,6 +15,18 @@ static bool is_named(const char *path, const char *name) {
 
 const char *tt_without_scp(const char *path) {
     return strncmp(path, "scp:", strlen("scp:")) == 0 ? path + strlen("scp:") : path;
+}
+
+size_t tt_specifier_length(const char *path) {
+    return tt_is_specifier(path) && !tt_file_exists(path) ? strcspn(path, ":") + 1 : 0;
+}
+
+bool tt_is_read_once(const char *path) {
+    path += tt_specifier_length(path);
+    struct stat info;
+    return tt_location_kind_of(path) == TT_LOCATION_STANDARD_INPUT ||
+           strcmp(path, "/dev/stdin") == 0 || strncmp(path, "/dev/fd/", strlen("/dev/fd/")) == 0 ||
+           (stat(path, &info) == 0 && S_ISFIFO(info.st_mode));
 }
 
 const char *tt_kaldi_file(const char *path, const char *name, tt_arena *arena) {

@@ -185,6 +185,12 @@ uint32_t tt_source_find(const tt_source *source, const char *key) {
     return tt_table_find(&source->by_base_name, base);
 }
 
+const char *tt_source_fault(tt_source *source, bool is_faulty) {
+    if (!is_faulty) return NULL;
+    const char *copy = tt_arena_string(&source->keys, tt_error_message());
+    return copy ? copy : "it is unreadable";
+}
+
 tutti_status tt_reject(tt_tolerance *tolerance, tutti_status status) {
     bool is_fault = status == TUTTI_ERR_DATA || status == TUTTI_ERR_UNSUPPORTED;
     if (!is_fault || !tolerance->lists_all) return status;

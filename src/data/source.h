@@ -20,7 +20,7 @@ typedef struct tt_entry {
     uint32_t file;         /* in which of the format's files, or of several lists */
     uint32_t n_frames;     /* 0 if it is empty, or malformed and tolerated */
     const char *other_key; /* in indexing: see tt_other_key_length; NULL if there is none */
-    bool is_rejected;      /* in indexing: its fault has been reported, so it is left out */
+    const char *fault;     /* in indexing: why it is left out, as has been reported; or NULL */
     const uint32_t *lengths; /* in reading: of each field, if the source has such lengths */
 } tt_entry;
 
@@ -179,8 +179,11 @@ void tt_source_end_joining(tt_source *source);
 /* Turns a data error into a warning, and returns TUTTI_OK, while the tolerance lasts. */
 TT_MUST_USE tutti_status tt_tolerate(tt_tolerance *tolerance, tutti_status status);
 
+/* An entry's `fault`: NULL unless it has one, and else a copy of this thread's message. */
+const char *tt_source_fault(tt_source *source, bool is_faulty);
+
 /* For a fault of one entry that no count of errors excuses. Only where all faults are listed does
- * it become a warning; the caller then leaves the entry out, or marks it as rejected. */
+ * it become a warning; the caller then leaves the entry out, or gives it its fault. */
 TT_MUST_USE tutti_status tt_reject(tt_tolerance *tolerance, tutti_status status);
 
 /* Puts "path:line: " before the message of a failure. Where there are no lines, it is 0. */

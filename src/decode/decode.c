@@ -8,6 +8,7 @@
 
 #include "comm/arrays.h"
 #include "data/hash.h"
+#include "data/kinds.h"
 #include "decode/errors.h"
 #include "decode/recognizer.h"
 #include "decode/utterances.h"
@@ -188,8 +189,23 @@ static tutti_status compare_lists(const decoding *d) {
                    dissenter);
 }
 
+/* Every worker reads each file, so of a pipe some would get a part, or wait for ever. */
+static tutti_status refuse_pipes(const tutti_decode_options *o) {
+    const char *files[] = {o->references, o->words, o->tokens, o->cmvn_stats, o->speakers};
+    for (size_t i = 0; i < o->n_data + TT_COUNT(files); i++) {
+        const char *path = i < o->n_data ? o->data[i] : files[i - o->n_data];
+        if (path && tt_is_read_once(path))
+            return TT_FAIL(TUTTI_ERR_USAGE,
+                           "'%s' can be read only once, but every worker needs it; save it to a "
+                           "file, or decode on one worker",
+                           path);
+    }
+    return TUTTI_OK;
+}
+
 static tutti_status prepare(decoding *d, tutti_model *model) {
     tt_notifier notifier = tt_job_notifier(d->job);
+    if (tt_comm_info(d->job->comm)->workers > 1) TT_TRY(refuse_pipes(d->options));
     TT_TRY(tt_recognizer_open(&d->recognizer, model, d->options, notifier));
     TT_TRY(tt_feature_recipe_for(&d->list.recipe, model, d->recognizer.input, d->options,
                                  &d->list.arena));

@@ -61,6 +61,7 @@ static tutti_status take_clip(const tt_clip *clip, void *user) {
 
 /* The faults of a list that is the data too have been told already. */
 static tutti_status read_clips(tt_references *r, const char *path, bool is_data) {
+    r->path = path;
     return tt_each_clip(&(tt_clip_walk){{path},
                                         .tolerance = &(tt_tolerance){.lists_all = is_data},
                                         .take = take_clip,
@@ -71,6 +72,7 @@ static tutti_status read_clips(tt_references *r, const char *path, bool is_data)
 
 static tutti_status read_file(tt_references *r, const char *path) {
     if (tt_is_manifest(path)) return read_clips(r, path, false);
+    r->path = path;
     if (tt_first_line_passes(path, tt_mlf_is_header))
         return tt_mlf_walk_tokens(path, &(tt_visitor){take_record, r});
     return tt_location_each_line((tutti_path){path}, false, take_line, r);
@@ -88,6 +90,26 @@ static bool can_write_any(const tt_references *r, const tt_classes *tokens) {
     return false;
 }
 
+/* Characters can spell a speaker's name as well as a word, so only the user can tell. */
+static tutti_status read_subfolders(tt_references *r, const char *folder, const tt_classes *tokens,
+                                    tt_notifier notifier) {
+    TT_TRY(read_clips(r, folder, true));
+    if (r->all.count == 0) return TUTTI_OK;
+    if (!can_write_any(r, tokens)) {
+        tt_note(notifier,
+                "%s: the model knows none of the subfolders' names, such as '%s', so they "
+                "are no references.",
+                folder, r->all.items->text);
+        tt_references_free(r);
+    } else if (tokens->unit == TUTTI_TOKEN_CHARACTERS) {
+        tt_warn(notifier,
+                "%s: the subfolders' names, such as '%s', are taken for what is said in them; if "
+                "they are not, give --references none",
+                folder, r->all.items->text);
+    }
+    return TUTTI_OK;
+}
+
 tutti_status tt_references_find(tt_references *r, const char *data, const tt_classes *tokens,
                                 tt_notifier notifier) {
     const char *text = tt_kaldi_file(data, "text", r->arena);
@@ -96,14 +118,7 @@ tutti_status tt_references_find(tt_references *r, const char *data, const tt_cla
     if (!tt_is_folder(data) || tt_kaldi_file(data, "wav.scp", r->arena) ||
         tt_kaldi_file(data, "feats.scp", r->arena))
         return TUTTI_OK;
-    TT_TRY(read_clips(r, data, true));
-    if (r->all.count == 0 || can_write_any(r, tokens)) return TUTTI_OK;
-    tt_note(notifier,
-            "%s: the model knows none of the subfolders' names, such as '%s', so they "
-            "are no references.",
-            data, r->all.items->text);
-    tt_references_free(r);
-    return TUTTI_OK;
+    return read_subfolders(r, data, tokens, notifier);
 }
 
 void tt_references_free(tt_references *r) {

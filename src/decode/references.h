@@ -13,6 +13,7 @@ typedef struct tt_reference_text {
 typedef struct tt_references {
     TT_ARRAY(tt_reference_text) all;
     tt_table by_key, by_short_key;
+    const char *path;
     tt_arena *arena; /* set it first: it gets the strings */
 } tt_references;
 

@@ -9,16 +9,9 @@
 
 static tutti_status add_entry(tt_utterance_list *list, const tt_feature_source *source,
                               const tt_entry *entry) {
-    tt_listed_utterance added = {entry->key, entry->other_key, NULL, source, entry};
-    if (entry->is_rejected || entry->n_frames == 0) {
-        const char *why = entry->is_rejected ? "it is unreadable or too short" : "it has no frames";
-        const char *path = tt_source_list(&source->source, entry);
-        added.failure = entry->line ? tt_arena_format(&list->arena, "%s:%" PRIu64 ": %s", path,
-                                                      entry->line, why)
-                                    : tt_arena_format(&list->arena, "%s: %s", path, why);
-        if (!added.failure) return TT_NO_MEMORY();
-    }
-    return TT_PUSH(&list->all, added);
+    const char *failure = entry->fault || entry->n_frames ? entry->fault : "it has no frames";
+    return TT_PUSH(&list->all, (tt_listed_utterance){entry->key, entry->other_key, NULL, source,
+                                                     entry, .failure = failure});
 }
 
 static tutti_status add_source(tt_utterance_list *list, const char *path, tt_notifier notifier) {
@@ -28,7 +21,7 @@ static tutti_status add_source(tt_utterance_list *list, const char *path, tt_not
     uint64_t n_rejected = 0;
     for (size_t i = 0; i < source->source.entries.count; i++) {
         TT_TRY(add_entry(list, source, &source->source.entries.items[i]));
-        n_rejected += source->source.entries.items[i].is_rejected;
+        n_rejected += source->source.entries.items[i].fault != NULL;
     }
     list->n_bad_lines += source->n_faults - tt_min(source->n_faults, n_rejected);
     list->lacks_stats |= source->lacks_stats;
@@ -65,12 +58,24 @@ static tutti_status claim_loosely(tt_listed_utterance *utterances, size_t n,
     return status;
 }
 
+/* Else all the data would be decoded, only to count as wrong. */
+static tutti_status check_overlap(const tt_listed_utterance *utterances, size_t n,
+                                  const tt_references *references) {
+    for (size_t i = 0; i < n; i++)
+        if (utterances[i].reference) return TUTTI_OK;
+    return TT_FAIL(TUTTI_ERR_DATA,
+                   "no utterance has a reference in %s: the data's keys are like '%s', but its own "
+                   "like '%s'; name others with --references, or none",
+                   references->path, utterances->key, references->all.items->key);
+}
+
 /* Gives the utterances from `first` on their references, and adds one for each that is left. */
 static tutti_status match(tt_utterance_list *list, size_t first, tt_references *references) {
     if (references->all.count == 0) return TUTTI_OK;
     for (size_t i = first; i < list->all.count; i++)
         list->all.items[i].reference = tt_references_claim(references, list->all.items[i].key);
     TT_TRY(claim_loosely(list->all.items + first, list->all.count - first, references));
+    TT_TRY(check_overlap(list->all.items + first, list->all.count - first, references));
     for (size_t i = 0; i < references->all.count; i++) {
         const tt_reference_text *left = &references->all.items[i];
         if (left->is_claimed) continue;
@@ -103,6 +108,26 @@ static tutti_status add_data(lister *l, const char *path) {
     return TUTTI_OK;
 }
 
+/* Such lines look alike in the output, and may be scored against the same reference. */
+static tutti_status warn_of_shared_keys(const tt_utterance_list *list, tt_notifier notifier) {
+    tt_table keys = {0};
+    const char *example = NULL;
+    size_t n_repeats = 0;
+    tutti_status status = TUTTI_OK;
+    for (uint32_t i = 0; i < list->all.count && status == TUTTI_OK; i++) {
+        uint32_t earlier = TT_ABSENT;
+        status = tt_table_add(&keys, list->all.items[i].key, i, &earlier);
+        if (earlier != TT_ABSENT && n_repeats++ == 0) example = list->all.items[i].key;
+    }
+    tt_table_free(&keys);
+    if (example)
+        tt_warn(notifier,
+                "the key of an earlier utterance comes again in %zu, such as '%s'; each is "
+                "decoded and counted",
+                n_repeats, example);
+    return status;
+}
+
 static tutti_status list_all(lister *l) {
     const tutti_decode_options *options = l->list->recipe.options;
     if (options->references && strcmp(options->references, "none") != 0)
@@ -111,6 +136,7 @@ static tutti_status list_all(lister *l) {
         TT_TRY(tt_table_add(&l->base_names, tt_base_name(options->data[i]), (uint32_t)i, NULL));
     for (size_t i = 0; i < options->n_data; i++)
         TT_TRY(add_data(l, options->data[i]));
+    TT_TRY(warn_of_shared_keys(l->list, l->notifier));
     if (l->list->lacks_stats)
         tt_warn(l->notifier, "the model is trained with CMVN by the statistics of speakers or of a "
                              "corpus, but here each utterance has only its own, which may cost "

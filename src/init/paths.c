@@ -4,12 +4,10 @@
 #include <errno.h>
 #include <limits.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "data/io/location.h"
-#include "data/tables/specifier.h"
+#include "data/kinds.h"
 
 /* Links are not followed, since a list's own folder bears on the paths in it. The working
  * directory has none, so a leading `..` can be taken off it. */
@@ -30,11 +28,6 @@ static tutti_status make_absolute(tt_arena *arena, const char *path, char **abso
     return TUTTI_OK;
 }
 
-static bool is_pipe(const char *path) {
-    struct stat info;
-    return stat(path, &info) == 0 && S_ISFIFO(info.st_mode);
-}
-
 static bool holds_variable(const char *text) {
     for (const char *at = text; (at = strchr(at, '$')); at++)
         if ((isalpha((unsigned char)at[1]) || at[1] == '_') &&
@@ -51,9 +44,9 @@ static const char *unwritable_part(const char *text) {
 }
 
 tutti_status tt_config_path(tt_arena *arena, const char *given, const char **path) {
-    size_t prefix = tt_is_specifier(given) && !tt_file_exists(given) ? strcspn(given, ":") + 1 : 0;
+    size_t prefix = tt_specifier_length(given);
     tt_location_kind kind = tt_location_kind_of(given + prefix);
-    if (kind == TT_LOCATION_STANDARD_INPUT || is_pipe(given + prefix))
+    if (tt_is_read_once(given))
         return TT_FAIL(TUTTI_ERR_USAGE, "training reads its data again, so name a file, not '%s'",
                        given);
     *path = given;

@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import re
 import shutil
 import wave
@@ -118,6 +119,7 @@ def test_a_script_of_audio_under_any_name(model, data):
     (folder / "b.scp").write_text(f"u000 cat {folder}/u000.wav |\n")
     result = decode(model, f"scp:{folder}/a.scp", folder / "b.scp", "--allow-commands")
     assert result.stdout == as_lines(texts) + f"u000 {texts['u000']}\n"
+    assert "comes again in 1, such as 'u000'" in result.stderr
     assert "--allow-commands" in decode(model, folder / "b.scp", status=2).error
 
 
@@ -174,7 +176,9 @@ def test_no_utterance_drops_out(model, data):
     assert {o["key"]: o["text"] for o in result.objects} == texts | dict.fromkeys(lost, "")
     assert [o["key"] for o in result.objects if "error" in o] == lost
     assert re.findall(r"'(\w+)' is not decoded", result.stderr) == lost
-    assert "too few for a frame" in result.stderr
+    causes = "it is empty", "No such file", "too few for a frame", "is not in the data"
+    errors = [o["error"] for o in result.objects if "error" in o]
+    assert all(cause in error for cause, error in zip(causes, errors, strict=True)), errors
     assert counts(result.stderr) == (n_words(*texts.values()), 0, n_words(*map(texts.get, lost)), 0)
     assert result.error == "4 of 6 utterances failed; their references count as errors"
 
@@ -184,6 +188,11 @@ def test_no_utterance_drops_out(model, data):
         found = tutti.decode(model, folder)
     assert (found.failed, found.accuracy) == (4, pytest.approx(2 / 6))
     assert [t.key for t in found.transcripts if t.failure] == lost
+
+
+def test_subfolders_that_characters_can_spell_get_a_warning(model, tmp_path):
+    write_wav(tmp_path / "é" / "1.wav", "a")
+    assert "such as 'é', are taken for what is said" in decode(model, tmp_path).stderr
 
 
 def test_a_line_without_a_key_fails_too(model, tmp_path):
@@ -249,6 +258,11 @@ def test_stored_features_are_read_as_in_training(model, training, data, tmp_path
     empty = write_table(tmp_path / "a.ark", {"e": matrix(np.ones((0, 0))), "f": matrix([[1] * 12])})
     result = decode(of_table, tmp_path / "htk.scp", empty, "--json", status=2)
     assert [o["key"] for o in result.objects if "error" in o] == ["u001", "e"]
+    assert "u001.fbk: No such file" in result.objects[1]["error"]
+    (tmp_path / "b.scp").write_text(f"lost lost.ark:3\n{(folder / 'feats.scp').read_text()}")
+    assert (
+        "lost.ark" in decode(of_table, tmp_path / "b.scp", "--json", status=2).objects[0]["error"]
+    )
     wide = write_table(tmp_path / "a.ark", {"f": matrix(np.ones((3, 13)))})
     assert (
         "13 values a frame, but the model is trained with 12"
@@ -335,7 +349,11 @@ def test_refusals(model, data, tmp_path):
     hybrid = harness.ROOT / "tests" / "e2e" / "formats" / "1" / "model"
     (tmp_path / "twice").write_text("u000 a\nu000 b\n")
     (tmp_path / "lexicon").write_text("one w ah n\n")
+    (tmp_path / "others").write_text("v000 a\n")
+    os.mkfifo(tmp_path / "pipe")
     for arguments, message in [
+        ((model, folder, "--references", tmp_path / "others"), "'u000', but its own like 'v000'"),
+        ((model, folder, "--words", tmp_path / "pipe", "-n", 2), "can be read only once"),
         ((hybrid, folder), "command=write | latgen-faster-mapped"),
         ((model, folder, tmp_path / "none"), "there is no file or folder"),
         ((model, folder, "--max-tokens", 5), "only a sequence-to-sequence model"),

@@ -95,9 +95,9 @@ static tutti_status take_clip(const tt_clip *clip, void *user) {
     if (status == TUTTI_OK && stored.span.n_frames)
         status =
             tt_cmvn_find(&x->cmvn, clip->key, x->source->front_end->n_statics, &stored.transform);
-    tt_entry entry = {clip->key, clip->line, .n_frames = stored.span.n_frames,
-                      .other_key = clip->other_key,
-                      .is_rejected = status != TUTTI_OK || stored.span.n_frames == 0};
+    tt_entry entry = {
+        clip->key, clip->line, .n_frames = stored.span.n_frames, .other_key = clip->other_key,
+        .fault = tt_source_fault(x->source, status != TUTTI_OK || !stored.span.n_frames)};
     TT_TRY(tt_source_store(x->source, &stored, sizeof stored, &entry.offset));
     TT_TRY(tt_source_add(x->source, entry));
     return status;

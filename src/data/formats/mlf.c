@@ -83,7 +83,8 @@ static tutti_status check_new_key(indexer *x) {
 static tutti_status store_segments(indexer *x, tt_mlf_entry *parsed, tt_entry *entry) {
     if (!x->knows_period) learn_period(x, parsed);
     tutti_status status = tt_mlf_count_frames(parsed, x->period, &entry->n_frames);
-    entry->is_rejected = status != TUTTI_OK && x->request->tolerance->lists_all;
+    entry->fault =
+        tt_source_fault(x->source, status != TUTTI_OK && x->request->tolerance->lists_all);
     if (status != TUTTI_OK) return tt_tolerate(x->request->tolerance, status);
     for (size_t i = 0; i < parsed->segments.count; i++)
         TT_TRY(tt_runs_append(x->source, parsed->segments.items[i].id,
@@ -96,8 +97,8 @@ static tutti_status index_entry(tt_mlf_entry *parsed, void *user) {
     tt_tolerance *tolerance = x->request->tolerance;
     tt_entry entry = tt_mlf_index_entry(parsed, x->file);
     tutti_status status = find_classes(x, parsed);
-    entry.is_rejected = status != TUTTI_OK;
-    TT_TRY(entry.is_rejected ? tt_reject(tolerance, status) : store_segments(x, parsed, &entry));
+    entry.fault = tt_source_fault(x->source, status != TUTTI_OK);
+    TT_TRY(entry.fault ? tt_reject(tolerance, status) : store_segments(x, parsed, &entry));
     TT_TRY(tt_runs_add_entry(x->source, entry, &x->runs));
     status = check_new_key(x);
     x->source->entries.count -= status != TUTTI_OK;

@@ -20,8 +20,8 @@ typedef struct indexer {
     tt_mlf_entry parsed;
     uint32_t file;
     uint64_t runs;
-    tt_frames tokens; /* of the entry */
-    bool is_rejected;
+    tt_frames tokens;  /* of the entry */
+    const char *fault; /* of the entry that is being read */
 } indexer;
 
 static bool is_number(const char *word) {
@@ -70,8 +70,9 @@ static tutti_status take_token(tt_line *line, void *user) {
     tutti_status status =
         name ? tt_classes_append_word(x->transcripts.classes, name, &x->tokens) : TUTTI_OK;
     if (status == TUTTI_OK || !x->tolerance->lists_all) return status;
-    x->is_rejected = true;
-    return tt_reject(x->tolerance, tt_error_at_line(x->parsed.path, line->number, status));
+    tt_error_at_line(x->parsed.path, line->number, status);
+    x->fault = tt_source_fault(x->source, true);
+    return tt_reject(x->tolerance, status);
 }
 
 static tutti_status pass_over(tt_mlf_entry *entry, void *user) {
@@ -102,9 +103,9 @@ static tutti_status index_entry(tt_mlf_entry *parsed, void *user) {
     TT_TRY(tt_classes_end(x->transcripts.classes, &x->tokens));
     tt_entry entry = tt_mlf_index_entry(parsed, x->file);
     entry.n_frames = (uint32_t)x->tokens.cells.count;
-    entry.is_rejected = x->is_rejected;
+    entry.fault = x->fault;
     x->tokens.cells.count = 0;
-    x->is_rejected = false;
+    x->fault = NULL;
     TT_TRY(tt_runs_append_cells(x->source, x->tokens.cells.items, entry.n_frames));
     return tt_runs_add_entry(x->source, entry, &x->runs);
 }

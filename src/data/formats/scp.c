@@ -154,8 +154,8 @@ static tutti_status index_line(tt_line *line, void *user) {
     tt_entry entry = {0};
     tutti_status status = parse_entry(&x->script, line, &entry);
     if (status != TUTTI_OK)
-        entry =
-            (tt_entry){entry.key, entry.line, .other_key = entry.other_key, .is_rejected = true};
+        entry = (tt_entry){entry.key, entry.line, .other_key = entry.other_key,
+                           .fault = tt_source_fault(x->source, true)};
     if (entry.key) TT_TRY(tt_source_add(x->source, entry));
     return status;
 }
@@ -167,9 +167,9 @@ static tutti_status reject_odd_files(tt_source *source, const script *s, tt_tole
     source->frame_period = typical->period;
     for (size_t i = 0; i < source->entries.count; i++) {
         tt_entry *entry = &source->entries.items[i];
-        if (entry->is_rejected) continue;
+        if (entry->fault) continue;
         tutti_status status = check_agreement(&s->files.items[entry->file], typical);
-        entry->is_rejected = status != TUTTI_OK;
+        entry->fault = tt_source_fault(source, status != TUTTI_OK);
         TT_TRY(tt_reject(tolerance, tt_error_at_line(s->path, entry->line, status)));
     }
     return TUTTI_OK;

@@ -46,7 +46,7 @@ static tutti_status add_entry(indexer *x, tt_entry entry, char *text) {
     tutti_status status = find_tokens(x, text);
     entry.file = x->file;
     entry.n_frames = (uint32_t)x->tokens.cells.count;
-    entry.is_rejected = status != TUTTI_OK;
+    entry.fault = tt_source_fault(x->source, status != TUTTI_OK);
     TT_TRY(tt_runs_add_entry(x->source, entry, &x->runs));
     return status;
 }

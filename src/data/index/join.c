@@ -135,7 +135,7 @@ static verdict compare(joiner *j, const tt_entry *entry, const tt_member *member
         return skip(j, entry, UNMATCHED);
     }
     const tt_entry *other = &source->entries.items[partner];
-    if (other->is_rejected) return EMPTY;
+    if (other->fault) return EMPTY;
     if (!is_timed(j, member) || member == j->clock)
         return other->n_frames || source->format->timing == TT_UNTIMED ? KEPT : EMPTY;
     uint32_t n_frames = (member->repeats || !j->clock ? entry : partner_in(j, j->clock))->n_frames;
@@ -150,7 +150,7 @@ static verdict compare(joiner *j, const tt_entry *entry, const tt_member *member
 }
 
 static verdict judge_length(joiner *j, const tt_entry *entry) {
-    if (entry->is_rejected) return EMPTY;
+    if (entry->fault) return EMPTY;
     if (entry->n_frames == 0) {
         if (!j->leader->format->has_context) return EMPTY; /* its malformed lines have been named */
         tt_error_set("utterance '%s' has no frames", entry->key);

@@ -82,12 +82,12 @@ static tutti_status settle_dim(const indexer *x) {
     for (size_t i = 0; i < source->entries.count; i++) {
         tt_entry *entry = &source->entries.items[i];
         if (!entry->n_frames || dim_of(source, entry) == dim) continue;
-        entry->is_rejected = true;
-        TT_TRY(tt_reject(x->tolerance,
-                         TT_BAD_LINE(source->lists->path, entry->line,
-                                     "'%s': a frame has %zu values, but %zu on line %" PRIu64
-                                     "; the entries of one stream must agree",
-                                     entry->key, dim_of(source, entry), dim, typical->line)));
+        tutti_status status = TT_BAD_LINE(source->lists->path, entry->line,
+                                          "'%s': a frame has %zu values, but %zu on line %" PRIu64
+                                          "; the entries of one stream must agree",
+                                          entry->key, dim_of(source, entry), dim, typical->line);
+        entry->fault = tt_source_fault(source, true);
+        TT_TRY(tt_reject(x->tolerance, status));
     }
     return TUTTI_OK;
 }
@@ -113,7 +113,8 @@ static tutti_status describe(indexer *x, const tt_item *item, tt_entry *entry) {
 
 static tutti_status take_item(tt_item *item, void *user) {
     indexer *x = user;
-    tt_entry entry = {item->key, item->line, .file = TT_ABSENT, .is_rejected = !item->object};
+    tt_entry entry = {item->key, item->line, .file = TT_ABSENT,
+                      .fault = tt_source_fault(x->source, !item->object)};
     if (item->object) TT_TRY(describe(x, item, &entry));
     if (!x->by_choice) return tt_source_add(x->source, entry);
     const tt_keyed_line *choice = tt_keyed_list_find(&x->chosen, item->key);
@@ -133,7 +134,7 @@ static tutti_status check_choice(const indexer *x, const tt_keyed_line *choice,
                            "a Kaldi script belongs in the rspecifier (rx)");
     if (!entry->key)
         return TT_BAD_LINE(list, choice->number, "'%s' is not in %s", choice->key, table);
-    if (!*choice->rest || entry->is_rejected || n_frames == entry->n_frames) return TUTTI_OK;
+    if (!*choice->rest || entry->fault || n_frames == entry->n_frames) return TUTTI_OK;
     return TT_BAD_LINE(list, choice->number,
                        "'%s' has %" PRIu64 " frames here, but %" PRIu32 " at %s:%" PRIu64,
                        choice->key, n_frames, entry->n_frames, table, entry->line);
@@ -144,7 +145,8 @@ static tutti_status add_chosen(indexer *x) {
         const tt_keyed_line *choice = &x->chosen.lines.items[i];
         tutti_status status = check_choice(x, choice, &x->by_choice[i]);
         TT_TRY(tt_tolerate(x->tolerance, status));
-        tt_entry rejected = {choice->key, choice->number, .file = TT_ABSENT, .is_rejected = true};
+        tt_entry rejected = {choice->key, choice->number, .file = TT_ABSENT,
+                             .fault = tt_source_fault(x->source, status != TUTTI_OK)};
         TT_TRY(tt_source_add(x->source, status == TUTTI_OK ? x->by_choice[i] : rejected));
     }
     return TUTTI_OK;

@@ -130,7 +130,8 @@ static tutti_status add_soft(indexer *x, const tt_item *item, tt_entry entry) {
 
 static tutti_status take_item(tt_item *item, void *user) {
     indexer *x = user;
-    tt_entry entry = {item->key, item->line, .file = TT_ABSENT, .is_rejected = !item->object};
+    tt_entry entry = {item->key, item->line, .file = TT_ABSENT,
+                      .fault = tt_source_fault(x->source, !item->object)};
     x->frames.cells.count = x->frames.nonzeros.count = 0;
     if (item->object) {
         TT_TRY(tt_object_to_labels(item->object, item->scanner));
