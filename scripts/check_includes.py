@@ -13,7 +13,8 @@ LAYERS = (
 TOOLS = "tools.h"  # in src/, and includes whatever the command needs beyond the public headers
 # The keys of a frontEnd block are this table's options, and are checked where the config has them.
 # And a config's one shell command is permitted and started as those of data lists are.
-CONFIG_HEADERS = ("data/audio/settings.h", "data/io/command.h")
+# Which files belong to a run is known in one place.
+CONFIG_HEADERS = ("data/audio/settings.h", "data/io/command.h", "store/lineage.h")
 CUDA = ("cuda", "standin")
 SUFFIXES = (".c", ".h", ".cc", ".cu", ".cuh")
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')

@@ -61,11 +61,38 @@ static run_file classify(const char *path, const char *suffix) {
     return file;
 }
 
+bool tt_lineage_names(const char *path, const char *file) {
+    if (strncmp(file, path, strlen(path)) != 0) return false;
+    file_kind kind = classify(path, file + strlen(path)).kind;
+    return kind == MODEL || kind == CHECKPOINT;
+}
+
+/* NULL if memory runs out. */
+static char *folder_of(const char *path) {
+    size_t length = (size_t)(basename(path) - path);
+    return length ? strndup(path, length) : strdup(".");
+}
+
+static bool lies_in_run(const char *path, const char *file) {
+    char *ours = folder_of(path), *its = folder_of(file);
+    bool is_beside = ours && its && tt_is_same_file(ours, its);
+    free(ours);
+    free(its);
+    return is_beside && tt_lineage_names(basename(path), basename(file));
+}
+
+bool tt_lineage_holds(const char *path, const char *file) {
+    char *target = realpath(file, NULL);
+    bool is_linked = target && lies_in_run(path, target);
+    free(target);
+    return is_linked || lies_in_run(path, file) || tt_lineage_names(path, file);
+}
+
 typedef tutti_status visitor(run_file file, void *user);
 
 static tutti_status visit_files(const char *path, visitor *visit, void *user) {
-    const char *slash = strrchr(path, '/'), *base = slash ? slash + 1 : path;
-    char *folder = slash ? strndup(path, (size_t)(base - path)) : strdup(".");
+    const char *base = basename(path);
+    char *folder = folder_of(path);
     if (!folder) return TT_NO_MEMORY();
     DIR *listing = opendir(folder);
     free(folder);
@@ -213,6 +240,31 @@ tutti_status tt_lineage_list(const char *path, uint64_t max_epochs, tt_checkpoin
     }
     free(members.items);
     return status;
+}
+
+static bool is_trained(const char *file) {
+    tt_model_label label;
+    return tt_model_peek(file, &label) == TUTTI_OK && label.history.steps > 0;
+}
+
+bool tt_lineage_offer_trained(const char *path, uint64_t max_epochs,
+                              bool (*accept)(const char *file, void *user), void *user) {
+    tt_checkpoint_list list;
+    tt_text name = {0};
+    tt_mark model = TT_NO_MARK;
+    bool is_listed = tt_lineage_list(path, max_epochs, &list) == TUTTI_OK, is_taken = false;
+    for (size_t i = 0; is_listed && !is_taken && i < list.marks.count; i++) {
+        const char *file = tt_lineage_name(&name, path, list.marks.items[i], ".ckp");
+        is_taken = is_trained(file) && accept(file, user);
+    }
+    if (!is_taken && tt_lineage_newest_model(path, max_epochs, &model) == TUTTI_OK &&
+        model != TT_NO_MARK) {
+        const char *file = tt_lineage_name(&name, path, model, "");
+        is_taken = is_trained(file) && accept(file, user);
+    }
+    free(list.marks.items);
+    tt_text_free(&name);
+    return is_taken;
 }
 
 static tutti_status discard(run_file file) {

@@ -25,6 +25,11 @@ static inline bool tt_marks_step(tt_mark mark) {
 /* Sets `name` to that point's path with a suffix, and returns it. */
 const char *tt_lineage_name(tt_text *name, const char *path, tt_mark mark, const char *suffix);
 
+/* Whether `file` is spelled as a model or a checkpoint of the run at `path`. */
+bool tt_lineage_names(const char *path, const char *file);
+/* The same, whatever folders and links lead to it. */
+bool tt_lineage_holds(const char *path, const char *file);
+
 /* The newest model that descends from those before it, or TT_NO_MARK. Numbered ones count up to
  * `max_epochs`; the final one counts at any age. */
 TT_MUST_USE tutti_status tt_lineage_newest_model(const char *path, uint64_t max_epochs,
@@ -45,6 +50,11 @@ typedef struct tt_checkpoint_list {
  * beside its model, so that removing a model takes a run back. Free `marks` whatever it returns. */
 TT_MUST_USE tutti_status tt_lineage_list(const char *path, uint64_t max_epochs,
                                          tt_checkpoint_list *list);
+
+/* Offers the files with trained values that a run would resume from, the newest first, until
+ * `accept` takes one. False if it takes none. */
+bool tt_lineage_offer_trained(const char *path, uint64_t max_epochs,
+                              bool (*accept)(const char *file, void *user), void *user);
 
 typedef struct tt_keep_list {
     tt_mark newest, previous;

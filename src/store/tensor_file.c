@@ -132,8 +132,16 @@ tutti_status tt_tensor_file_write_plain(const char *path, const tt_state *state,
     return write_file(path, NULL, (contents){&state, 1, sizes ? sizes : &(tt_sizes){0}});
 }
 
+static bool has_header(const tt_tensor_file *file) {
+    return file->bytes && file->bytes[LENGTH_BYTES] == '{';
+}
+
 static tutti_status not_ours(const tt_tensor_file *file) {
-    return TT_FAIL(TUTTI_ERR_DATA, "%s is not a tutti model, or its start is damaged", file->path);
+    return TT_FAIL(TUTTI_ERR_DATA, "%s is not a tutti model, or its start is damaged%s", file->path,
+                   has_header(file)
+                       ? "; a file of weights alone has no network, and serves only as "
+                         "the startFrom of a training"
+                       : "");
 }
 
 static tutti_status not_safetensors(const tt_tensor_file *file) {
@@ -171,6 +179,9 @@ static tutti_status parse_header(tt_tensor_file *file) {
 
 static tutti_status open_bytes(tt_tensor_file *file, const char *path) {
     *file = (tt_tensor_file){.path = path};
+    if (tt_is_folder(path))
+        return TT_FAIL(TUTTI_ERR_DATA,
+                       "%s is a folder, and not a tutti model; name the model's own file", path);
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0) return TT_FAIL(TUTTI_ERR_DATA, "cannot open %s: %s", path, strerror(errno));
     tutti_status status = map_file(file, descriptor);
@@ -190,8 +201,7 @@ tutti_status tt_tensor_file_open(tt_tensor_file *file, const char *path) {
 
 tutti_status tt_tensor_file_open_plain(tt_tensor_file *file, const char *path) {
     TT_TRY(open_bytes(file, path));
-    bool has_header = file->bytes && file->bytes[LENGTH_BYTES] == '{';
-    return has_header ? parse_header(file) : not_safetensors(file);
+    return has_header(file) ? parse_header(file) : not_safetensors(file);
 }
 
 void tt_tensor_file_close(tt_tensor_file *file) {

@@ -275,6 +275,8 @@ def test_the_front_end_comes_along_with_the_first_layer(digits, train, tmp_path)
     tutti("check", tmp_path / "audio.cntk", f"Digits={digits}", f"Out={tmp_path}/c", *short, unsaid)
     assert "trained with 60" in train("refused", *short, other, status=2).error
     assert low_freq("replaced", other, "replaceLayers=?0") == "90"
+    (tmp_path / "replaced" / "model").replace(tmp_path / "old" / "model")
+    assert low_freq("kept", unsaid, "train=[SGD=[maxEpochs=2]]") == "60"
 
 
 def test_a_resume_takes_other_augmentation_but_no_other_front_end(train):

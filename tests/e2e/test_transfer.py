@@ -70,7 +70,7 @@ def test_a_new_first_layer_gets_new_statistics_and_a_kept_output_its_classes(cor
 
 def test_renaming_makes_room_for_a_further_layer(corpus, old):
     deeper = "train=[SimpleNetworkBuilder=[layerSizes=24:16:16:5]]"
-    start(corpus, old, deeper, 'renameLayers="W1 -> W2":"B1->B2"', "replaceLayers=W1:B1")
+    start(corpus, old, deeper, 'renameLayers="W1 -> W2":"B1.->B2."', "replaceLayers=W1:B1")
     new, kept = read_safetensors(f"{corpus.model}.0")[0], read_safetensors(old.model)[0]
     for here, there in {"W0": "W0", "W2": "W1", "B2": "B1", "Prior": "Prior"}.items():
         np.testing.assert_array_equal(new[here], kept[there])
@@ -100,6 +100,42 @@ def test_freezing_on_two_workers_across_a_resume(corpus, old, method):
     assert resumed.column("epoch", "bytes_sent")[0] < thawed.column("epoch", "bytes_sent")[0] / 2
 
 
+@pytest.mark.parametrize("lost", [[], ["model.dnn.ckp"], ["*.ckp"]])
+def test_a_resume_needs_no_start(corpus, old, tmp_path, lost):
+    def train(epochs, *more, **options):
+        more = f"startFrom={file}", f"train=[SGD=[maxEpochs={epochs}]]", *more
+        return start(corpus, old, "freezeLayers=W0", *more, **options)
+
+    file = shutil.copyfile(old.model, tmp_path / "start")
+    whole = train(2, "modelPath=$OutputDir$/whole")
+    train(1)
+    for pattern in lost:
+        for checkpoint in list(corpus.model.parent.glob(pattern)):
+            checkpoint.write_bytes(checkpoint.read_bytes()[:-1] + b"?")
+    file.unlink()
+    resumed = train(2)
+    assert resumed.column("epoch", "epoch") == [2] and "Loaded from" not in resumed.stderr
+    if not lost:
+        assert resumed.column("epoch", "params_hash") == whole.column("epoch", "params_hash")[1:]
+    assert "W0" in same_in(corpus.model, old.model)
+    assert f"cannot open {file}" in train(2, "makeMode=false", status=2).error
+
+
+def test_an_untrained_run_still_needs_its_start(corpus, old, tmp_path):
+    corpus.model.parent.mkdir()
+    shutil.copyfile(f"{old.model}.0", f"{corpus.model}.0")
+    assert "cannot open" in start(corpus, old, f"startFrom={tmp_path}/gone", status=2).error
+
+
+@pytest.mark.parametrize("key", ["startFrom", "action=adapt; origModelFileName"])
+def test_no_spelling_lets_a_run_overwrite_its_start(old, tmp_path, key):
+    (tmp_path / "final.mdl").symlink_to(old.model)
+    (tmp_path / "folder").symlink_to(old.model.parent)
+    for file in ("final.mdl", f"folder/{old.model.name}.1", f"{old.model}.2.ckp"):
+        arguments = "command=train", "makeMode=false", f"train=[{key}={tmp_path / file}]"
+        assert "would overwrite" in run(old.config, *arguments, status=2).error
+
+
 def test_one_config_trains_and_then_starts_from_that(corpus):
     second = f"""tune=[startFrom={corpus.model}; modelPath=$OutputDir$/tuned; freezeLayers=W0
         SimpleNetworkBuilder=[layerSizes=24:16:5; trainingCriterion=CrossEntropyWithSoftmax
@@ -121,6 +157,8 @@ def test_one_config_trains_and_then_starts_from_that(corpus):
         ("renameLayers=W0", "NAME IN THE FILE -> NAME HERE"),
         ("renameLayers=enc->W0", "has nothing like 'enc'"),
         ("renameLayers=W0->enc", "the network has no 'enc'"),
+        ("renameLayers=W0->W0:W1->w0", "both 'W0' and 'W1' are renamed to 'w0'"),
+        ("startFrom=$DataDir$", "is a folder"),
         ("startFrom=$DataDir$/state.list", "neither a tutti model nor a safetensors file"),
         ("startFrom=$OutputDir$/model.dnn.2", "would overwrite its start"),
     ],
@@ -143,6 +181,7 @@ def test_exported_weights_are_a_start_too(corpus, tmp_path, precision, dtype):
     assert (
         "MeanOfFeatures, InvStdOfFeatures, Prior" in tutti("export", corpus.model, weights).stderr
     )
+    assert "weights alone" in tutti("decode", weights, "a.wav", status=2).error
     assert read_safetensors(weights)[0]["W1.bias"].dtype == dtype
     run(*common, f"startFrom={weights}", f"modelPath={tmp_path}/new")
     assert same_in(tmp_path / "new.0", corpus.model) == HIDDEN | OUTPUT | STATISTICS | {"Prior"}
@@ -169,7 +208,9 @@ def test_what_cannot_be_averaged(corpus, old, tmp_path):
 
     out = tmp_path / "mean"
     assert "models of 3 epochs" in refusal(old.model, "--last", 4, "-o", out)
-    assert "overwrite" in refusal(old.model, "--last", 2, "-o", f"{old.model}.2")
+    assert "overwrite" in refusal(old.model, "--last", 2, "-o", f"{old.model}.1")
+    assert "overwrite" in refusal(old.model, f"{old.model}.1", "-o", f"{old.model}.1")
+    assert "name the run's modelPath" in refusal(tmp_path / "none", "--last", 2, "-o", out)
     (corpus.folder / "state.list").write_text("s1\ns0\ns2\ns3\ns4\n")
     run(corpus.config, "command=train")
     assert "class 0 is" in refusal(old.model, corpus.model, "-o", out)
@@ -195,8 +236,11 @@ def test_dumped_values_are_the_models(old, tmp_path):
     view(old, tmp_path, "action=dumpNodes; nodeName=W1; printMetadata=false")
     dumped = np.loadtxt(tmp_path / "it's.W1.txt", "f4")
     np.testing.assert_array_equal(dumped, read_safetensors(old.model)[0]["W1"])
-    view(old, tmp_path, r'action=dumpNodes; nodeNameRegex="W\d"; printValues=false; outputFile=w')
-    assert [line[:3] for line in (tmp_path / "w").read_text().splitlines()] == ["W0=", "W1="]
+    view(
+        old, tmp_path, r'action=dumpNodes; nodeNameRegex="[\w]\d"; printValues=false; outputFile=w'
+    )
+    names = [line.split("=")[0] for line in (tmp_path / "w").read_text().splitlines()]
+    assert names == ["B0", "B1", "H1", "W0", "W1"]
     assert "all are dumped" in view(old, tmp_path, "action=dumpNodes; nodeName=W7").stderr
 
 

@@ -8,15 +8,15 @@
 #include "cntk/run/task.h"
 #include "tutti/values.h"
 
-/* CNTK's expressions are ECMAScript's, whose \d POSIX lacks. */
+/* CNTK's expressions are ECMAScript's, whose \d and \w POSIX lacks. */
 static tutti_status compile(const tt_setting *setting, regex_t *regex) {
     tt_text text = {0};
     bool in_brackets = false;
     tt_text_format(&text, "^(");
     for (const char *at = setting->text; *at; at++) {
         if (*at == '[' || *at == ']') in_brackets = *at == '[';
-        if (*at == '\\' && at[1] == 'd')
-            tt_text_format(&text, in_brackets ? "0-9" : "[0-9]");
+        if (*at == '\\' && (at[1] == 'd' || at[1] == 'w'))
+            tt_text_format(&text, in_brackets ? "%s" : "[%s]", at[1] == 'd' ? "0-9" : "[:alnum:]_");
         else
             tt_text_append(&text, at, *at == '\\' && at[1] ? 2 : 1);
         at += *at == '\\' && at[1];

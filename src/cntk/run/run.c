@@ -8,6 +8,7 @@
 #include "cntk/run/network.h"
 #include "cntk/run/record.h"
 #include "cntk/run/task.h"
+#include "store/lineage.h"
 
 static const struct {
     tutti_status (*bind)(tt_task *task, const tutti_graph *graph);
@@ -39,13 +40,6 @@ static bool takes_part(const tt_task *task) {
     return actions[task->command->action].on_all_workers || is_first_worker(task->job);
 }
 
-/* Whether `path` is `model` or one of its epochs, MODEL.n. */
-static bool is_saved_as(const char *path, const char *model) {
-    if (strncmp(path, model, strlen(model)) != 0) return false;
-    const char *rest = path + strlen(model);
-    return !*rest || (*rest == '.' && rest[1 + strspn(rest + 1, "0123456789")] == '\0');
-}
-
 static bool makes_model(const tt_cntk_command *command) {
     return command->action == TT_ACTION_TRAIN || command->action == TT_ACTION_EDIT;
 }
@@ -58,7 +52,8 @@ static const tt_task *find_maker(const tt_task *first, const tt_task *task, cons
         task--;
         const char *made = task->command->model_path.path;
         if (makes_model(task->command) &&
-            (by_name ? is_saved_as(basename(path), basename(made)) : is_saved_as(path, made)))
+            (by_name ? tt_lineage_names(basename(made), basename(path))
+                     : tt_lineage_names(made, path)))
             return task;
     }
     return NULL;
@@ -122,11 +117,11 @@ static tutti_status find_original(const tt_task *first, tt_task *task) {
 static tutti_status check_training(const tt_task *first, tt_task *task) {
     const tt_cntk_training *train = &task->command->train;
     tutti_path model = task->command->model_path;
-    if (train->original.path && is_saved_as(train->original.path, model.path))
+    if (train->original.path && tt_lineage_holds(model.path, train->original.path))
         return TT_FAIL(TUTTI_ERR_USAGE,
                        "%s: adapting would overwrite the original, %s; choose another modelPath",
                        model.origin, train->original.path);
-    if (train->start.file.path && is_saved_as(train->start.file.path, model.path))
+    if (train->start.file.path && tt_lineage_holds(model.path, train->start.file.path))
         return TT_FAIL(TUTTI_ERR_USAGE,
                        "%s: this run would overwrite its start, %s; choose another modelPath",
                        model.origin, train->start.file.path);

@@ -1,5 +1,6 @@
 /* A training that starts from another model's layers. */
 #include "cntk/run/task.h"
+#include "store/lineage.h"
 
 static tutti_status check_list(const tutti_graph *graph, tt_setting_list patterns) {
     for (const tt_setting *p = patterns.items; p && p < patterns.items + patterns.count; p++)
@@ -15,14 +16,26 @@ tutti_status tt_task_check_patterns(const tt_task *task, const tutti_graph *grap
     return check_list(graph, start->frozen);
 }
 
+static bool load_whole(const char *file, void *model) {
+    return tutti_model_load_layers(model, file, NULL) == TUTTI_OK;
+}
+
+/* A run that has saved trained values is its own start, for the file may have gone or changed. */
+static bool load_own(const tt_cntk_command *command, tutti_model *model) {
+    const tutti_fit_options *fit = &command->train.fit;
+    return fit->resume &&
+           tt_lineage_offer_trained(command->model_path.path, fit->epochs, load_whole, model);
+}
+
 tutti_status tt_task_load_start(tt_task *task, tutti_model *model, tt_notifier notifier) {
     const tt_cntk_start *start = &task->command->train.start;
     if (!start->file.path || (task->trial && task->start_is_pending)) return TUTTI_OK;
     tutti_load_options options = start->options;
     options.listener = notifier.listener;
     options.user = notifier.user;
-    TT_TRY(tt_error_at(start->file.origin,
-                       tutti_model_load_layers(model, start->file.path, &options)));
+    if (!load_own(task->command, model))
+        TT_TRY(tt_error_at(start->file.origin,
+                           tutti_model_load_layers(model, start->file.path, &options)));
     return tt_task_learn_front_ends(task, model);
 }
 

@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/spelling.h"
 #include "cntk/plan/kaldi.h"
+#include "store/lineage.h"
 
 tutti_status tt_task_load_model(tt_task *task, tutti_path file, tutti_model **model) {
     task->network_origin = file.path;
@@ -22,8 +23,9 @@ tutti_status tt_task_load_model(tt_task *task, tutti_path file, tutti_model **mo
 
 tutti_status tt_task_check_view(const tt_task *task, tutti_path file) {
     const char *model = task->command->model_path.path;
-    if (strcmp(file.path, model) == 0 || tt_is_same_file(file.path, model))
-        return TT_FAIL(TUTTI_ERR_USAGE, "%s: %s is the model itself; choose another name",
+    if (tt_lineage_holds(model, file.path) || tt_is_same_file(file.path, model))
+        return TT_FAIL(TUTTI_ERR_USAGE,
+                       "%s: %s is the model itself, or one of its run; choose another name",
                        file.origin, file.path);
     return tt_error_at(file.origin, tt_check_writable(file.path));
 }

@@ -15,6 +15,16 @@ typedef struct averager {
     tt_text text;
 } averager;
 
+static tutti_status check_run(const char *run, const char *mean) {
+    if (tt_lineage_holds(run, mean))
+        return TT_FAIL(
+            TUTTI_ERR_USAGE,
+            "the mean would overwrite %s, which belongs to that run; choose another path", mean);
+    if (tt_lineage_exists(run)) return TUTTI_OK;
+    return TT_FAIL(TUTTI_ERR_USAGE, "there is no model %s or %s.N; name the run's modelPath", run,
+                   run);
+}
+
 static tutti_status add_epochs(averager *a, const char *run, size_t wanted) {
     tt_marks line = {0};
     tutti_status status = tt_lineage_line(run, &line);
@@ -83,6 +93,7 @@ static tutti_status load_first(averager *a) {
 }
 
 static tutti_status average(averager *a, const tutti_average_options *options, const char *path) {
+    if (options->last) TT_TRY(check_run(options->paths[0], path));
     if (options->last) TT_TRY(add_epochs(a, options->paths[0], options->last));
     for (size_t i = 0; i < options->n_paths && !options->last; i++)
         TT_TRY(TT_PUSH(&a->paths, options->paths[i]));

@@ -14,6 +14,7 @@ typedef struct loader {
     tutti_model *model;
     const tutti_graph *graph;
     const char *path;
+    const tutti_load_options *options;
     tt_lookup lookup;
     tt_notifier notifier;
     bool *asked, *replaced, *loaded, *inherits, *listed; /* by node */
@@ -34,7 +35,7 @@ static tutti_status choose(loader *l, tutti_node number) {
 }
 
 static tutti_status choose_layers(loader *l) {
-    bool takes_all = l->lookup.options->n_load == 0, any = false;
+    bool takes_all = l->options->n_load == 0, any = false;
     for (tutti_node i = 0; i < tt_graph_size(l->graph); i++) {
         const tt_node *node = tt_graph_node(l->graph, i);
         if (!tt_is_stored(node) || node->op->kind == TT_OP_STATISTIC || l->replaced[i]) continue;
@@ -114,7 +115,7 @@ static bool is_to_measure(const loader *l, tutti_node node) {
 /* From PyTorch's file, and not by the user's choice. */
 static bool lacks_twin(const loader *l, tutti_node node) {
     return is_fresh(l, node) && !l->lookup.source.graph && !l->lookup.twins.has_twin[node] &&
-           !l->replaced[node] && !l->lookup.options->n_load;
+           !l->replaced[node] && !l->options->n_load;
 }
 
 /* Leaves their names in `l->names`. False if there are none. */
@@ -144,7 +145,8 @@ static void report(loader *l) {
         tt_note(l->notifier, "Not used of that file: %s", tt_text_string(&l->names));
 }
 
-static tutti_status load(loader *l, const tutti_load_options *options) {
+static tutti_status load(loader *l) {
+    const tutti_load_options *options = l->options;
     TT_TRY(tt_lookup_open(&l->lookup, l->graph, l->path, options));
     bool **sets[] = {&l->asked, &l->replaced, &l->loaded, &l->inherits, &l->listed};
     for (size_t i = 0; i < TT_COUNT(sets); i++) {
@@ -165,8 +167,8 @@ static tutti_status load(loader *l, const tutti_load_options *options) {
 
 tutti_status tt_load_layers(tutti_model *model, const char *path,
                             const tutti_load_options *options) {
-    loader l = {model, model->graph, path, .notifier = {options->listener, options->user}};
-    tutti_status status = load(&l, options);
+    loader l = {model, model->graph, path, options, .notifier = {options->listener, options->user}};
+    tutti_status status = load(&l);
     tt_lookup_close(&l.lookup);
     free(l.values.items);
     tt_text_free(&l.names);

@@ -1,5 +1,6 @@
 #include "store/transfer/lookup.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -21,8 +22,8 @@ static const char *rename_by(tt_lookup *l, const tutti_renaming *renaming, const
 /* The longest that fits decides. */
 const char *tt_lookup_rename(tt_lookup *l, const char *name) {
     const tutti_renaming *best = NULL;
-    for (size_t i = 0; i < l->options->n_rename; i++) {
-        const tutti_renaming *next = &l->options->rename[i];
+    for (size_t i = 0; i < l->renamings.count; i++) {
+        const tutti_renaming *next = &l->renamings.items[i];
         if (covers(next->to, name) && (!best || strlen(next->to) > strlen(best->to))) best = next;
     }
     return best ? rename_by(l, best, name) : name;
@@ -170,13 +171,31 @@ static tutti_status check_renaming(tt_lookup *l, const tutti_renaming *renaming)
     return TUTTI_ERR_USAGE;
 }
 
+/* PyTorch's users write a prefix with its dot. */
+static const char *without_last_dot(tt_lookup *l, const char *name) {
+    size_t length = strlen(name);
+    return tt_arena_substring(&l->arena, name, length - (length && name[length - 1] == '.'));
+}
+
+static tutti_status add_renaming(tt_lookup *l, tutti_renaming given) {
+    tutti_renaming added = {without_last_dot(l, given.from), without_last_dot(l, given.to)};
+    if (!added.from || !added.to) return TT_NO_MEMORY();
+    for (size_t i = 0; i < l->renamings.count; i++)
+        if (strcasecmp(l->renamings.items[i].to, added.to) == 0)
+            return TT_FAIL(TUTTI_ERR_USAGE,
+                           "both '%s' and '%s' are renamed to '%s'; name the layers within them",
+                           l->renamings.items[i].from, added.from, added.to);
+    TT_TRY(check_renaming(l, &added));
+    return TT_PUSH(&l->renamings, added);
+}
+
 tutti_status tt_lookup_open(tt_lookup *l, const tutti_graph *graph, const char *path,
                             const tutti_load_options *options) {
-    *l = (tt_lookup){graph, options, .used = json_object()};
+    *l = (tt_lookup){graph, .used = json_object()};
     TT_TRY(tt_weight_file_open(&l->source, path));
     if (!l->source.graph) TT_TRY(tt_twins_find(graph, &l->twins));
     for (size_t i = 0; i < options->n_rename; i++)
-        TT_TRY(check_renaming(l, &options->rename[i]));
+        TT_TRY(add_renaming(l, options->rename[i]));
     return TUTTI_OK;
 }
 
@@ -184,5 +203,6 @@ void tt_lookup_close(tt_lookup *l) {
     tt_weight_file_close(&l->source);
     tt_twins_free(&l->twins);
     json_decref(l->used);
+    free(l->renamings.items);
     tt_arena_free(&l->arena);
 }

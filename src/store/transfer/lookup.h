@@ -9,14 +9,14 @@
 
 typedef struct tt_lookup {
     const tutti_graph *graph;
-    const tutti_load_options *options;
+    TT_ARRAY(tutti_renaming) renamings;
     tt_weight_file source;
     tt_twins twins; /* has no pieces if the file is a model */
     json_t *used;   /* the names of the file's tensors that have been read, as keys */
     tt_arena arena;
 } tt_lookup;
 
-/* Fails if a renaming fits nothing. Close it even after a failure. */
+/* Fails if a renaming fits nothing, or rivals another. Close it even after a failure. */
 TT_MUST_USE tutti_status tt_lookup_open(tt_lookup *lookup, const tutti_graph *graph,
                                         const char *path, const tutti_load_options *options);
 void tt_lookup_close(tt_lookup *lookup);
