@@ -143,7 +143,7 @@ def test_workers_train_together_unasked(corpus, arguments):
 
 
 def test_the_example_in_the_manual_runs(corpus):
-    example = (ROOT / "docs" / "config.md").read_text().split("```")[1]
+    example = (ROOT / "docs" / "config.md").read_text().split("```")[1].removeprefix("cntk")
     corpus.config.write_text(example.replace("440", "24").replace("60", "5"))
     (corpus.folder / "state.list").rename(corpus.folder / "states")
     result = run(corpus.config, "DataDir=.", "train=[SGD=[maxEpochs=3]]", cwd=corpus.folder)

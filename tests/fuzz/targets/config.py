@@ -1,6 +1,6 @@
 from cases import TESTS
 
-MANUAL = (TESTS.parent / "docs" / "config.md").read_text().split("```")[1]
+MANUAL = (TESTS.parent / "docs" / "config.md").read_text().split("```")[1].removeprefix("cntk")
 TINY = "Folder = out; Epochs = $Given$\n" + (TESTS / "e2e" / "formats" / "tiny.cntk").read_text()
 RECURRENT = """include=common.cntk
 command = train:cv:write
