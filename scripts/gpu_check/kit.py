@@ -55,7 +55,7 @@ def packed_environment(root: Path) -> dict[str, str]:
         "OPAL_PKGDATADIR": str(root / "share/openmpi"),
         "OPAL_SYSCONFDIR": str(root / "share/openmpi"),
         "OMPI_MCA_mca_base_component_path": str(root / "lib/openmpi"),
-        "PMIX_MCA_mca_base_component_path": str(root / "lib/pmix"),
+        "PMIX_PKGLIBDIR": str(root / "lib/pmix"),
     }
 
 
