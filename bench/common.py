@@ -15,6 +15,7 @@ BUILD = ROOT / "build"
 # A plain mpiexec, also as root, on shared memory and loopback alone.
 LOCAL_MPI = {
     "TUTTI_MPI_MODULE": str(BUILD / "tutti-mpi.so"),
+    "CUDA_VISIBLE_DEVICES": "",  # these benchmarks are of the CPU
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
     "OMPI_MCA_hwloc_base_binding_policy": "none",

@@ -34,7 +34,7 @@ constexpr size_t N_EVENTS = 256;
 
 struct tt_peers {
     tt::gpu *g;
-#define DECLARE(name) decltype(&::name) name;
+#define DECLARE(name) decltype(&::name) name; // NOLINT(bugprone-macro-parentheses)
     NCCL_FUNCTIONS(DECLARE)
     ncclComm_t comm;
     cudaStream_t stream;

@@ -227,9 +227,10 @@ const void *take_refusal(gpu &g) {
 }
 
 void blend(gpu &g, const tt_blend *task) {
-    launch(g, mix, threads_for(task->count), task->count, static_cast<float *>(task->out),
-           static_cast<float>(task->a), static_cast<const float *>(task->a ? task->x : nullptr),
-           static_cast<float>(task->b), static_cast<const float *>(task->b ? task->y : nullptr));
+    launch(
+        g, mix, threads_for(task->count), task->count, static_cast<float *>(task->out),
+        static_cast<float>(task->a), static_cast<const float *>(task->a != 0 ? task->x : nullptr),
+        static_cast<float>(task->b), static_cast<const float *>(task->b != 0 ? task->y : nullptr));
 }
 
 void add_squares(gpu &g, const void *values, size_t count, double *total, bool is_first) {
