@@ -222,6 +222,7 @@ static void faults_name_the_line_and_the_calls(void **state) {
         {"a = 1 / 0", "1 / 0 is no finite number"},
         {"z = Tanh (Parameter (2, 0)) * x", "the size of 'z.Tanh.Parameter' cannot be inferred"},
         {"h = Tanh (x + h)", "a.cntk:2: 'h' is defined in terms of itself"},
+        {"h = Parameter ((x + PastValue (6, h)).dim) .* x", "the size of a node inside a loop"},
         {"h = PastValue (1, h)", "no input feeds this loop"},
         {"h = RecurrentGRULayer {6} (x + PastValue (6, h))", "move that out of the loop"},
         {"z = MeanVarNorm (Tanh (x))", "must be an input (in MeanVarNorm)"},

@@ -191,6 +191,8 @@ AS_IN_PYTORCH = {
     "y = RecurrentLSTMLayer {3, cellShape = 5, trainInitialState = true} (x)": lambda x, w: lstm(
         x, w, "y.", (w["y.initial_h"][None], w["y.initial_c"][None])
     ),
+    "state = { h = x + before.h ; c = state.h } ; before = BS.RNNs.PreviousHC (state)\n"
+    "y = state.c": lambda x, w: x.cumsum(0) + 0.1,
     "y = RecurrentLSTMLayerStack {4 : 3} (x)": lambda x, w: lstm(lstm(x, w, "y.0."), w, "y.1."),
     "y = OptimizedRNNStack (ParameterTensor {0:0, initOutputRank = -1}, x, 3, numLayers = 2)": (
         lambda x, w: lstm(lstm(x, w, "y.0."), w, "y.1.")

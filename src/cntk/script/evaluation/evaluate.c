@@ -13,6 +13,10 @@ static const tt_value failed = {TT_FAILED};
 tt_value tt_script_force(tt_evaluator *e, tt_thunk *thunk) {
     if (tt_script_failed(e)) return failed;
     if (thunk->state == TT_DONE) return thunk->value;
+    if (thunk->state == TT_UNDER_WAY && e->size_wanted)
+        return TT_SCRIPT_FAIL(e, *e->size_wanted,
+                              "this needs the size of a node inside a loop, which is not known "
+                              "until the loop is complete; give the size as a number");
     if (thunk->state == TT_UNDER_WAY)
         return TT_SCRIPT_FAIL(e, tt_place_of(thunk->expr, thunk->context),
                               "'%s' is defined in terms of itself; a loop of nodes must pass "

@@ -75,6 +75,7 @@ typedef struct tt_evaluator {
     tt_sketchbook *book;
     const tt_scope *library;
     tt_graph_builder *probe; /* the graph in which sizes are found; NULL until one is needed */
+    const tt_script_place *size_wanted; /* where, while a size is being found; or NULL */
     int depth;
     uint64_t work, bytes; /* so far; both are limited */
     unsigned n_searches;

@@ -41,7 +41,7 @@ static tt_thunk *find_field(tt_evaluator *e, const tt_scope *scope, const char *
     e->work += scope->n_fields * (1 + strlen(name) / 16) + 1;
     for (size_t i = 0; i < scope->n_fields; i++) {
         tt_thunk *field = &scope->fields[i];
-        if (is_ndl ? strcasecmp(field->name, name) : strcmp(field->name, name)) continue;
+        if ((is_ndl ? strcasecmp : strcmp)(field->name, name) != 0) continue;
         if (is_macro(field) != wants_macro || (field->is_default && field->state == TT_UNDER_WAY))
             continue;
         field->was_sought = true;

@@ -53,7 +53,10 @@ static tt_dims dims_of(tutti_node_info info) {
 tt_dims tt_script_shape(tt_evaluator *e, tt_sketch *node, tt_script_place place) {
     if (node->kind == TT_SKETCH_PARAMETER || (node->dims.rank && tt_dims_product(node->dims, 0)))
         return node->dims;
+    const tt_script_place *outer = e->size_wanted;
+    e->size_wanted = &place;
     tt_script_complete(e, node);
+    e->size_wanted = outer;
     if (tt_script_failed(e)) return (tt_dims){0};
     tutti_node_info info = {0};
     tutti_status status = e->probe ? TUTTI_OK : tt_graph_builder_open(NULL, &e->probe);
