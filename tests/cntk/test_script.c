@@ -215,6 +215,8 @@ static void faults_name_the_line_and_the_calls(void **state) {
                                      "but is 2.5 (in DenseLayer)"},
         {"z = DenseLayer {2, bias = 1} (x)", "bias must be true or false, but is the number 1"},
         {"z = Tanh (DenseLayer {2})", "but is a layer that is not applied to anything (in Tanh)"},
+        {"z = Softmax (BFF (x, 2, 6))", "the input must be a node, but is a record (in Softmax)"},
+        {"z = OptimizedRNNStack (x, x, 2)", "the weights must be a parameter"},
         {"z = Tanh (x, tag = 'out')", "there is no tag 'out'"},
         {"z = Tanh (x, tag = 'evaluation')", "a.cntk:2: node 'z' is samples x 6, but a loss or"},
         {"z = Op ('windo', x)", "a.cntk:2: there is no op 'windo'; the nearest is 'window'"},

@@ -24,7 +24,8 @@ IMAGES = """x = Input {4 : 4 : 2} ; e = ReduceMax (MaxPoolingLayer {(2:2)} (
 ACCEPTED = [{"a.bs": LAYERS}, {"a.bs": BY_HAND, "b.bs": CELL}, {"a.bs": IMAGES}]
 REFUSED = [
     ("nest more than 200 deep", {"a.bs": "a = " + "(" * 1000}),
-    ("nests more than 4000 deep", {"a.bs": "a = 1" + "+1" * 5000}),
+    ("nests too deep", {"a.bs": "a = 1" + "+1" * 5000}),
     ("does a recursion run away?", {"a.bs": "F (x) = F (x) ; a = F (1)"}),
+    ("nests too deep", {"a.bs": "F (x) = Op ('relu', F (x)) ; a = F (1)"}),
     ("in terms of itself", {"a.bs": "a = b ; b = a"}),
 ]

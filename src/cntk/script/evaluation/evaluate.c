@@ -5,8 +5,10 @@
 
 #include "cntk/script/evaluation/evaluator.h"
 
-/* A layer of Sequential takes about 10 levels, and a level up to 1 KiB of stack. */
-enum { MAX_DEPTH = 4000, MAX_ELEMENTS = 100000, MAX_INDEX = 1000000000, WORK_OF_A_STEP = 10 };
+/* A layer of Sequential takes about 10 levels. The stack that a level takes depends on the build.
+ */
+enum { MAX_DEPTH = 4000, MAX_STACK_BYTES = 4 << 20 };
+enum { MAX_ELEMENTS = 100000, MAX_INDEX = 1000000000, WORK_OF_A_STEP = 10 };
 
 static const tt_value failed = {TT_FAILED};
 
@@ -186,12 +188,17 @@ static tt_value dispatch(tt_evaluator *e, const tt_expr *expr, tt_context contex
     }
 }
 
+static bool is_too_deep(tt_evaluator *e) {
+    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+    if (e->depth == 0) e->stack_top = here;
+    return e->depth == MAX_DEPTH || here + MAX_STACK_BYTES < e->stack_top;
+}
+
 tt_value tt_script_evaluate(tt_evaluator *e, const tt_expr *expr, tt_context context) {
     if (!tt_script_work(e, WORK_OF_A_STEP, tt_place_of(expr, context))) return failed;
-    if (e->depth == MAX_DEPTH)
+    if (is_too_deep(e))
         return TT_SCRIPT_FAIL(e, tt_place_of(expr, context),
-                              "evaluation nests more than %d deep; does a recursion run away?",
-                              MAX_DEPTH);
+                              "evaluation nests too deep; does a recursion run away?");
     e->depth++;
     tt_value value = dispatch(e, expr, context);
     e->depth--;

@@ -77,6 +77,7 @@ typedef struct tt_evaluator {
     tt_graph_builder *probe; /* the graph in which sizes are found; NULL until one is needed */
     const tt_script_place *size_wanted; /* where, while a size is being found; or NULL */
     int depth;
+    uintptr_t stack_top;  /* the address of the outermost level */
     uint64_t work, bytes; /* so far; both are limited */
     unsigned n_searches;
 } tt_evaluator;

@@ -109,6 +109,8 @@ static tt_value node_member(tt_evaluator *e, tt_sketch *node, const char *name,
         if (strcmp(name, "_scale") == 0) return tt_number_value(node->init_scale);
         if (strcmp(name, "_rate") == 0) return tt_number_value(node->rate_multiplier);
     }
+    if (!place.origin && *name == '_')
+        return TT_SCRIPT_FAIL(e, place, "the weights must be a parameter");
     return TT_SCRIPT_FAIL(e, place, "a node has the fields dim and shape, but no '%.80s'", name);
 }
 
@@ -124,6 +126,8 @@ tt_value tt_script_member(tt_evaluator *e, const tt_expr *member, tt_value of,
         return TT_SCRIPT_FAIL(e, place, "%s has no field '%.80s'", tt_script_describe(e, of), name);
     tt_thunk *field = tt_script_field(e, of.record, name, member->is_ndl);
     if (field) return tt_script_force(e, field);
+    if (!place.origin && *name == '_')
+        return tt_script_expect(e, of, TT_A_NODE, "the input", place);
     tt_suggestion suggestion = {.word = name};
     offer_fields(&suggestion, of.record);
     return fail_unknown(e, "the record has no field", suggestion, place);
