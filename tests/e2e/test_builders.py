@@ -104,7 +104,8 @@ def test_check_and_bench_see_the_network_that_edit_would_save(an4, tmp_path):
 
 def test_the_lstm_in_ndl(an4):
     result = an4(
-        "AN4_LSTM_NDL", "speechTrain=[SGD=[maxEpochs=2; minibatchSize=20; momentumPerMB=0]]"
+        "AN4_LSTM_NDL",
+        "speechTrain=[SGD=[maxEpochs=2; minibatchSize=20; momentumPerMB=0; learningRatesPerMB=5]]",
     )
     assert_learns(result)
     first, later = 363 + 512, 512 + 512
