@@ -14,6 +14,9 @@ c = ctypes.CDLL(str(BUILD / "tests" / "oracle" / "oracle_module.so"))
 c_node = ctypes.c_int32
 NO_NODE = -1
 PRECISIONS = {"tuned": 0, "reference": 1}
+# As in tests/backend, this variable puts a GPU in the place of the CPU's kernels.
+GPU = os.environ.get("TUTTI_TEST_GPU")
+BACK_ENDS = ["tuned"] if GPU else list(PRECISIONS)
 
 
 class TuttiError(Exception):
@@ -192,7 +195,10 @@ class Session:
     """A model of a graph as it is now, and one program that runs on it."""
 
     def __init__(self, graph, back_end):
-        model, options = c_void_p(), ModelOptions(PRECISIONS[back_end])
+        model = c_void_p()
+        options = ModelOptions(PRECISIONS[back_end])
+        if GPU and back_end == "tuned":
+            options.is_gpu, options.gpu = True, int(GPU)
         check(c.tutti_model_create(graph.handle, byref(options), byref(model)))
         self.model, self.handle = model, c_void_p(c.oracle_open(model))
 

@@ -77,10 +77,9 @@ tutti_status oracle_compile(session *s, const tutti_node *outputs, size_t n_outp
 
 /* So that a gradient that is not written cannot pass for 0. */
 static void spoil_gradients(const session *s) {
-    const tt_device *device = s->model->device;
-    for (size_t i = 0; i < s->model->layout.parameter_elements; i++)
-        device->backend->upload(device, tt_device_span(device, s->gradients, i, 1), &(double){NAN},
-                                TT_DOUBLE);
+    tt_device *device = s->model->device;
+    device->backend->blend(
+        device, &(tt_blend){s->model->layout.parameter_elements, s->gradients, NAN, s->gradients});
 }
 
 tutti_status oracle_run(session *s, const piece *pieces, size_t n_pieces, size_t n_slots,

@@ -36,7 +36,7 @@ def check_evaluation(case):
     net, node, value, _ = judge.built(case, training=False)
     assert_shape(net, node, value)
     net.dense(1)  # a batch needs a stream, even if the result is fixed
-    for back_end in library.PRECISIONS:
+    for back_end in library.BACK_ENDS:
         session = net.run(net.open(back_end, [node]))
         judge.assert_close(session.output(0), value, back_end, "the value")
         assert_stored(net, session, back_end)
@@ -52,7 +52,7 @@ def check_training(case):
         return
     loss, loss_value = net.project(node, value)
     expected = judge.gradients_in_pytorch(net, loss_value)
-    for back_end in library.PRECISIONS:
+    for back_end in library.BACK_ENDS:
         for outputs in [loss], [loss, node]:
             session = net.run(net.open(back_end, outputs))
             judge.assert_close(session.output(0), loss_value, back_end, "the loss")

@@ -60,7 +60,7 @@ def test_windows_give_the_same_values_and_stop_the_gradients(case, length, n_slo
     node, value = case.build(net, **case.arguments)
     loss, loss_value = net.project(node, value)
     expected = judge.gradients_in_pytorch(net, loss_value)
-    for back_end in library.PRECISIONS:
+    for back_end in library.BACK_ENDS:
         at_once = uncut.run(uncut.open(back_end, [uncut_node])).output(0)
         evaluated, _ = run_windows(net, net.open(back_end, [node], training=False), 0, {})
         trained, gradients = run_windows(net, net.open(back_end, [loss, node]), 1, expected)
