@@ -54,7 +54,7 @@ struct lattice {
 /* ln(e^a + e^b) */
 __device__ double log_add(double a, double b) {
     double high = a > b ? a : b, low = a > b ? b : a;
-    return low == -INFINITY ? high : high + log1pf(expf(static_cast<float>(low - high)));
+    return low == -HUGE_VAL ? high : high + log1pf(expf(static_cast<float>(low - high)));
 }
 
 __global__ void find_norms(matrix logits, double *norms) {
@@ -88,7 +88,7 @@ __global__ void __launch_bounds__(MOST_WALKERS) walk(const __grid_constant__ tas
     auto state_at = [&](size_t s) { return mirrors ? n - 1 - s : s; };
     double *front = t.fronts + 4 * (2 * l.targets.begin + sequence) + (mirrors ? 2 * n : 0);
     for (size_t s = threadIdx.x; s < n; s += blockDim.x)
-        front[s] = s == 0 ? 0 : -INFINITY;
+        front[s] = s == 0 ? 0 : -HUGE_VAL;
     if (mirrors) link_targets(l);
     double *arrivals =
         t.by_logits.data ? t.arrivals[mirrors] + t.lattice_starts[sequence] : nullptr;

@@ -127,7 +127,7 @@ __device__ inline void add_lane(const thin_product &p, unsigned tile, float (&su
 using warp_sums = float[BLOCK_WARPS][WARP];
 
 /* Gives the block the sums of each of its warps. */
-static __device__ const warp_sums &add_warps(const thin_product &p, unsigned first_tile) {
+static __device__ inline const warp_sums &add_warps(const thin_product &p, unsigned first_tile) {
     __shared__ float of_lanes[BLOCK_WARPS][WARP][WARP + 1];
     __shared__ warp_sums of_warps;
     unsigned warp = threadIdx.x / WARP, lane = threadIdx.x % WARP;

@@ -70,7 +70,8 @@ __device__ inline void fill_panel(panel &to, lines from, size_t first, bool is_b
 
 /* sums += left right, for the first TILE lines of each. The whole block calls it. The factors may
  * lie in shared memory: it begins with a barrier, and they have been read when it returns. */
-static __device__ void add_product(patch &sums, lines left, lines right, bool is_bf16 = false) {
+static __device__ inline void add_product(patch &sums, lines left, lines right,
+                                          bool is_bf16 = false) {
     __shared__ panel of_left, of_right;
     for (size_t first = 0; first < left.depth; first += TILE_DEPTH) {
         __syncthreads();
