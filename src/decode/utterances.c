@@ -64,9 +64,9 @@ static tutti_status check_overlap(const tt_listed_utterance *utterances, size_t 
     for (size_t i = 0; i < n; i++)
         if (utterances[i].reference) return TUTTI_OK;
     return TT_FAIL(TUTTI_ERR_DATA,
-                   "no utterance has a reference in %s: the data's keys are like '%s', but its own "
-                   "like '%s'; name others with --references, or none",
-                   references->path, utterances->key, references->all.items->key);
+                   "no utterance has a reference in %s, whose keys are like '%s', while the data's "
+                   "are like '%s'; give --references another file, or none",
+                   references->path, references->all.items->key, utterances->key);
 }
 
 /* Gives the utterances from `first` on their references, and adds one for each that is left. */

@@ -352,7 +352,7 @@ def test_refusals(model, data, tmp_path):
     (tmp_path / "others").write_text("v000 a\n")
     os.mkfifo(tmp_path / "pipe")
     for arguments, message in [
-        ((model, folder, "--references", tmp_path / "others"), "'u000', but its own like 'v000'"),
+        ((model, folder, "--references", tmp_path / "others"), "whose keys are like 'v000'"),
         ((model, folder, "--words", tmp_path / "pipe", "-n", 2), "can be read only once"),
         ((hybrid, folder), "command=write | latgen-faster-mapped"),
         ((model, folder, tmp_path / "none"), "there is no file or folder"),
