@@ -3,10 +3,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "command.h"
 #include "exit.h"
+#include "tools.h"
 
 static const char *output;
 
@@ -17,15 +17,14 @@ static const option options[] = {
 
 static tutti_status write_page(const arguments *parsed, const char *path) {
     tutti_status status = tutti_report_write(parsed->words, parsed->n_words, path);
-    if (status == TUTTI_OK && path) printf("%s\n", path);
+    if (status == TUTTI_OK && path && !tt_is_stream(path)) printf("%s\n", path);
     return status;
 }
 
 static int report(const arguments *parsed) {
     if (output) return finish_tool(write_page(parsed, strcmp(output, "-") == 0 ? NULL : output));
     const char *first = parsed->words[0];
-    struct stat about;
-    if (parsed->n_words > 1 || stat(first, &about) != 0 || !S_ISDIR(about.st_mode))
+    if (parsed->n_words > 1 || !tt_is_folder(first))
         return finish_tool(write_page(parsed, "report.html"));
     char *path = NULL;
     if (asprintf(&path, "%s%sreport.html", first, first[strlen(first) - 1] == '/' ? "" : "/") < 0)

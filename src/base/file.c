@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -34,7 +35,7 @@ bool tt_is_folder(const char *path) {
 tutti_status tt_write_failure(int error) {
     bool is_wrong_place = error == EACCES || error == EPERM || error == EROFS || error == ENOENT ||
                           error == ENOTDIR || error == EISDIR || error == EEXIST ||
-                          error == ENAMETOOLONG;
+                          error == ENAMETOOLONG || error == ELOOP;
     return is_wrong_place ? TUTTI_ERR_USAGE : TUTTI_ERR_SYSTEM;
 }
 
@@ -65,23 +66,86 @@ tutti_status tt_cannot_write(const char *path, int error) {
     return TT_FAIL(tt_write_failure(error), "cannot write %s: %s", path, strerror(error));
 }
 
+/* The links under /proc stand for open files, whatever name they show. */
+static bool is_descriptor(const struct stat *link) {
+    struct stat proc;
+    return lstat("/proc/self", &proc) == 0 && link->st_dev == proc.st_dev;
+}
+
+/* Leaves `path` at the end of its links, which need not exist, or at a descriptor. Returns an errno
+ * value. */
+static int follow_links(char path[PATH_MAX]) {
+    enum { MOST_LINKS = 40 };
+    for (int i = 0; i < MOST_LINKS; i++) {
+        struct stat info;
+        if (lstat(path, &info) != 0 || !S_ISLNK(info.st_mode) || is_descriptor(&info)) return 0;
+        char next[PATH_MAX] = "";
+        if (readlink(path, next, sizeof next - 1) < 0) return errno;
+        const char *slash = strrchr(path, '/');
+        size_t folder = slash && *next != '/' ? (size_t)(slash + 1 - path) : 0;
+        if (folder + strlen(next) >= PATH_MAX) return ENAMETOOLONG;
+        memcpy(path + folder, next, strlen(next) + 1);
+    }
+    return ELOOP;
+}
+
+static int find_target(const char *path, char target[PATH_MAX]) {
+    return snprintf(target, PATH_MAX, "%s", path) < PATH_MAX ? follow_links(target) : ENAMETOOLONG;
+}
+
+bool tt_is_stream(const char *path) {
+    char target[PATH_MAX];
+    struct stat info;
+    return find_target(path, target) == 0 && lstat(target, &info) == 0 && !S_ISREG(info.st_mode) &&
+           !S_ISDIR(info.st_mode);
+}
+
 static void release(tt_output *output) {
     free(output->path);
+    free(output->target);
     free(output->temporary);
     *output = (tt_output){0};
 }
 
-tutti_status tt_output_open(tt_output *output, const char *path) {
-    *output = (tt_output){0};
-    TT_TRY(tt_make_parent_folders(path));
-    if (tt_is_folder(path)) return tt_cannot_write(path, EISDIR);
-    if (asprintf(&output->temporary, "%s.tmp%ld", path, (long)getpid()) < 0) return TT_NO_MEMORY();
-    output->path = strdup(path);
-    if (output->path) output->stream = fopen(output->temporary, "wbe");
+static tutti_status check_opened(tt_output *output, const char *path) {
     if (output->stream) return TUTTI_OK;
     tutti_status status = tt_cannot_write(path, errno);
     release(output);
     return status;
+}
+
+static tutti_status open_beside(tt_output *output, const char *path, const char *target) {
+    TT_TRY(tt_make_parent_folders(path));
+    if (tt_is_folder(path)) return tt_cannot_write(path, EISDIR);
+    char *temporary = NULL;
+    if (asprintf(&temporary, "%s.tmp%ld", target, (long)getpid()) < 0) return TT_NO_MEMORY();
+    output->temporary = temporary;
+    output->path = strdup(path);
+    output->target = strdup(target);
+    if (output->path && output->target) output->stream = fopen(output->temporary, "wbe");
+    return check_opened(output, path);
+}
+
+/* It appends, since a descriptor may stand for a file that the shell has opened with >>. */
+static tutti_status open_stream(tt_output *output, const char *path) {
+    output->path = strdup(path);
+    if (output->path) output->stream = fopen(path, "abe");
+    return check_opened(output, path);
+}
+
+tutti_status tt_output_open(tt_output *output, const char *path) {
+    *output = (tt_output){0};
+    if (tt_is_stream(path)) return open_stream(output, path);
+    char target[PATH_MAX];
+    int error = find_target(path, target);
+    return error ? tt_cannot_write(path, error) : open_beside(output, path, target);
+}
+
+tutti_status tt_output_open_own(tt_output *output, const char *path) {
+    *output = (tt_output){0};
+    if (!tt_is_stream(path)) return open_beside(output, path, path);
+    return TT_FAIL(TUTTI_ERR_USAGE, "cannot write %s: this needs a file, not a pipe or a device",
+                   path);
 }
 
 void tt_output_write(tt_output *output, const void *bytes, size_t size) {
@@ -98,34 +162,50 @@ static void sync_folder_of(char *path) {
 }
 
 /* Returns an errno value. */
-static int flush_to_disk(const tt_output *output) {
+static int flush(const tt_output *output) {
     if (output->error) return output->error;
-    if (fflush(output->stream) != 0 || fsync(fileno(output->stream)) != 0) return errno;
+    if (fflush(output->stream) != 0) return errno;
+    if (output->temporary && fsync(fileno(output->stream)) != 0) return errno;
     return ferror(output->stream) ? EIO : 0;
+}
+
+/* Returns an errno value. */
+static int move_into_place(tt_output *output) {
+    if (!output->temporary) return 0;
+    if (rename(output->temporary, output->target) != 0) return errno;
+    sync_folder_of(output->target);
+    return 0;
 }
 
 tutti_status tt_output_finish(tt_output *output, tutti_status status) {
     if (!output->stream) return status;
-    int error = status == TUTTI_OK ? flush_to_disk(output) : 0;
+    int error = status == TUTTI_OK ? flush(output) : 0;
     if (fclose(output->stream) != 0 && !error) error = errno;
-    if (status == TUTTI_OK && !error && rename(output->temporary, output->path) != 0) error = errno;
+    if (status == TUTTI_OK && !error) error = move_into_place(output);
     if (status == TUTTI_OK && error) status = tt_cannot_write(output->path, error);
-    if (status == TUTTI_OK)
-        sync_folder_of(output->path);
-    else
-        unlink(output->temporary);
+    if (status != TUTTI_OK && output->temporary) unlink(output->temporary);
     release(output);
     return status;
 }
 
+static tutti_status abandon(tt_output *probe, tutti_status status) {
+    if (probe->stream) fclose(probe->stream);
+    if (probe->stream && probe->temporary) unlink(probe->temporary);
+    release(probe);
+    return status;
+}
+
+/* To open a pipe would wait for its reader, and then tell that the data has ended. */
 tutti_status tt_check_writable(const char *path) {
+    if (tt_is_stream(path))
+        return access(path, W_OK) == 0 ? TUTTI_OK : tt_cannot_write(path, errno);
     tt_output probe;
-    tutti_status status = tt_output_open(&probe, path);
-    if (!probe.stream) return status;
-    fclose(probe.stream);
-    unlink(probe.temporary);
-    release(&probe);
-    return TUTTI_OK;
+    return abandon(&probe, tt_output_open(&probe, path));
+}
+
+tutti_status tt_check_writable_own(const char *path) {
+    tt_output probe;
+    return abandon(&probe, tt_output_open_own(&probe, path));
 }
 
 bool tt_is_same_file(const char *a, const char *b) {

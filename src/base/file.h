@@ -7,19 +7,26 @@
 #include "base/error.h"
 
 typedef struct tt_output {
-    FILE *stream; /* may be written directly; errors surface in tt_output_finish */
-    char *path, *temporary;
+    FILE *stream;             /* may be written directly; errors surface in tt_output_finish */
+    char *path;               /* as it was given */
+    char *target, *temporary; /* NULL for a stream */
     int error;
 } tt_output;
 
-/* Makes the folders of `path`, and opens a temporary file beside it. */
+/* Makes the folders of `path`, and opens a temporary file beside it, or beside what it links to.
+ * A stream is written directly. */
 TT_MUST_USE tutti_status tt_output_open(tt_output *output, const char *path);
+/* For models, and what lies beside them. These take the place of a link, since a run may start from
+ * links to the files of another, which must survive. A stream is refused. */
+TT_MUST_USE tutti_status tt_output_open_own(tt_output *output, const char *path);
 void tt_output_write(tt_output *output, const void *bytes, size_t size);
 /* Given TUTTI_OK, syncs the file and renames it. Given a failure, removes it and returns that. */
 TT_MUST_USE tutti_status tt_output_finish(tt_output *output, tutti_status status);
 
 /* Finds out before the work is done whether `path` can be written. Leaves that file alone. */
 TT_MUST_USE tutti_status tt_check_writable(const char *path);
+/* The same for tt_output_open_own. */
+TT_MUST_USE tutti_status tt_check_writable_own(const char *path);
 TT_MUST_USE tutti_status tt_make_parent_folders(const char *path);
 /* For an errno value. A place where nothing can be created is a wrong setting, which no second try
  * will mend; anything else is a failure of the run. */
@@ -34,6 +41,8 @@ bool tt_lock_patiently(int descriptor);
 bool tt_lock(int descriptor);
 bool tt_file_exists(const char *path);
 bool tt_is_folder(const char *path);
+/* A pipe, a device, or an open descriptor such as /dev/stdout: what must never be replaced. */
+bool tt_is_stream(const char *path);
 /* Whether both exist, and are one file under whatever names. */
 bool tt_is_same_file(const char *a, const char *b);
 

@@ -37,22 +37,17 @@ static tutti_status choose_recipe(tt_draft *draft) {
 static tutti_status check_free(const tt_draft *draft, const char *path) {
     struct stat info;
     if (lstat(path, &info) != 0) return TUTTI_OK;
-    if (!S_ISREG(info.st_mode) && !S_ISLNK(info.st_mode))
+    if (tt_is_folder(path) || tt_is_stream(path))
         return TT_FAIL(TUTTI_ERR_USAGE, "%s is no plain file; choose another name with -o", path);
     if (draft->request->overwrites) return TUTTI_OK;
     return TT_FAIL(TUTTI_ERR_USAGE, "%s exists; choose another name with -o, or add --force", path);
 }
 
-static bool are_one_file(const char *a, const char *b) {
-    struct stat first, second;
-    return a && stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
 static tutti_status check_output(const tt_draft *draft, const char *path) {
-    bool is_input = draft->class_list && !draft->names && are_one_file(path, draft->class_list);
+    bool is_input = draft->class_list && !draft->names && tt_is_same_file(path, draft->class_list);
     for (const tt_data_set *set = draft->sets; set < draft->sets + TT_DATA_SETS; set++)
-        is_input = is_input || are_one_file(path, set->features) || are_one_file(path, set->labels);
+        is_input =
+            is_input || tt_is_same_file(path, set->features) || tt_is_same_file(path, set->labels);
     if (!is_input) return check_free(draft, path);
     return TT_FAIL(TUTTI_ERR_USAGE, "%s is a part of the data; choose another name with -o", path);
 }

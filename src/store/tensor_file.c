@@ -95,7 +95,7 @@ static void put(void *user, const void *bytes, size_t size) {
 static tutti_status write_contents(const char *path, const char *header, contents c) {
     writer w;
     XXH3_64bits_reset(&w.hash);
-    TT_TRY(tt_output_open(&w.output, path));
+    TT_TRY(c.sizes ? tt_output_open(&w.output, path) : tt_output_open_own(&w.output, path));
     uint64_t padded = tt_round_up(strlen(header), LENGTH_BYTES);
     put(&w, &padded, LENGTH_BYTES);
     put(&w, header, strlen(header));

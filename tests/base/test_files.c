@@ -1,5 +1,8 @@
+#include <fcntl.h>
 #include <glob.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/lines.h"
@@ -81,12 +84,65 @@ static void a_failed_write_leaves_the_old_file_and_nothing_else(void **state) {
                  "in the way");
 }
 
+static tutti_status write_new(tutti_status (*open_output)(tt_output *, const char *),
+                              const char *path) {
+    tt_output output;
+    TT_TRY(open_output(&output, path));
+    tt_output_write(&output, "new", 3);
+    return tt_output_finish(&output, TUTTI_OK);
+}
+
+static void an_output_goes_where_its_links_lead(void **state) {
+    (void)state;
+    scratch_text("disk/other", "");
+    assert_int_equal(symlink("disk/second", scratch_path("first")), 0);
+    assert_int_equal(symlink("file", scratch_path("disk/second")), 0);
+    assert_ok(write_new(tt_output_open, scratch_path("first")));
+    assert_lines(scratch_path("disk/file"), "new|");
+
+    scratch_text("disk/file", "old");
+    assert_ok(write_new(tt_output_open_own, scratch_path("first")));
+    assert_lines(scratch_path("first"), "new|");
+    assert_lines(scratch_path("disk/file"), "old|");
+
+    assert_int_equal(symlink("circle", scratch_path("circle")), 0);
+    assert_fails(tt_check_writable(scratch_path("circle")), TUTTI_ERR_USAGE, "symbolic links");
+}
+
+static void a_pipe_is_written_and_stays(void **state) {
+    (void)state;
+    const char *path = scratch_path("pipe");
+    assert_int_equal(mkfifo(path, 0600), 0);
+    assert_ok(tt_check_writable(path)); /* although it has no reader yet */
+    assert_fails(tt_check_writable_own(path), TUTTI_ERR_USAGE, "not a pipe");
+    int reader = open(path, O_RDONLY | O_NONBLOCK);
+    assert_ok(write_new(tt_output_open, path));
+    char found[8] = "";
+    assert_int_equal(read(reader, found, sizeof found - 1), 3);
+    assert_string_equal(found, "new");
+    close(reader);
+    assert_true(tt_is_stream(path));
+}
+
+static void an_open_descriptor_is_added_to(void **state) {
+    (void)state;
+    int descriptor = open(scratch_text("log", "old\n"), O_WRONLY | O_APPEND);
+    char path[32];
+    snprintf(path, sizeof path, "/dev/fd/%d", descriptor);
+    assert_ok(write_new(tt_output_open, path));
+    close(descriptor);
+    assert_lines(scratch_path("log"), "old|new|");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_way_of_saving_reads_alike),
         cmocka_unit_test(a_line_can_be_read_again_from_its_offset),
         cmocka_unit_test(what_is_not_text_is_refused),
         cmocka_unit_test(a_failed_write_leaves_the_old_file_and_nothing_else),
+        cmocka_unit_test(an_output_goes_where_its_links_lead),
+        cmocka_unit_test(a_pipe_is_written_and_stays),
+        cmocka_unit_test(an_open_descriptor_is_added_to),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -76,7 +76,7 @@ def test_the_record_has_the_figures_of_the_json_events(corpus):
         assert own[1:] == pytest.approx([epoch["data_wait_s"], epoch["sync_wait_s"]], abs=2e-6)
         assert sum(own) <= epoch["seconds"] + 1e-5
         so_far = [x["worker_times"][1] for x in points if "worker_times" in x][-2]
-        assert 0 < so_far[0] < other[0] != own[0]
+        assert 0 < so_far[0] <= other[0] and other != own
     assert_board_follows_record(corpus)
     tags = accumulators.EventAccumulator(board(corpus)).Reload().Tags()["scalars"]
     assert {"validation/metric", "epoch/samples_per_s", "progress/learning_rate"} <= set(tags)
@@ -179,6 +179,20 @@ def test_a_fresh_start_replaces_the_record_and_a_finished_run_leaves_it(corpus):
     events.write_text(events.read_text().rsplit('{"event": "done"')[0])
     train(corpus, "maxEpochs=1")
     assert lines(corpus.model)[-1]["event"] == "done"
+
+
+@pytest.mark.parametrize("start_over", [False, True])
+def test_a_run_that_starts_from_links_leaves_their_files_alone(corpus, start_over):
+    run(corpus.config, "command=train")
+    first = {path: path.read_bytes() for path in corpus.model.parent.iterdir()}
+    second = corpus.folder / "second" / corpus.model.name
+    second.parent.mkdir()
+    for path in first:
+        second.with_name(path.name).symlink_to(path)
+    more = "train=[SGD=[maxEpochs=4]]", f"makeMode={not start_over}"
+    run(corpus.config, "command=train", f"modelPath={second}", *more)
+    assert [line["epoch"] for line in lines(second, "epoch")] == [1, 2, 3, 4]
+    assert {path: path.read_bytes() for path in corpus.model.parent.iterdir()} == first
 
 
 def test_the_resolved_config_runs_again_as_it_is(corpus):

@@ -9,7 +9,7 @@ static bool saves(const tt_task *task) {
 tutti_status tt_task_bind_edit(tt_task *task, const tutti_graph *graph) {
     (void)graph;
     tutti_path file = task->command->model_path;
-    return saves(task) ? tt_error_at(file.origin, tt_check_writable(file.path)) : TUTTI_OK;
+    return saves(task) ? tt_error_at(file.origin, tt_check_writable_own(file.path)) : TUTTI_OK;
 }
 
 tutti_status tt_task_edit(tt_task *task) {

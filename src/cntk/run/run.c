@@ -130,7 +130,7 @@ static tutti_status check_training(const tt_task *first, tt_task *task) {
     if (is_first_worker(task->job)) TT_TRY(tt_task_check_record(task));
     bool may_be_finished = train->fit.resume && tt_file_exists(model.path);
     if (may_be_finished || !is_first_worker(task->job)) return TUTTI_OK;
-    return tt_error_at(model.origin, tt_check_writable(model.path));
+    return tt_error_at(model.origin, tt_check_writable_own(model.path));
 }
 
 static tutti_status check_with_saved_model(tt_task *task) {

@@ -5,7 +5,6 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "data/io/command.h"
@@ -21,16 +20,10 @@ static bool is_standard_output(const tt_sink *sink) {
     return strcmp(sink->location, "-") == 0 || strcmp(sink->location, "/dev/stdout") == 0;
 }
 
-/* A named pipe or /dev/null must be written to, not replaced. */
-static bool is_special(const char *path) {
-    struct stat info;
-    return stat(path, &info) == 0 && !S_ISREG(info.st_mode) && !S_ISDIR(info.st_mode);
-}
-
 tutti_status tt_sink_open(tt_sink *sink, const char *location, bool allow_commands) {
     *sink = (tt_sink){location};
     if (command_of(sink)) return tt_command_permit(command_of(sink), allow_commands);
-    if (is_standard_output(sink) || is_special(location)) return TUTTI_OK;
+    if (is_standard_output(sink) || tt_is_stream(location)) return TUTTI_OK;
     TT_TRY(tt_output_open(&sink->file, location));
     sink->buffer = malloc(BLOCK_BYTES);
     if (sink->buffer) setvbuf(sink->file.stream, sink->buffer, _IOFBF, BLOCK_BYTES);
@@ -58,8 +51,9 @@ static tutti_status start(tt_sink *sink) {
             tt_command_start(command_of(sink), TT_TO_COMMAND, &sink->process, &sink->descriptor));
     } else {
         if (is_standard_output(sink)) fflush(stdout);
-        sink->descriptor = is_standard_output(sink) ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
-                                                    : open(sink->location, O_WRONLY | O_CLOEXEC);
+        sink->descriptor = is_standard_output(sink)
+                               ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
+                               : open(sink->location, O_WRONLY | O_APPEND | O_CLOEXEC);
         if (sink->descriptor < 0) return cannot_write(sink, errno);
     }
     sink->is_started = true;

@@ -2,13 +2,15 @@
 
 #include <errno.h>
 #include <locale.h>
-#include <sys/stat.h>
+#include <strings.h>
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "report/markup.h"
 #include "report/page/chart.h"
 #include "report/page/sections.h"
+
+#define DOCTYPE "<!DOCTYPE html>"
 
 extern const char tt_report_css[];
 
@@ -21,8 +23,8 @@ static void show_title(tt_text *html, const tt_runs *runs) {
 
 /* The policy makes the browser hold the page to its word: no script, and nothing fetched. */
 static void show_head(tt_text *html, const tt_runs *runs) {
-    tt_text_format(html,
-                   "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+    tt_text_format(html, DOCTYPE
+                   "\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
                    "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
                    "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
                    "style-src 'unsafe-inline'; img-src data:\">\n"
@@ -94,21 +96,26 @@ static tutti_status compose(tt_text *html, tt_runs *runs, const char *const *pat
     return tt_text_status(html);
 }
 
-static tutti_status print(const tt_text *html, FILE *stream, const char *name) {
-    bool is_written = stream && fputs(tt_text_string(html), stream) != EOF && fflush(stream) == 0;
-    return is_written ? TUTTI_OK : tt_cannot_write(name, errno);
+static tutti_status print(const tt_text *html) {
+    bool is_written = fputs(tt_text_string(html), stdout) != EOF && fflush(stdout) == 0;
+    return is_written ? TUTTI_OK : tt_cannot_write("standard output", errno);
 }
 
-/* A link, pipe or device, such as /dev/stdout, is written to, not replaced. */
+/* `tutti report -o a/model b/model` must not cost a model. */
+static bool holds_other_things(const char *path) {
+    const char *dot = strrchr(path, '.');
+    if (tt_is_stream(path) || (dot && strncasecmp(dot, ".htm", strlen(".htm")) == 0)) return false;
+    FILE *file = fopen(path, "re");
+    if (!file) return false;
+    char start[sizeof DOCTYPE] = "";
+    bool is_other = fgets(start, sizeof start, file) && strcmp(start, DOCTYPE) != 0;
+    fclose(file);
+    return is_other;
+}
+
 static tutti_status save(const tt_text *html, const char *path) {
-    struct stat about;
-    if (!path) return print(html, stdout, "standard output");
-    if (lstat(path, &about) == 0 && !S_ISREG(about.st_mode)) {
-        FILE *stream = fopen(path, "we");
-        tutti_status status = print(html, stream, path);
-        if (stream) fclose(stream);
-        return status;
-    }
+    if (holds_other_things(path))
+        return TT_FAIL(TUTTI_ERR_USAGE, "%s exists and is no page; choose another name", path);
     tt_output output;
     TT_TRY(tt_output_open(&output, path));
     tt_output_write(&output, html->bytes, html->length);
@@ -123,7 +130,7 @@ tutti_status tt_page_write(const char *const *paths, size_t n_paths, const char 
     tt_runs runs = {0};
     tt_text html = {0};
     tutti_status status = compose(&html, &runs, paths, n_paths);
-    if (status == TUTTI_OK) status = save(&html, path);
+    if (status == TUTTI_OK) status = path ? save(&html, path) : print(&html);
     tt_text_free(&html);
     tt_runs_free(&runs);
     uselocale(callers);

@@ -52,7 +52,7 @@ static tutti_status write_config(const tt_events_file *file) {
     if (!file->config) return TUTTI_OK;
     tt_output output;
     tt_kept_name name = file->config_name;
-    TT_TRY(tt_output_open(&output, file->is_waiting ? name.waiting : name.final));
+    TT_TRY(tt_output_open_own(&output, file->is_waiting ? name.waiting : name.final));
     tt_output_write(&output, file->config, strlen(file->config));
     return tt_output_finish(&output, TUTTI_OK);
 }

@@ -49,11 +49,6 @@ tutti_status tt_journal_add(tt_journal *journal, json_t *line) {
     return status;
 }
 
-tutti_status tt_journal_clear(tt_journal *journal) {
-    if (ftruncate(fileno(journal->stream), 0) == 0) return TUTTI_OK;
-    return tt_cannot_write(journal->path, errno);
-}
-
 /* A power cut can leave zeros at the end, which the reader of lines takes for binary data. */
 tutti_status tt_journal_read(const char *path, tt_journal_visitor *visit, void *user,
                              uint64_t *damaged) {
@@ -88,10 +83,20 @@ static tutti_status copy_if_kept(const char *kind, const json_t *line, void *use
     return tt_cannot_write(to->output.path, errno);
 }
 
-tutti_status tt_journal_rewind(tt_journal *journal, tt_run_place place) {
-    copy to = {.end = place};
-    TT_TRY(tt_output_open(&to.output, journal->path));
-    TT_TRY(tt_output_finish(&to.output, tt_journal_read(journal->path, copy_if_kept, &to, NULL)));
+static tutti_status go_on_in(tt_journal *journal, tt_output *output, tutti_status status) {
+    TT_TRY(tt_output_finish(output, status));
     tt_journal_close(journal);
     return tt_journal_open(journal, journal->path);
+}
+
+tutti_status tt_journal_clear(tt_journal *journal) {
+    tt_output empty;
+    TT_TRY(tt_output_open_own(&empty, journal->path));
+    return go_on_in(journal, &empty, TUTTI_OK);
+}
+
+tutti_status tt_journal_rewind(tt_journal *journal, tt_run_place place) {
+    copy to = {.end = place};
+    TT_TRY(tt_output_open_own(&to.output, journal->path));
+    return go_on_in(journal, &to.output, tt_journal_read(journal->path, copy_if_kept, &to, NULL));
 }

@@ -25,7 +25,7 @@ static tutti_status share(const search *s, void *bytes, size_t size) {
 
 static tutti_status claim(search *s) {
     TT_TRY(tt_make_parent_folders(s->path));
-    TT_TRY(tt_check_writable(s->path));
+    TT_TRY(tt_check_writable_own(s->path));
     TT_TRY(tt_run_lock_take(&s->files->lock, s->path));
     return tt_lineage_list(s->path, s->files->options->epochs, &s->list);
 }
