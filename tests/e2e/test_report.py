@@ -117,20 +117,11 @@ def train(corpus, settings, *arguments, layers="24:16:5", **options):
 
 
 def test_a_real_run_on_a_slow_disk(corpus):
-    slow = {"LD_PRELOAD": str(TUTTI.parent / "bench/libbench_slow_reads.so"), "SLOW_READ_MS": "15"}
+    """The other limits are provoked in tests/python/test_recording.py."""
+    slow = {"LD_PRELOAD": str(TUTTI.parent / "bench/libbench_slow_reads.so"), "SLOW_READ_MS": "60"}
     plain = "train=[SimpleNetworkBuilder=[applyMeanVarNorm=false; needPrior=false]]"
     found = train(corpus, "maxEpochs=1", plain, env=slow)
     assert found[-1].startswith("Waiting for data limits")
-
-
-def test_a_real_run_with_little_to_compute_between_exchanges(corpus):
-    found = train(corpus, "maxEpochs=1; minibatchSize=2; learningRatesPerMB=0.1", workers=2)
-    assert found[-1].startswith("The exchange limits")
-
-
-def test_a_real_run_with_much_to_compute(corpus):
-    found = train(corpus, "maxEpochs=1; learningRatesPerMB=0.01", layers="24:2000:1000:5")
-    assert found[-1].startswith("Compute limits")
 
 
 def test_a_real_run_that_overfits(corpus):
@@ -186,6 +177,27 @@ def test_the_page_goes_beside_the_run_or_where_it_is_told(tmp_path):
     assert "<h1>b/m</h1>" in (tmp_path / "new/x.html").read_text()
 
 
+def test_the_page_replaces_only_a_page(tmp_path):
+    record(tmp_path / "m")
+    (tmp_path / "m").write_text("weights")
+    for path in (tmp_path / "m", events_of(tmp_path / "m")):
+        before = path.read_text()
+        assert "exists and is no page" in tutti("report", tmp_path, "-o", path, status=2).error
+        assert path.read_text() == before
+    for _ in range(2):
+        tutti("report", tmp_path, "-o", tmp_path / "latest")
+    assert tutti("report", tmp_path, "-o", "/dev/fd/1").stdout.endswith("</html>\n")
+
+
+def test_rounding_does_not_stretch_an_axis(tmp_path):
+    events = events_of(record(tmp_path / "m") / "m")
+    rounded = events.read_text().replace('"metric": 0.5,', '"metric": 1.00000000000001,')
+    events.write_text(rounded.replace('"metric": 0.25,', '"metric": -1e-16,'))
+    markup = page(tmp_path)
+    ticks = [tick for tick in texts(markup, r'class="y"[^>]*>(.*?)<') if tick.endswith("%")]
+    assert (ticks[0], ticks[-1]) == ("0%", "100%") and "cut off" not in markup
+
+
 def test_what_is_no_run_is_refused(tmp_path):
     assert "has no record of a run" in tutti("report", tmp_path, status=2).error
     assert "No such file" in tutti("report", tmp_path / "absent", status=2).error
@@ -230,7 +242,9 @@ def show(browser, output, *paths):
         assert browser.each("html", "e.scrollWidth - e.clientWidth") == [0]
         beyond = "(r => r.left < c.left || r.right > c.right)(e.getBoundingClientRect())"
         card = "e.closest('.card').getBoundingClientRect()"
-        assert not any(browser.each(".chart text, .chart path", f"(c => {beyond})({card})"))
+        assert not any(
+            browser.each(".chart text, .chart path, .network", f"(c => {beyond})({card})")
+        )
     requests = [x["request"]["url"] for x in browser.heard("Network.requestWillBeSent")]
     assert requests == [output.as_uri()]
     assert not browser.heard("Log.entryAdded") + browser.heard("Runtime.consoleAPICalled")

@@ -1,6 +1,7 @@
 """A script keeps the record that the command keeps."""
 
 import json
+import time
 from pathlib import Path
 
 import pytest
@@ -12,15 +13,18 @@ from launching import launch
 from networks import Classifier, rows
 from tutti import learners
 
-SLOW_WORKER = """
+# Sleep counts as compute, and is so long that a busy machine changes no verdict.
+LATE_WORKERS = """
 import time
 import tutti
 from networks import Classifier, rows
 
-trainer = Classifier().trainer(progress=tutti.Record("out/model"))
-for step in range(30):
-    trainer.step(rows(8, step))
-    time.sleep(0.04 * tutti.rank())
+for name, is_late in {"one": lambda step: 1, "in_turn": lambda step: step % 2}.items():
+    with tutti.Record(f"{name}/model") as record:
+        trainer = Classifier().trainer(progress=record)
+        for step in range(26):
+            trainer.step(rows(8, step))
+            time.sleep(0.1 * (tutti.rank() == is_late(step)))
 """
 
 FAILURE = """
@@ -83,12 +87,21 @@ def test_a_record_says_what_it_cannot_do(tmp_path):
         record.close()
 
 
-def test_a_slow_worker_is_named_before_any_epoch_ends(tmp_path):
-    (tmp_path / "slow.py").write_text(SLOW_WORKER)
-    launch(2, "slow.py", cwd=tmp_path)
-    page = harness.tutti("report", tmp_path / "out", "-o", "-").stdout
-    assert "One slow worker limits this run.</b> Worker 1 computes" in page
-    assert ">finished<" in page
+def test_what_limits_a_run_is_named_before_any_epoch_ends(tmp_path):
+    (tmp_path / "late.py").write_text(LATE_WORKERS)
+    launch(2, "late.py", cwd=tmp_path)
+    with tutti.Record(tmp_path / "alone" / "model") as record:
+        trainer = Classifier().trainer(progress=record)
+        for step in range(26):
+            trainer.step(rows(8, step))
+            time.sleep(0.02)
+    for name, verdict in (
+        ("one", "One slow worker limits this run.</b> Worker 1 computes"),
+        ("in_turn", "The exchange limits this run."),
+        ("alone", "Compute limits this run."),
+    ):
+        page = harness.tutti("report", tmp_path / name, "-o", "-").stdout
+        assert verdict in page and ">finished<" in page
 
 
 def test_an_exception_is_the_records_last_line(tmp_path):

@@ -69,6 +69,27 @@ static void slow_steps_get_a_point_every_five_minutes(void **state) {
     tt_runs_free(&runs);
 }
 
+/* All 7 errors are the first step's, and 7 / n * n is not always 7. */
+static void steps_without_errors_have_exactly_none(void **state) {
+    (void)state;
+    tutti_record *record = open_record("flawless", 0);
+    for (uint64_t step = 1; step <= 100; step++) {
+        tutti_score errors = {"errors", 7 / (double)step, .weight = (double)step};
+        tutti_record_listen(&(tutti_event){TUTTI_EVENT_TICK, .step = step, .last_minibatch = step,
+                                           .samples = step, .scores = &errors, .n_scores = 1,
+                                           .worker_times = &(tutti_worker_time){1},
+                                           .n_worker_times = 1},
+                            record);
+    }
+    assert_ok(tutti_record_close(record, TUTTI_OK));
+    tt_runs runs = {0};
+    const tt_series *points = &read_back(&runs, "flawless")->series[TT_PROGRESS];
+    assert_int_equal(points->count, 100);
+    for (size_t i = 1; i < points->count; i++)
+        assert_true(points->items[i].metric == 0);
+    tt_runs_free(&runs);
+}
+
 static void a_run_is_live_until_it_is_closed(void **state) {
     (void)state;
     tutti_record *record = open_record("live", 0);
@@ -145,6 +166,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_million_steps_make_a_small_record),
         cmocka_unit_test(slow_steps_get_a_point_every_five_minutes),
+        cmocka_unit_test(steps_without_errors_have_exactly_none),
         cmocka_unit_test(a_run_is_live_until_it_is_closed),
         cmocka_unit_test(an_older_run_stays_until_a_fresh_one_saves),
         cmocka_unit_test(only_worker_0_writes_and_says_what_it_could_not),

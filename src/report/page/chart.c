@@ -5,6 +5,8 @@
 #include "report/markup.h"
 
 enum { MOST_TICKS = 12, MOST_DOTS = 40 };
+/* The share of a step by which rounding may take a value past a tick. */
+static const double slack = 1e-9;
 
 typedef struct axis {
     double low, high; /* their logarithms, if `is_log` */
@@ -29,8 +31,8 @@ static void add_tick(axis *a, double value) {
 
 static axis linear_axis(double low, double high, double step) {
     axis a = {low, high};
-    double first = ceil(low / step - 1e-9);
-    for (int i = 0; i < MOST_TICKS && (first + i) * step <= high + 1e-9 * step; i++)
+    double first = ceil(low / step - slack);
+    for (int i = 0; i < MOST_TICKS && (first + i) * step <= high + slack * step; i++)
         add_tick(&a, (first + i) * step);
     return a;
 }
@@ -80,7 +82,7 @@ static axis rounded_axis(double low, double high) {
         high += 0.01 * size;
     }
     double step = round_step(1.15 * (high - low));
-    return linear_axis(step * floor(low / step), step * ceil(high / step), step);
+    return linear_axis(step * floor(low / step + slack), step * ceil(high / step - slack), step);
 }
 
 /* Has no ticks if there is nothing to show. A loss that explodes must not flatten all else. */
@@ -89,7 +91,8 @@ static axis y_axis(const tt_chart *chart) {
     spread s = spread_of(chart);
     if (!isfinite(s.high - s.low)) return (axis){0};
     if (chart->scaling == TT_FRACTION) {
-        bool is_cut = s.high > 1 && s.mean < 0.8; /* by the insertions of an untrained model */
+        bool is_cut =
+            s.high > 1 + slack && s.mean < 0.8; /* by the insertions of an untrained model */
         axis a = rounded_axis(s.low, is_cut ? 1 : s.high);
         a.is_cut = is_cut;
         return a;

@@ -1,5 +1,7 @@
 #include "report/record/points.h"
 
+#include <float.h>
+#include <math.h>
 #include <string.h>
 
 #include "base/array.h"
@@ -12,6 +14,11 @@ static size_t count_scores(const tutti_event *event) {
 
 static tt_score_sum sum_of(tutti_score score) {
     return (tt_score_sum){score.weight != 0 ? score.mean * score.weight : score.mean, score.weight};
+}
+
+/* Sums come back from their means with rounding, which must not make no errors a negative count. */
+static double gain(double now, double before) {
+    return fabs(now - before) < 4 * DBL_EPSILON * fabs(before) ? 0 : now - before;
 }
 
 static void set_base(tt_points *points, const tutti_event *event) {
@@ -34,7 +41,7 @@ static const tutti_event *make_point(tt_points *points, const tutti_event *event
     point->n_scores = count_scores(event);
     for (size_t i = 0; i < point->n_scores; i++) {
         tt_score_sum all = sum_of(event->scores[i]), base = points->base_scores[i];
-        tt_score_sum since = {all.sum - base.sum, all.weight - base.weight};
+        tt_score_sum since = {gain(all.sum, base.sum), all.weight - base.weight};
         points->scores[i] = event->scores[i];
         points->scores[i].mean = tt_score_mean(since);
         points->scores[i].weight = since.weight;
