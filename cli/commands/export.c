@@ -8,21 +8,57 @@
 #include "tutti/transfer.h"
 
 static tutti_onnx_options onnx;
-static const char *node_name;
+
+enum { MOST_NODES = 64 };
+
+typedef struct name_list {
+    const char *items[MOST_NODES];
+    size_t count;
+} name_list;
+
+static bool add_name(const char *text, void *value) {
+    name_list *list = value;
+    return list->count < MOST_NODES && a_name.read(text, (void *)&list->items[list->count++]);
+}
+
+static const value_type one_more_name = {"a name, at most 64 times", add_name};
+static name_list node_names;
 
 static bool ends_with(const char *path, const char *extension) {
     const char *dot = strrchr(path, '.');
     return dot && strcasecmp(dot, extension) == 0;
 }
 
+/* A layer's result is its last node. */
+static const char *last_node_of(const tutti_graph *graph, const char *layer) {
+    size_t length = strlen(layer);
+    for (tutti_node i = (tutti_node)tutti_graph_size(graph); i-- > 0;) {
+        const char *name = tutti_graph_describe(graph, i).name;
+        if (strncasecmp(name, layer, length) == 0 && name[length] == '.') return name;
+    }
+    return NULL;
+}
+
+static tutti_status refuse_name(const tutti_graph *graph, const char *from, const char *name) {
+    const char *last = last_node_of(graph, name);
+    if (last)
+        return TT_FAIL(TUTTI_ERR_USAGE, "%s has no node '%s'; the last of that layer is '%s'", from,
+                       name, last);
+    return TT_FAIL(TUTTI_ERR_USAGE, "%s has no node '%s'; `tutti info` lists its nodes", from,
+                   name);
+}
+
 static tutti_status write_onnx(tutti_model *model, const char *from, const char *to) {
+    const tutti_graph *graph = tutti_model_graph(model);
+    tutti_node nodes[MOST_NODES];
+    for (size_t i = 0; i < node_names.count; i++) {
+        nodes[i] = tutti_graph_find(graph, node_names.items[i]);
+        if (nodes[i] == TUTTI_NO_NODE) return refuse_name(graph, from, node_names.items[i]);
+    }
     tutti_onnx_options options = onnx;
-    tutti_node node = node_name ? tutti_graph_find(tutti_model_graph(model), node_name) : 0;
-    if (node == TUTTI_NO_NODE)
-        return TT_FAIL(TUTTI_ERR_USAGE, "%s has no node '%s'; `tutti info` lists its nodes", from,
-                       node_name);
-    options.nodes = &node;
-    options.n_nodes = node_name != NULL;
+    options.nodes = nodes;
+    options.n_nodes = node_names.count;
+    options.listener = show_notice;
     return tutti_model_export_onnx(model, to, &options);
 }
 
@@ -32,7 +68,7 @@ static tutti_status export_model(const char *from, const char *to) {
         return TT_FAIL(TUTTI_ERR_USAGE,
                        "%s: the name must end in .onnx or .safetensors, which tells the format",
                        to);
-    if (is_weights && (onnx.waveform || onnx.streaming || onnx.lengths || node_name))
+    if (is_weights && (onnx.waveform || onnx.streaming || onnx.lengths || node_names.count))
         return TT_FAIL(TUTTI_ERR_USAGE, "%s will hold only weights; the options are for ONNX", to);
     if (tt_is_same_file(from, to))
         return TT_FAIL(TUTTI_ERR_USAGE, "%s is the model itself; choose another name", to);
@@ -61,15 +97,15 @@ const command export_command = {
     .page = "export.md",
     .least_operands = 2,
     .most_operands = 2,
-    .options =
-        (const option[]){
-            {"--waveform", NULL, NULL, &onnx.waveform, "takes samples, and computes the features"},
-            {"--streaming", NULL, NULL, &onnx.streaming,
-             "takes chunks of any length, with explicit state"},
-            {"--lengths", NULL, NULL, &onnx.lengths,
-             "takes the length of each sequence in a padded batch"},
-            {"--node", "NAME", &a_name, &node_name, "gives this node instead of the outputs"},
-            {NULL}},
+    .options = (const option[]){{"--waveform", NULL, NULL, &onnx.waveform,
+                                 "takes samples, and computes the features"},
+                                {"--streaming", NULL, NULL, &onnx.streaming,
+                                 "takes chunks of any length, with explicit state"},
+                                {"--lengths", NULL, NULL, &onnx.lengths,
+                                 "takes the length of each sequence in a padded batch"},
+                                {"--node", "NAME", &one_more_name, &node_names,
+                                 "gives this node instead of the outputs; may be repeated"},
+                                {NULL}},
     .examples = (const example[]){{"tutti export out/model model.onnx", "takes features"},
                                   {"tutti export out/model live.onnx --waveform --streaming",
                                    "takes a microphone's samples as they come"},

@@ -2,6 +2,7 @@
 #ifndef TUTTI_EXPORT_H
 #define TUTTI_EXPORT_H
 
+#include "tutti/events.h"
 #include "tutti/model.h"
 
 typedef struct tutti_onnx_options {
@@ -10,6 +11,8 @@ typedef struct tutti_onnx_options {
     bool waveform;  /* takes samples, and computes the features that the model was trained on */
     bool streaming; /* takes chunks of any length, with explicit state */
     bool lengths;   /* takes the length of each sequence in a padded batch; not with `streaming` */
+    tutti_listener listener; /* hears warnings; may be NULL */
+    void *user;
 } tutti_onnx_options;
 
 /* Writes an ONNX model that takes [batch, time, dim]. Beside NAME.onnx, the folder NAME.reference

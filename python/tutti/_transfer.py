@@ -56,3 +56,11 @@ def load_layers(
 
 def export_safetensors(model: Any, path: bytes) -> None:
     _heard(lambda listener: lib.tutti_model_export_safetensors(model, path, listener, ffi.NULL))
+
+
+def export_onnx(model: Any, path: bytes, options: Options) -> None:
+    def call(listener: Any) -> int:
+        options.pointer.listener = listener
+        return int(lib.tutti_model_export_onnx(model, path, options.pointer))
+
+    _heard(call)

@@ -224,7 +224,7 @@ def current_seed() -> int:
     return _seeds.value
 
 
-def ancestry(roots: Iterable[Node]) -> list[Node]:
+def ancestry(roots: Iterable[Node], *, past_stored: bool = True) -> list[Node]:
     """The roots and all that they depend on, each after its inputs."""
     found: set[Node] = set()
     waiting: list[Node | None] = list(roots)
@@ -232,8 +232,14 @@ def ancestry(roots: Iterable[Node]) -> list[Node]:
         node = waiting.pop()
         if node is not None and node not in found:
             found.add(node)
-            waiting += [*node.inputs, node._bound_to]
+            if past_stored or not isinstance(node, Stored):
+                waiting += [*node.inputs, node._bound_to]
     return sorted(found, key=lambda node: node._serial)
+
+
+def needed_inputs(roots: Iterable[Node]) -> list[Node]:
+    """What is read to compute the roots. A statistic, such as the priors, was measured before."""
+    return [node for node in ancestry(roots, past_stored=False) if node.op == "input"]
 
 
 def check_nodes(nodes: Node | Iterable[Node], what: str) -> list[Node]:

@@ -20,7 +20,7 @@ from ._stopping import run_stoppable
 from .errors import UsageError
 from .events import Figures, Listener
 from .functions import Function
-from .graph import Node, Parameter, Stored, ancestry, check_nodes
+from .graph import Node, Parameter, Stored, ancestry, check_nodes, needed_inputs
 from .readers import Path, Reader
 
 
@@ -97,7 +97,7 @@ class Model:
         self, handle: Any, numbers: dict[Node, int], names: dict[Node, str], outputs: list[Node]
     ) -> None:
         self.outputs = outputs
-        self.inputs = [node for node in ancestry(outputs) if node.op == "input"]
+        self.inputs = needed_inputs(outputs)
         self.loss: Node | None = None
         self.metric: Node | None = None
         self._handle, self._numbers, self._names = handle, numbers, names
@@ -209,7 +209,7 @@ class Model:
         fields = {"nodes": nodes, "waveform": waveform, "streaming": streaming, "lengths": lengths}
         options = Options("tutti_onnx_options", fields)
         if not lib.tutti_job_launched_workers() or job.rank() == 0:
-            check(lib.tutti_model_export_onnx(self._handle, encoded, options.pointer))
+            _transfer.export_onnx(self._handle, encoded, options)
 
     def __reduce__(self) -> Any:
         raise UsageError("a model cannot be copied or pickled; save it, and load that file")

@@ -1,6 +1,7 @@
 /* The inputs and outputs of an exported model, and the order of the work. */
 #include <string.h>
 
+#include "base/notice.h"
 #include "export/ops/rules.h"
 
 enum { IR_VERSION = 8, OPSET = 17 };
@@ -176,6 +177,17 @@ tutti_status tt_check_onnx(const tutti_graph *graph, const tt_front_ends *front_
     return status;
 }
 
+/* In chunks, such an input would give other results, and no error. */
+static void warn_of_whole_inputs(const tt_exporter *x) {
+    for (tutti_node i = 0; x->streamed_axis && i < tt_graph_size(x->graph); i++) {
+        const tt_node *node = tt_needed_input(x, i);
+        if (node && tt_has_frames(node->shape) && !x->nodes[i].value.track.is_streamed)
+            tt_warn((tt_notifier){x->options.listener, x->options.user},
+                    "only the axis '%s' is streamed, so each call needs the whole of '%s'",
+                    x->streamed_axis, node == x->audio.node ? TT_WAVEFORM : node->name);
+    }
+}
+
 static tutti_status export_to(tt_exporter *x, const char *path) {
     TT_TRY(translate_graph(x, &x->model->front_ends));
     Onnx__OperatorSet operators = ONNX__OPERATOR_SET__INIT;
@@ -189,6 +201,7 @@ static tutti_status export_to(tt_exporter *x, const char *path) {
     tt_add_metadata(x, &message);
     const Onnx__Tensor *reference = tt_compute_reference(x);
     TT_TRY(x->o->status);
+    warn_of_whole_inputs(x);
     return tt_write_onnx(x, path, &message, reference);
 }
 

@@ -83,8 +83,8 @@ const tt_value *tt_translate(tt_exporter *x, tutti_node number);
 /* The same for a value that frames are going to read, which a stream must have in time. */
 const tt_value *tt_translate_settled(tt_exporter *x, tutti_node number);
 void tt_refuse_node(tt_exporter *x, const tt_node *node, const char *why);
-/* Refuses the node if the track is streamed. */
-void tt_need_whole(tt_exporter *x, const tt_node *node, tt_track track);
+/* Refuses the node if the track is streamed. The `remedy` is what to train it with instead. */
+void tt_need_whole(tt_exporter *x, const tt_node *node, tt_track track, const char *remedy);
 
 /* fixed.c. The floats are NULL in a check. */
 const float *tt_fixed_floats(tt_exporter *x, tutti_node number);

@@ -41,6 +41,8 @@ tutti_status tt_write_onnx(tt_exporter *x, const char *path, const Onnx__Model *
     size_t stem = extension && strcasecmp(extension, ".onnx") == 0 ? (size_t)(extension - path)
                                                                    : strlen(path);
     const char *folder = tt_onnx_format(x->o, "%.*s.reference", (int)stem, path);
+    TT_TRY(tt_check_writable(path));
+    TT_TRY(tt_check_writable(tt_onnx_format(x->o, "%s/output_0.pb", folder)));
     TT_TRY(write_message(path, &message->base));
     TT_TRY(write_tensors(x->o, folder, "input", reference, x->inputs.count));
     return write_tensors(x->o, folder, "output", reference + x->inputs.count,

@@ -18,9 +18,14 @@ void tt_refuse_node(tt_exporter *x, const tt_node *node, const char *why) {
     if (x->o->status == TUTTI_OK) x->o->status = tt_node_fails(node, "%s", why);
 }
 
-void tt_need_whole(tt_exporter *x, const tt_node *node, tt_track track) {
-    if (track.is_streamed)
-        tt_refuse_node(x, node, "it needs the end of the sequence, so it cannot be streamed");
+void tt_need_whole(tt_exporter *x, const tt_node *node, tt_track track, const char *remedy) {
+    if (!track.is_streamed) return;
+    tt_refuse_node(
+        x, node,
+        tt_onnx_format(
+            x->o,
+            "it needs the end of the sequence, so it cannot be streamed; for that, train with %s",
+            remedy));
 }
 
 void tt_check_ops(tt_exporter *x) {

@@ -35,9 +35,10 @@ def test_a_hybrid_model_takes_stacked_frames_and_gives_its_default_output(traine
         ("features", ["batch", "time", 24])
     ]
     assert list(exported.outputs) == ["ScaledLogLikelihood"]
+    assert [node.name for node in model.inputs] == ["features"], "the priors need no labels"
     for length, batch in itertools.product(LENGTHS, BATCHES):
         x = noise(batch, length, 24)
-        assert_close(exported({"features": x}), model({"features": x.reshape(-1, 24)}))
+        assert_close(exported({"features": x}), model(x.reshape(-1, 24)))
     assert json.loads(exported.metadata["tokens"])["labels"]["names"] == [f"s{i}" for i in range(5)]
     info = tutti("info", trained.model, "--json").objects[0]
     assert exported.metadata["params_hash"] == info["params_hash"]
@@ -47,6 +48,12 @@ def test_the_priors_are_a_node_like_any_other(trained, tmp_path):
     labels = np.concatenate([y for _, y in trained.utterances["train"].values()])
     priors = export(trained.model, tmp_path / "m.onnx", "--node", "prior")({})
     assert_close(priors, np.bincount(labels) / len(labels))
+
+
+def test_several_nodes_keep_their_order(trained, tmp_path):
+    flags = "--node", "prior", "--node", "ScaledLogLikelihood"
+    exported = export(trained.model, tmp_path / "m.onnx", *flags)
+    assert list(exported.outputs) == ["Prior", "ScaledLogLikelihood"]
 
 
 def test_a_second_export_has_the_same_bytes_and_leaves_no_old_reference(trained, tmp_path):
@@ -71,6 +78,23 @@ def test_a_second_export_has_the_same_bytes_and_leaves_no_old_reference(trained,
 def test_refusals_leave_nothing(trained, tmp_path, words, cause):
     assert cause in tutti("export", trained.model, *words, cwd=tmp_path, status=2).error
     assert not list(tmp_path.iterdir())
+
+
+def test_a_model_is_not_written_without_its_reference(trained, tmp_path):
+    (tmp_path / "m.reference").touch()
+    assert "in the way" in tutti("export", trained.model, tmp_path / "m.onnx", status=2).error
+    assert not (tmp_path / "m.onnx").exists()
+
+
+def test_a_runs_folder_is_no_model(trained, tmp_path):
+    error = tutti("export", trained.model.parent, tmp_path / "m.onnx", status=2).error
+    assert "but a folder" in error
+
+
+def test_it_writes_through_a_link(trained, tmp_path):
+    (tmp_path / "current.onnx").symlink_to("v1.onnx")
+    export(trained.model, tmp_path / "current.onnx")
+    assert (tmp_path / "current.onnx").is_symlink() and (tmp_path / "v1.onnx").is_file()
 
 
 def test_it_never_replaces_the_model(trained, tmp_path):

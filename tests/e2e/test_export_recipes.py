@@ -16,10 +16,9 @@ from speech import class_folders, kaldi_directory, sentences
 SMALL = "train=[BrainScriptNetworkBuilder=[width=32]]"
 
 
-def train(recipe, data, folder, *overrides, edit=str):
+def train(recipe, data, folder, *overrides):
     config = folder / f"{recipe}.cntk"
     tutti("init", recipe, "--train", data[0], "--valid", data[1], "-o", config)
-    config.write_text(edit(config.read_text()))
     return run(config, *overrides).column("done", "model")[0]
 
 
@@ -109,6 +108,10 @@ def test_seq2seq_which_streams_its_tokens(tmp_path):
     model = train("seq2seq", data, tmp_path, SMALL, "Epochs=30")
     check_lengths_and_chunks(model, tmp_path, streamed="labels")
     check_transcripts(model, data[1], tmp_path, "--beam", 1)
+    flags = "--waveform", "--streaming"
+    assert "the whole of 'waveform'" in tutti("export", model, tmp_path / "m.onnx", *flags).stderr
+    with pytest.warns(package.TrainingWarning, match="only the axis 'text' is streamed"):
+        package.load(model).export_onnx(tmp_path / "m.onnx", streaming=True)
 
 
 def test_ctc_which_reads_both_ways_and_so_cannot_stream(tmp_path):
@@ -118,18 +121,23 @@ def test_ctc_which_reads_both_ways_and_so_cannot_stream(tmp_path):
     check_transcripts(model, data[1], tmp_path)
     refusal = tutti("export", model, tmp_path / "live.onnx", "--streaming", status=2).error
     assert re.match(r"node '.*backwards.*' \(lstm\): .* cannot be streamed", refusal)
+    assert refusal.endswith("(bidirectional = false)")
+    refused = tutti("export", model, tmp_path / "e.onnx", "--node", "encoder", status=2)
+    assert refused.error.endswith("the last of that layer is 'encoder.5.0.1'")
     note = f"train: `tutti export --streaming` will refuse the model: {refusal}\n"
     assert note in tutti("check", tmp_path / "ctc.cntk").stderr
 
 
-def test_ctc_in_one_direction(tmp_path):
-    def one_way(config):
-        return config.replace("bidirectional = true", "bidirectional = false")
-
+def test_ctc_in_one_direction_streams_features_and_samples(tmp_path):
     data = tones(tmp_path, kaldi_directory, 2)
-    check_lengths_and_chunks(
-        train("ctc", data, tmp_path, SMALL, "Epochs=2", edit=one_way), tmp_path
-    )
+    one_way = "train=[BrainScriptNetworkBuilder=[bidirectional=false]]"
+    model = train("ctc", data, tmp_path, SMALL, one_way, "Epochs=2")
+    assert "will refuse" not in tutti("check", tmp_path / "ctc.cntk", one_way).stderr
+    check_lengths_and_chunks(model, tmp_path)
+    whole = export(model, tmp_path / "wave.onnx", "--waveform")
+    live = export(model, tmp_path / "microphone.onnx", "--waveform", "--streaming")
+    feed = whole.reference("input")
+    assert_close(np.concatenate(live.stream(feed, 333), axis=1), whole(feed))
 
 
 @pytest.mark.long

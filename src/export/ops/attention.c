@@ -45,7 +45,7 @@ static tt_value attention(tt_exporter *x, const tt_node *node) {
     }
     for (size_t i = QUERIES; i <= VALUES; i++)
         in[i] = tt_delayed(x, in[i], lag);
-    if (!is_causal) tt_need_whole(x, node, in[KEYS]->track);
+    if (!is_causal) tt_need_whole(x, node, in[KEYS]->track, "causal attention");
 
     size_t dim = in[KEYS]->shape.dim, head_dim = dim / heads;
     tt_wire q = tt_flat_wire(x, in[QUERIES]);

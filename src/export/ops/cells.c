@@ -18,7 +18,8 @@ static bool runs_backwards(const tt_node *node) {
 
 static const tt_value *frames_for(tt_exporter *x, const tt_node *node, tutti_node source) {
     const tt_value *frames = tt_translate(x, source);
-    if (runs_backwards(node)) tt_need_whole(x, node, frames->track);
+    if (runs_backwards(node))
+        tt_need_whole(x, node, frames->track, "forward cells only (bidirectional = false)");
     return frames;
 }
 

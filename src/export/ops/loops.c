@@ -110,7 +110,7 @@ static void open_scan(loop *l) {
         }
     }
     tt_track track = tt_track_of(x, tt_graph_node(x->graph, l->name)->shape.along, lag);
-    if (looks_ahead) tt_need_whole(x, looks_ahead, track);
+    if (looks_ahead) tt_need_whole(x, looks_ahead, track, "a loop through past_value");
     l->scan = tt_scan_open(x, track, looks_ahead != NULL);
 }
 
