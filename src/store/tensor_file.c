@@ -137,11 +137,6 @@ static bool has_header(const tt_tensor_file *file) {
 }
 
 static tutti_status not_ours(const tt_tensor_file *file) {
-    if (tt_is_folder(file->path))
-        return TT_FAIL(TUTTI_ERR_DATA,
-                       "%s is not a tutti model but a folder; name the model's file, which is the "
-                       "config's modelPath",
-                       file->path);
     return TT_FAIL(TUTTI_ERR_DATA, "%s is not a tutti model, or its start is damaged%s", file->path,
                    has_header(file)
                        ? "; a file of weights alone has no network, and serves only as "

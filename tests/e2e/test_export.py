@@ -86,11 +86,6 @@ def test_a_model_is_not_written_without_its_reference(trained, tmp_path):
     assert not (tmp_path / "m.onnx").exists()
 
 
-def test_a_runs_folder_is_no_model(trained, tmp_path):
-    error = tutti("export", trained.model.parent, tmp_path / "m.onnx", status=2).error
-    assert "but a folder" in error
-
-
 def test_it_writes_through_a_link(trained, tmp_path):
     (tmp_path / "current.onnx").symlink_to("v1.onnx")
     export(trained.model, tmp_path / "current.onnx")
