@@ -46,6 +46,10 @@ tt_device *device_under_test(void) {
     return devices[0];
 }
 
+bool is_testing_a_real_gpu(void) {
+    return devices[0]->is_gpu && !strstr(devices[0]->title, "stand-in");
+}
+
 void check(test_case *test) {
     bool one_is_enough = devices[0]->is_gpu && test->run == run_instruction;
     compare(test, devices, one_is_enough ? 1 : n_devices);

@@ -22,6 +22,7 @@ void check(test_case *test);
 
 /* The first of those that `check` compares at present. */
 tt_device *device_under_test(void);
+bool is_testing_a_real_gpu(void);
 
 /* Returns the exit status. */
 int check_on_every_set(void (*check_everything)(void));

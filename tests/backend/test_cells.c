@@ -127,8 +127,10 @@ static void check_cell(tt_opcode opcode, shape s, unsigned options, bool also_al
     test.instr.opcode = opcode;
     test.instr.cell.backwards = options & BACKWARDS;
     test.bf16_factors = options & BF16;
-    /* Among many values, some lie so near a tie that the reference rounds them the other way. */
-    if (test.bf16_factors && s.cells > FEW_CELLS) test.tolerance = 5e-3;
+    /* Among many values, some lie so near a tie that the reference rounds them the other way. The
+     * few are known not to, except in the last bits of a real GPU. */
+    bool may_meet_ties = s.cells > FEW_CELLS || is_testing_a_real_gpu();
+    if (test.bf16_factors && may_meet_ties) test.tolerance = 5e-3;
     if (also_alone) test.run = run_alone_on_one_device;
     (opcode == TT_LSTM || opcode == TT_LSTM_GRAD ? add_lstm : add_gru)(&test, s, options);
     check(&test);
@@ -161,6 +163,8 @@ static void check_everything(void) {
         }
         /* More sequences than advance side by side, with shared cells. */
         check_cell(opcode, (shape){400, 400, 70, mostly_empty}, FIRST_STATE | ALL_OUTPUTS, false);
+    }
+    for (tt_opcode opcode = TT_LSTM; opcode <= TT_GRU_GRAD; opcode++) {
         /* A GPU changes its way of multiplying between the steps of these. */
         for (unsigned i = 0; i < 4; i++)
             check_cell(opcode, (shape){13, 6, TT_COUNT(crowd), crowd},
