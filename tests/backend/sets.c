@@ -33,9 +33,9 @@ tt_device *open_tested_gpu(int threads) {
 
 static tt_device *devices[3];
 static size_t n_devices;
+static uint64_t seed;
 
 test_case new_case(const char *what, size_t rows, size_t cols, double tolerance) {
-    static uint64_t seed;
     test_case test = {
         .seed = ++seed, .n_rows = rows, .tolerance = tolerance, .run = run_instruction};
     snprintf(test.name, sizeof test.name, "%s, %zu x %zu", what, rows, cols);
@@ -58,6 +58,7 @@ void check(test_case *test) {
 static void check_devices(size_t count, void (*check_everything)(void)) {
     printf("kernels: %s\n", devices[0]->kernels);
     n_devices = count;
+    seed = 0; /* or a set's cases would depend on which other sets the CPU has */
     check_everything();
     for (size_t i = 0; i < count; i++)
         tt_device_close(devices[i]);
