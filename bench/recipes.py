@@ -27,7 +27,7 @@ def cpu_seconds() -> float:
 def wrong_utterances(model: str, data: Path) -> float:
     """Each is one word, so that this is the word error rate but for two insertions in one."""
     lines = json_lines(TUTTI, "decode", model, data, "--json")
-    return sum(line["text"] != line["reference"] for line in lines) / len(lines)
+    return sum(1 for line in lines if line["text"] != line["reference"]) / len(lines)
 
 
 def measure(digits: Path, recipe: str, seed: int, folder: Path) -> None:

@@ -44,7 +44,7 @@ static tutti_status check_free(const tt_draft *draft, const char *path) {
 }
 
 static tutti_status check_output(const tt_draft *draft, const char *path) {
-    bool is_input = draft->class_list && !draft->names && tt_is_same_file(path, draft->class_list);
+    bool is_input = !draft->names && draft->class_list && tt_is_same_file(path, draft->class_list);
     for (const tt_data_set *set = draft->sets; set < draft->sets + TT_DATA_SETS; set++)
         is_input =
             is_input || tt_is_same_file(path, set->features) || tt_is_same_file(path, set->labels);

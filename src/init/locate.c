@@ -44,7 +44,8 @@ static tutti_status locate_features(const tt_draft *draft, tt_data_set *set) {
     TT_TRY(tt_config_path(draft->arena, set->given, &path));
     if (*path == '/' && !tt_file_exists(path))
         path = first_file(draft->arena, path, strlen(path), (const char *[]){".scp", NULL});
-    if (!path) return TT_FAIL(TUTTI_ERR_DATA, "there is no file or folder %s", set->given);
+    if (!path)
+        return TT_FAIL(TUTTI_ERR_DATA, "%s: there is no file or folder %s", set->flag, set->given);
     set->features = path;
     /* Alignments were made for stored features. Other recipes take audio, so that models can. */
     set->feature_format =
@@ -127,8 +128,8 @@ tutti_status tt_draft_locate(tt_draft *draft) {
     tt_data_set *train = &draft->sets[TT_TRAIN], *valid = &draft->sets[TT_VALID];
     *train = (tt_data_set){"--train", request->train};
     *valid = (tt_data_set){"--valid", request->valid};
-    TT_TRY(tt_error_at(train->flag, locate_features(draft, train)));
-    TT_TRY(tt_error_at(valid->flag, locate_features(draft, valid)));
+    TT_TRY(locate_features(draft, train));
+    TT_TRY(locate_features(draft, valid));
     if (tt_draft_has_audio(draft) != (valid->feature_format == TUTTI_STREAM_AUDIO))
         return TT_FAIL(TUTTI_ERR_DATA,
                        "%s is read as audio, but %s as stored features; name two of a kind, such "

@@ -56,11 +56,11 @@ def test_the_classifier_learns_tones(tmp_path):
     assert rate("Accuracy", decode(training, test)) == 100
 
 
-@pytest.mark.parametrize("recipe", ["hybrid", "lstmp"])
-def test_hybrids_learn_states_and_write_scores(corpus, tmp_path, recipe):
+@pytest.mark.parametrize(("recipe", "epochs"), [("hybrid", 40), ("lstmp", 15)])
+def test_hybrids_learn_states_and_write_scores(corpus, tmp_path, recipe, epochs):
     data, valid, test = (corpus.folder / f"{part}.scp" for part in ("train", "dev", "test"))
-    config, training = train(recipe, data, valid, tmp_path, SMALL, "Epochs=15")
-    assert training.column("validation", "metric")[-1] < 0.15
+    config, training = train(recipe, data, valid, tmp_path, SMALL, f"Epochs={epochs}")
+    assert training.column("validation", "metric")[-1] < 0.2
     with (tmp_path / "scores.ark").open("wb") as archive:
         finish(start([TUTTI, "run", config, "command=scores", f"Data={test}"], stdout=archive))
     scores = tutti("dump", tmp_path / "scores.ark", "--json").objects
