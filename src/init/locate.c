@@ -2,11 +2,11 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "cntk/plan/kaldi.h"
 #include "data/audio/clips.h"
 #include "data/formats/mlf.h"
 #include "data/kinds.h"
 #include "data/tables/format.h"
-#include "data/tables/specifier.h"
 #include "init/draft.h"
 #include "init/paths.h"
 
@@ -61,8 +61,7 @@ static bool carries_transcripts(const tt_draft *draft, const tt_data_set *set) {
 
 static const char *seek_labels(const tt_draft *draft, const tt_data_set *set,
                                const label_names *names) {
-    const char *path = set->features, *found = NULL;
-    if (tt_is_specifier(path)) path = strchr(path, ':') + 1;
+    const char *path = tt_cntk_table_location(set->features), *found = NULL;
     for (const char *const *name = names->in_directory; *name && !found; name++)
         found = tt_kaldi_file(path, *name, draft->arena);
     if (found) return found;
