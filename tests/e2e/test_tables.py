@@ -45,13 +45,13 @@ class Data:
         block = f"write=[action=write;outputNodeNames={node};{reader};{writer}]"
         return ["run", self.corpus.config, "command=write", block]
 
-    def delivered(self, tmp_path, features, labels=None):
+    def delivered(self, tmp_path, features, labels=None, *more):
         """The frames, or else the labels, that the network is given."""
         streams = f"features=[dim=24;{features}]"
         node = ("features", 24)
         if labels:
             streams, node = f"{streams};labels=[labelDim=5;{labels}]", ("labels", 5)
-        tutti(*self.write_arguments(streams, f'Kaldicmd="ark:{tmp_path}/out.ark"', *node))
+        tutti(*self.write_arguments(streams, f'Kaldicmd="ark:{tmp_path}/out.ark"', *node), *more)
         found = read_matrices((tmp_path / "out.ark").read_bytes())
         return found if labels else self.each(lambda rows: rows[:, 8:16], found)
 
@@ -118,13 +118,19 @@ def test_cntks_indirect_keys(data, tmp_path):
     counts.write_text("".join(f"{key} {len(x)} \n" for key, x in data.frames.items()))
     features = f"scpFile={counts};rx={tmp_path}/rx;featureTransform=NO_FEATURE_TRANSFORM"
     labels = f"mlfFile={tmp_path}/labels;labelMappingFile={tmp_path}/states"
-    result = data.train(tmp_path, features, labels)
+    (tmp_path / "dev.mlf").write_text(
+        (data.corpus.folder / "dev.mlf").read_text().replace(" s", " ")
+    )
+    same_names = "train=[cvReader=[labels=[mlfFile=dev.mlf;labelMappingFile=states]]]"
+    result = data.train(tmp_path, features, labels, same_names, cwd=tmp_path)
     assert hashes(result) == data.hash
     assert result.stderr.count("WARNING") == 1  # that the reader block is replaced
 
     (tmp_path / "states").write_text("4\n3\n2\n1\n0\n")
     late = data.each(lambda y: np.eye(5)[4 - np.r_[y[0], y[0], y[:-2]]], data.labels)
-    assert_same(data.delivered(tmp_path, features, f"{labels};targets_delay=2"), late)
+    data.train(tmp_path, features, labels, same_names, cwd=tmp_path)
+    own_model = f"OutputDir={tmp_path}"
+    assert_same(data.delivered(tmp_path, features, f"{labels};targets_delay=2", own_model), late)
 
     counts.write_text("train00 1\n")
     assert (
