@@ -136,6 +136,7 @@ def test_ctc_in_one_direction_streams_features_and_samples(tmp_path):
     check_lengths_and_chunks(model, tmp_path)
     whole = export(model, tmp_path / "wave.onnx", "--waveform")
     live = export(model, tmp_path / "microphone.onnx", "--waveform", "--streaming")
+    assert int(live.metadata["look_ahead"]) > 12, "or it would guess each word at its start"
     feed = whole.reference("input")
     assert_close(np.concatenate(live.stream(feed, 333), axis=1), whole(feed))
 
