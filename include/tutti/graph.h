@@ -61,6 +61,7 @@ typedef struct tutti_node_info {
     const tutti_setting *settings; /* all of the op's; one with a `count` of 0 was left out */
     tutti_init init;               /* of a parameter */
     bool is_stored;                /* a model holds its value: see tutti/values.h */
+    double rate_multiplier;        /* of a parameter: see tutti_graph_scale_rate */
 } tutti_node_info;
 
 TUTTI_API TUTTI_MUST_USE tutti_status tutti_graph_create(tutti_graph **graph);

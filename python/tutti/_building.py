@@ -202,7 +202,9 @@ class Network(Graph):
         if node.op == "input":
             return self.input(name, node.shape, (node.axis or TIME) if self.has_sequences else ROWS)
         if isinstance(node, Stored) and node.op == "parameter":
-            return self.parameter(name, node.shape[0], dim_of(node), node._init)
+            number = self.parameter(name, node.shape[0], dim_of(node), node._init)
+            check(lib.tutti_graph_scale_rate(self.handle, number, node._rate_multiplier))
+            return number
         inputs = [self.numbers[source] if source else NO_NODE for source in node.inputs]
         return self.apply(node.op, name, inputs, node._settings)
 

@@ -166,7 +166,9 @@ class Stored(Node):
         self, graph: Any, number: int, inputs: Sequence[Node | None], is_new: bool = True
     ) -> None:
         super().__init__(graph, number, inputs)
-        init = lib.tutti_graph_describe(graph, number).init
+        info = lib.tutti_graph_describe(graph, number)
+        init = info.init
+        self._rate_multiplier = float(info.rate_multiplier)
         self._init = (int(init.kind), float(init.scale))
         self._draw = next(_seeds.draws) if is_new and init.kind != lib.TUTTI_INIT_CONSTANT else 0
         variable = create("tutti_variable *", lib.tutti_variable_create, graph, number, self._draw)

@@ -89,5 +89,6 @@ tutti_node_info tutti_graph_describe(const tutti_graph *graph, tutti_node node) 
                              .n_settings = n_settings,
                              .settings = found->settings,
                              .init = found->init,
-                             .is_stored = tt_is_stored(found)};
+                             .is_stored = tt_is_stored(found),
+                             .rate_multiplier = found->rate_multiplier};
 }

@@ -60,6 +60,7 @@ NodeInfo = structure(
     settings=POINTER(Setting),
     init=Init,
     is_stored=c_bool,
+    rate_multiplier=c_double,
 )
 
 Pair = c_size_t * 2
