@@ -141,6 +141,7 @@ static void initializers_follow_the_inferred_sizes(void **state) {
         {"init = 'heNormal'", {TUTTI_INIT_NORMAL, sqrt(2.0 / 6)}},
         {"initValue = -3", {TUTTI_INIT_CONSTANT, -3}},
         {"init = 'fixedValue', value = 2", {TUTTI_INIT_CONSTANT, 2}},
+        {"value = 2", {TUTTI_INIT_UNIFORM, 0.05}},
         {"init = 'zero'", {TUTTI_INIT_CONSTANT, 0}},
     };
     for (size_t i = 0; i < TT_COUNT(cases); i++) {
@@ -181,6 +182,12 @@ static void overrides_replace_fields_and_idle_ones_are_told(void **state) {
     assert_string_equal(notices(), "");
     assert_ok(brainscript_with(fields, "train=[BrainScriptNetworkBuilder=[hiden=5]]"));
     assert_contains(notices(), "[hiden=5]]': hiden has no effect");
+    assert_ok(brainscript("dims = 1 : 2 ; z = Tanh (x) ; y = z ; outputNode = (y)"));
+    assert_string_equal(notices(), "a.cntk:2: dims has no effect: the network does not use it\n"
+                                   "a.cntk:2: outputNode has no effect: the network does not use "
+                                   "it; did you mean 'outputNodes'?\n");
+    assert_ok(brainscript("z = Parameter (2, 6, value = 1) * x"));
+    assert_contains(notices(), "a.cntk:2: value has no effect");
     assert_ok(brainscript("z = Parameter (2, 6, randomSeed = 1) * x"));
     assert_contains(notices(), "a.cntk:2: randomSeed has no effect");
     assert_ok(brainscript("z = Sequential (if true then Tanh else ReLU : Exp) (x)"));
@@ -214,6 +221,18 @@ static void faults_name_the_line_and_the_calls(void **state) {
         {"z = DenseLayer {2.5} (x)", "a.cntk:2: the dimension must be a whole number from 1 up, "
                                      "but is 2.5 (in DenseLayer)"},
         {"z = DenseLayer {2, bias = 1} (x)", "bias must be true or false, but is the number 1"},
+        {"z = DenseLayer {2, activation = 'relu'} (x)", "activation must be a function, but is"},
+        {"z = Sequential (Tanh : x) (x)", "each layer must be a function, but is a node"},
+        {"z = Sequential (DenseLayer : Tanh) (x)", "a layer lacks its braces"},
+        {"z = Sequential (DelayLayer : Tanh) (x)", "DelayLayer takes 0 arguments by position"},
+        {"z = Parallel (Tanh : Exp, Plus) (x)", "Plus takes 2 arguments by position"},
+        {"z = Sequential (Dropout {0.2}) (x)", "Dropout takes no rate; set dropoutRate"},
+        {"z = RecurrentGRULayer {2, bidirectional = 1} (x)", "bidirectional must be true or"},
+        {"z = RecurrentLSTMLayerStack {2, cellShapes = 3 : 3} (x)", "as many sizes of cells"},
+        {"z = Parameter (2, init = 'uniform', initValue = 1)", "either init or initValue"},
+        {"z = CrossEntropyWithSoftmax (Tanh (x), x)", "a.cntk:2: the labels come first"},
+        {"z = Logistic (Sigmoid (x), x)", "a.cntk:2: the labels come first"},
+        {"z = CTCLoss (Tanh (x), x)", "a.cntk:2: the labels come first"},
         {"z = Tanh (DenseLayer {2})", "but is a layer that is not applied to anything (in Tanh)"},
         {"z = Softmax (BFF (x, 2, 6))", "the input must be a node, but is a record (in Softmax)"},
         {"z = OptimizedRNNStack (x, x, 2)", "the weights must be a parameter"},
@@ -240,10 +259,19 @@ static void faults_name_the_line_and_the_calls(void **state) {
         assert_fails(brainscript(cases[i][0]), TUTTI_ERR_USAGE, cases[i][1]);
     assert_fails(build("train=[BrainScriptNetworkBuilder={ x = Input {2} }]", ""), TUTTI_ERR_USAGE,
                  "a.cntk:1: the network has no criterion");
-    assert_fails(brainscript("m = BS.Network.CloneFunction ()"), TUTTI_ERR_UNSUPPORTED,
-                 "tutti has no CloneFunction");
-    assert_fails(brainscript("W = Parameter (2, 2, initFromFilePath = 'w')"), TUTTI_ERR_UNSUPPORTED,
-                 "a.cntk:2: tutti reads no parameter from text");
+}
+
+static void what_tutti_lacks_is_refused_by_name(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {
+        {"m = BS.Network.CloneFunction ()", "a.cntk:2: tutti has no CloneFunction"},
+        {"z = BS.RNNs.RecurrentGRU (2, x).h", "tutti has no RecurrentGRU; use"},
+        {"r = { a = 1 } with { b = 2 }", "a.cntk:2: tutti has no operator 'with'"},
+        {"f = Tanh << Exp", "a.cntk:2: tutti has no operator '<<'"},
+        {"W = Parameter (2, 2, initFromFilePath = 'w')", "tutti reads no parameter from text"},
+    };
+    for (size_t i = 0; i < TT_COUNT(cases); i++)
+        assert_fails(brainscript(cases[i][0]), TUTTI_ERR_UNSUPPORTED, cases[i][1]);
 }
 
 static void runaways_are_refused(void **state) {
@@ -287,6 +315,15 @@ static void ndl_has_macros_and_ignores_case(void **state) {
     assert_string_equal(notices(), "a.ndl:12: idle has no effect: the network does not use it\n");
 }
 
+static void ndl_takes_truth_in_any_spelling(void **state) {
+    (void)state;
+    assert_ok(ndl("x = Input(6); z = SumElements(Times(A, Times(B, x)), tag=criterion)\n"
+                  "A = Parameter(2, 0, needGradient=\"false\")\n"
+                  "B = Parameter(2, 0, computeGradient=True)"));
+    assert_close(node("A").rate_multiplier, 0, 0);
+    assert_close(node("B").rate_multiplier, 1, 0);
+}
+
 static void ndl_may_stand_in_the_config(void **state) {
     (void)state;
     assert_ok(build("train = [ NDLNetworkBuilder = [ run = net; networkDescripton = a\n"
@@ -325,8 +362,10 @@ int main(void) {
         cmocka_unit_test(overrides_replace_fields_and_idle_ones_are_told),
         cmocka_unit_test(includes_are_read_as_people_save_them),
         cmocka_unit_test(faults_name_the_line_and_the_calls),
+        cmocka_unit_test(what_tutti_lacks_is_refused_by_name),
         cmocka_unit_test(runaways_are_refused),
         cmocka_unit_test(ndl_has_macros_and_ignores_case),
+        cmocka_unit_test(ndl_takes_truth_in_any_spelling),
         cmocka_unit_test(ndl_may_stand_in_the_config),
         cmocka_unit_test(faults_of_ndl_name_its_file),
     };

@@ -59,9 +59,12 @@ AS_IN_C = {
         5, 4, dilation=2, stride=3, activation="relu", name="m"
     ),
     "TDNNLayer {5, 3, causal = true}": layers.TDNN(5, 3, causal=True, name="m"),
-    "RecurrentLSTMLayer {5, goBackwards = true}": layers.LSTM(5, direction="backwards", name="m"),
+    "RecurrentLSTMLayer {5, goBackwards = true, initialState = 0}": layers.LSTM(
+        5, direction="backwards", name="m"
+    ),
+    "RecurrentLSTMLayer {5, allowOptimizedEngine = true}": layers.LSTM(5, name="m"),
     "RecurrentLSTMLayer {3, cellShape = 5, usePeepholes = true, bidirectional = true,"
-    " enableSelfStabilization = true}": layers.LSTM(
+    " enableSelfStabilization = true, initialState = 0}": layers.LSTM(
         5, projection=3, peepholes=True, stabilize=True, direction="both_ways", name="m"
     ),
     "RecurrentGRULayer {5, enableSelfStabilization = true}": layers.GRU(
@@ -99,7 +102,7 @@ def rnn(x, step, state, backwards=False):
     return torch.stack(outputs[::-1] if backwards else outputs)
 
 
-def lstm(x, w, prefix, state=None):
+def lstm(x, w, prefix, state=0.1):
     """PyTorch's own, whose second and third gates are the other way round."""
     cells = len(w[f"{prefix}H"]) // 4
     size = w[f"{prefix}H"].shape[1]
@@ -110,6 +113,8 @@ def lstm(x, w, prefix, state=None):
     module.bias_hh_l0.data.zero_()
     if size < cells:
         module.weight_hr_l0.data = w[f"{prefix}P"]
+    if not isinstance(state, tuple):
+        state = x.new_full((1, size), state), x.new_full((1, cells), state)
     return module(x, state)[0].detach()
 
 
@@ -138,12 +143,13 @@ AS_IN_PYTORCH = {
     "y = Splice (array[1..20] (i => i * x))": lambda x, w: torch.cat(
         [i * x for i in range(1, 21)], 1
     ),
+    "y = Log (ReLU (x))": lambda x, w: x.clamp(min=1e-37).log(),
     "y = Hardmax (x)": lambda x, w: functional.one_hot(x.argmax(1), DIM),
     "y = CosDistance (x, Tanh (x))": lambda x, w: functional.cosine_similarity(x, x.tanh()),
     "y = Logistic (Softmax (x), Sigmoid (x))": lambda x, w: functional.binary_cross_entropy(
         x.sigmoid(), x.softmax(1), reduction="none"
     ).sum(1),
-    "y = CrossEntropyWithSoftmax (Softmax (-x), x, smoothing = 0.1)": lambda x, w: (
+    "y = CrossEntropyWithSoftmax (Softmax (-x), Pass (x), smoothing = 0.1)": lambda x, w: (
         functional.cross_entropy(x, (-x).softmax(1), reduction="none", label_smoothing=0.1)
     ),
     "A = Parameter (3, 5) ; B = Parameter (5, 12) ; y = A * B * x": lambda x, w: (
@@ -195,13 +201,20 @@ AS_IN_PYTORCH = {
     "y = state.c": lambda x, w: x.cumsum(0) + 0.1,
     "y = RecurrentLSTMLayerStack {4 : 3} (x)": lambda x, w: lstm(lstm(x, w, "y.0."), w, "y.1."),
     "y = OptimizedRNNStack (ParameterTensor {0:0, initOutputRank = -1}, x, 3, numLayers = 2)": (
-        lambda x, w: lstm(lstm(x, w, "y.0."), w, "y.1.")
+        lambda x, w: lstm(lstm(x, w, "y.0.", 0), w, "y.1.", 0)
+    ),
+    "y = RecurrentLSTMLayer {3, cellShape = 5, bidirectional = true} (x)": lambda x, w: torch.cat(
+        [lstm(x, w, "y.forwards."), lstm(x.flip(0), w, "y.backwards.").flip(0)], 1
     ),
 }
 
 
+def weights(model):
+    return {p.name: torch.tensor(p.value).double().squeeze(0) for p in model.parameters}
+
+
 def assert_matches(model, formula):
-    w = {p.name: torch.tensor(p.value).double().squeeze(0) for p in model.parameters}
+    w = weights(model)
     expected = torch.cat([formula(torch.tensor(x), w).flatten() for x in SEQUENCES])
     np.testing.assert_allclose(values(model), expected, atol=1e-7)
 
@@ -225,10 +238,40 @@ NDL_LSTM = """NDLNetworkBuilder = [ run = net ; net = [
 
 
 def test_lstms_that_are_written_out_in_ndl_are_pytorchs(tmp_path):
-    state = tuple(torch.full((1, n), 0.1, dtype=torch.double) for n in (3, 5))
-    assert_matches(
-        make(tmp_path, NDL_LSTM), lambda x, w: lstm(lstm(x, w, "L1.", state), w, "L2.", state)
-    )
+    assert_matches(make(tmp_path, NDL_LSTM), lambda x, w: lstm(lstm(x, w, "L1."), w, "L2."))
+
+
+TANGLED = """
+    W = Parameter (3, 0) ; R = Parameter (3, 0) ; U = Parameter (2, 0) ; g = Parameter (1)
+    s = Parameter (2)
+    past = Splice (PastValue (3, a, timeStep = 2) : PastValue (2, b, initialState = s))
+    a = Tanh (W * x + R * past)
+    b = Exp (g) .* Sigmoid (U * a) + TransposeTimes (a, a)
+    y = b + 0.5 * FutureValue (Inferred, y, defaultHiddenActivation = -1)
+"""
+
+
+def tangled(x, w):
+    a, b = 2 * [x.new_full((3,), 0.1)], [w["s"]]
+    for frame in x:
+        a.append((w["W"] @ frame + w["R"] @ torch.cat([a[-2], b[-1]])).tanh())
+        b.append(w["g"].exp() * (w["U"] @ a[-1]).sigmoid() + a[-1] @ a[-1])
+    return rnn(torch.stack(b[1:]), lambda now, later: now + 0.5 * later, -1, backwards=True)
+
+
+def test_a_step_through_loops_is_pytorchs_gradient_times_each_multiplier(tmp_path):
+    fields = TANGLED.replace("(2, 0)", "(2, 0, learningRateMultiplier = 0.25)")
+    model = script(tmp_path, fields.replace("(1)", "(1, needsGradient = false)"))
+    w = weights(model)
+    for value in w.values():
+        value.requires_grad_()
+    sum(tangled(torch.tensor(x), w).sum() for x in SEQUENCES).backward()
+    learner = tutti.learners.sgd(model.parameters, lr_per_sample=1)
+    trainer = tutti.Trainer(model.outputs, model.loss, learners=learner, precision="double")
+    trainer.step({model.nodes["x"]: SEQUENCES})
+    for p in model.parameters:
+        step = {"U": 0.25, "g": 0}.get(p.name, 1) * w[p.name].grad
+        np.testing.assert_allclose(p.value.squeeze(), (w[p.name] - step).detach(), atol=1e-5)
 
 
 @pytest.mark.parametrize(

@@ -212,7 +212,7 @@ BRAINSCRIPT = """train = [
             tdnn = TDNNLayer {8, 3}
             bn = BatchNormalizationLayer {}
             conv = ConvolutionalLayer {3, (3:1), pad = true}
-            lstm = RecurrentLSTMLayer {4, cellShape = 6, bidirectional = true}
+            lstm = RecurrentLSTMLayer {4, cellShape = 6, bidirectional = true, initialState = 0}
             gru = RecurrentGRULayer {8, resetAfter = true}
             attend = AttentionLayer {8, heads = 2}
             norm = LayerNormalizationLayer {perElement = true}

@@ -4,9 +4,10 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/spelling.h"
 #include "cntk/script/evaluation/evaluator.h"
 
-enum { MAX_WARNINGS = 20 };
+enum { MAX_WARNINGS = 20, MOST_SLIPS = 2 };
 
 static const struct {
     const char *field;
@@ -122,16 +123,30 @@ static void rank_scores(const summary *s, tt_scripted_network *network) {
     network->metric = metric ? metric->name : NULL;
 }
 
-/* Such as a misspelt override. */
-static void warn_of_idle_constants(const summary *s) {
+/* Functions and records may be spare, and a field that makes or names a node has an effect. */
+static bool is_idle(const tt_thunk *field) {
+    tt_value value = field->value;
+    if (field->was_sought || value.kind == TT_A_FUNCTION || value.kind == TT_A_RECORD) return false;
+    if (value.kind != TT_A_NODE) return value.kind != TT_FAILED;
+    const char *name = value.node->name;
+    return field->expr->kind == TT_EXPR_NAME && name && strcmp(name, field->name) != 0;
+}
+
+/* Such as a misspelt override, or list of nodes. */
+static void warn_of_idle_fields(const summary *s) {
+    tt_document *document = s->e->document;
     for (size_t i = 0, n_warnings = 0; i < s->record->n_fields && n_warnings < MAX_WARNINGS; i++) {
         const tt_thunk *field = &s->record->fields[i];
-        tt_value_kind kind = field->value.kind;
-        if (field->was_sought || (kind != TT_A_NUMBER && kind != TT_A_TRUTH && kind != TT_A_STRING))
-            continue;
+        if (!is_idle(field)) continue;
         n_warnings++;
-        tt_document_tell(s->e->document, TUTTI_EVENT_WARNING, field->expr->origin,
-                         "%.80s has no effect: the network does not use it", field->name);
+        tt_suggestion list = {.word = field->name};
+        for (size_t k = 0; k < TT_COUNT(role_lists); k++)
+            tt_suggestion_offer(&list, role_lists[k].field);
+        const char *hint = list.distance > MOST_SLIPS
+                               ? ""
+                               : tt_document_format(document, "; did you mean '%s'?", list.nearest);
+        tt_document_tell(document, TUTTI_EVENT_WARNING, field->expr->origin,
+                         "%.80s has no effect: the network does not use it%s", field->name, hint);
     }
 }
 
@@ -143,7 +158,7 @@ static void summarize(summary *s, tt_scripted_network *network) {
     complete_all(s);
     tt_sketchbook_name(book, s->e->document);
     rank_scores(s, network);
-    warn_of_idle_constants(s);
+    warn_of_idle_fields(s);
     for (size_t i = 0; i < book->count; i++)
         network->has_dropout |= strcmp(book->items[i]->op, "dropout") == 0;
     network->book = book;

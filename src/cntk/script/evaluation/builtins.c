@@ -209,6 +209,11 @@ static tt_value is_number(const tt_builtin_call *call) {
     return tt_truth_value(argument(call, 0).kind == TT_A_NUMBER);
 }
 
+static tt_value is_layer(const tt_builtin_call *call) {
+    tt_value value = argument(call, 0);
+    return tt_truth_value(value.kind == TT_A_FUNCTION && value.function->is_layer);
+}
+
 /* _Count (x, name) is x, if that is a whole number from 1 up. */
 static tt_value count(const tt_builtin_call *call) {
     const char *name = text_of(call, 1, "the name");
@@ -239,12 +244,21 @@ static tt_value warn(const tt_builtin_call *call) {
 }
 
 const tt_builtin tt_builtins[] = {
-    {"Op", 2, apply_op, true},  {"Length", 1, length},
-    {"IsArray", 1, is_array},   {"IsDouble", 1, is_number},
-    {"Fail", 1, fail},          {"_Count", 2, count},
-    {"_Delay", 4, delay, true}, {"_FieldName", 0, field_name},
-    {"_Input", 2, input},       {"_Layer", 1, layer},
-    {"_Load", 1, load},         {"_Parameter", 5, parameter},
-    {"_Refuse", 1, refuse},     {"_Statistic", 2, statistic},
-    {"_Warn", 2, warn},         {NULL},
+    {"Op", 2, apply_op, true},
+    {"Length", 1, length},
+    {"IsArray", 1, is_array},
+    {"IsDouble", 1, is_number},
+    {"Fail", 1, fail},
+    {"_Count", 2, count},
+    {"_Delay", 4, delay, true},
+    {"_FieldName", 0, field_name},
+    {"_Input", 2, input},
+    {"_Layer", 1, layer},
+    {"_Load", 1, load},
+    {"_Parameter", 5, parameter},
+    {"_Refuse", 1, refuse},
+    {"_Statistic", 2, statistic},
+    {"_Warn", 2, warn},
+    {"_IsLayer", 1, is_layer},
+    {NULL},
 };

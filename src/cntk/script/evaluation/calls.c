@@ -190,12 +190,24 @@ static void apply_tag(const invocation *call, tt_value result) {
                    tag.text);
 }
 
+static const char *describe_callee(const tt_expr *callee) {
+    if (callee->kind == TT_EXPR_NAME || callee->kind == TT_EXPR_MEMBER) return callee->text;
+    return callee->origin ? "what is called" : "each layer";
+}
+
+/* The library calls a function of the user's by a name that the user has never seen. */
+static const char *name_in_errors(const tt_expr *call, const tt_closure *function) {
+    const char *own = function->definition ? function->definition->text : NULL;
+    const char *name = !call->origin && own && *own != '_' ? own : function_name(call);
+    return name && (call->origin || *name != '_') ? name : "a function";
+}
+
 tt_value tt_script_call(tt_evaluator *e, const tt_expr *call, tt_context context) {
-    const char *name = function_name(call);
-    invocation own = {e, call, name ? name : "a function", context, tt_place_of(call, context)};
+    tt_script_place place = tt_place_of(call, context);
     tt_value callee = tt_script_expect(e, tt_script_evaluate(e, call->parts[0], context),
-                                       TT_A_FUNCTION, "what is called", own.place);
+                                       TT_A_FUNCTION, describe_callee(call->parts[0]), place);
     if (callee.kind == TT_FAILED) return failed;
+    invocation own = {e, call, name_in_errors(call, callee.function), context, place};
     tt_value result = callee.function->builtin ? call_builtin(&own, callee.function->builtin)
                                                : call_defined(&own, callee.function);
     if (own.tag) apply_tag(&own, result);

@@ -17,14 +17,21 @@ static const struct {
      "use CrossEntropyWithSoftmax"},
     {" MatrixL1Reg MatrixL2Reg ", "set L1RegWeight or L2RegWeight in the SGD block"},
     {" CloneFunction Edit Editing ",
-     "docs/config.md says how to start from another model's layers"},
+     "docs/transfer.md says how to start from another model's layers"},
     {" Seq2Seq PastValueWindow ", "use AttentionLayer, and `tutti decode` for beam search"},
     {" Convolution Pooling MaxPooling AveragePooling BatchNormalization ",
      "use the layer of that kind in BrainScript, such as ConvolutionalLayer"},
+    {" LSTMBlock LSTMP GRU RecurrentGRU RecurrentGRUStack RecurrentBidirectionalGRUStack RNNStack ",
+     "use RecurrentLSTMLayer or RecurrentGRULayer, or write the cell out with PastValue"},
+    {" Reshape ", "use NewReshape"},
+    {" Embedding ", "use EmbeddingLayer"},
+    {" DropoutLayer ", "use Dropout, and set dropoutRate in the SGD block"},
     {" TimeReverse ", "give a recurrent layer goBackwards = true"},
     {" ConvolutionTranspose ConvolutionTransposeLayer MaxUnpooling MaxUnpoolingLayer ROIPooling"
      " ImageInput Less Equal Greater LessEqual GreaterEqual NotEqual Floor Ceil Round Sin Cosine"
-     " KhatriRaoProduct Gather Scatter GatherPacked ScatterPacked Where Shift Boolean Trace Print ",
+     " KhatriRaoProduct Gather Scatter GatherPacked ScatterPacked Where Shift Boolean Trace Print"
+     " CNTK2 MergeBinary WeightedLogistic ReconcileDynamicAxis ConstantFromString QuantizedTimes"
+     " CosDistanceWithNegativeSamples IsFirst IsLast PreviousOrDefault NextOrDefault Format ",
      "docs/brainscript.md lists what it has"},
 };
 

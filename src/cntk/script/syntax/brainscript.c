@@ -190,8 +190,15 @@ static tt_expr *chain(tt_parser *p, const tt_expr *first, const char *symbol, in
     return precedence == JOINING ? array : applied(p, name_of(p, "Sequential"), array);
 }
 
+static void refuse_lacking_operator(tt_parser *p) {
+    if (tt_parser_sees(p, "with") || tt_parser_sees(p, "<<"))
+        tt_document_fail(p->document, TUTTI_ERR_UNSUPPORTED, tt_parser_origin(p),
+                         "tutti has no operator '%.*s'", (int)p->word.length, p->word.start);
+}
+
 static tt_expr *with_operators(tt_parser *p, tt_expr *left, int least_precedence) {
     while (left) {
+        refuse_lacking_operator(p);
         size_t i = 0;
         while (i < TT_COUNT(operators) && !tt_parser_sees(p, operators[i].symbol))
             i++;
@@ -228,7 +235,7 @@ static void field(tt_parser *p, tt_expr *record) {
     if (!tt_parser_accept(p, "="))
         tt_parser_fail_expecting(p, tt_document_format(p->document, "'=' after '%s'", item.name));
     item.value = expression(p, ANY);
-    if (function) tt_parser_define(p, function, item.value);
+    if (function) tt_parser_define(p, function, item.name, item.value);
     if (function) item.value = function;
     if (array) array->parts[2] = item.value;
     if (array) item.value = array;

@@ -12,7 +12,7 @@
 static const char *const bare_words[] = {
     "feature", "label",      "criterion", "criteria", "evaluation",    "eval",
     "output",  "fixedValue", "uniform",   "gaussian", "glorotUniform", "glorotNormal",
-    "xavier",  "heUniform",  "heNormal",  "fromFile", "multiSeq"};
+    "xavier",  "heUniform",  "heNormal",  "fromFile", "multiSeq",      "zero"};
 
 static tt_expr *value(tt_parser *p, const char *argument_name);
 
@@ -23,6 +23,14 @@ static bool is_bare_word(const tt_expr *atom, const char *argument_name) {
     for (size_t i = 0; i < TT_COUNT(bare_words); i++)
         if (strcasecmp(atom->text, bare_words[i]) == 0) return true;
     return false;
+}
+
+/* NDL has no types, so "false" and False are both false. */
+static void read_as_truth(tt_expr *atom) {
+    bool is_true = strcasecmp(atom->text, "true") == 0;
+    if (!is_true && strcasecmp(atom->text, "false") != 0) return;
+    atom->kind = TT_EXPR_TRUTH;
+    atom->number = is_true;
 }
 
 /* RowStack takes any number of nodes, where the library takes an array. */
@@ -50,6 +58,7 @@ static tt_expr *reference(tt_parser *p, const char *argument_name) {
     if (is_negative && p->word.kind != TT_WORD_NUMBER) tt_parser_fail_expecting(p, "a number");
     tt_expr *result = tt_parser_take_atom(p);
     if (result && is_negative) result->number = -result->number;
+    if (result) read_as_truth(result);
     if (!result || result->kind != TT_EXPR_NAME) return result;
     if (tt_parser_sees(p, "(")) return call_of(p, result);
     if (is_bare_word(result, argument_name)) result->kind = TT_EXPR_STRING;
@@ -124,7 +133,7 @@ static void macro_statement(tt_parser *p, tt_expr *record, tt_expr_item item) {
     item.value = call;
     if (tt_parser_accept(p, "=") || sees_block(p)) {
         item.name = name->text;
-        tt_parser_define(p, call, macro_body(p, name->text));
+        tt_parser_define(p, call, name->text, macro_body(p, name->text));
     } else {
         item.name = tt_document_format(p->document, "_%zu", record->n_items);
     }

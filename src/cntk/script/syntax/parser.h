@@ -60,6 +60,6 @@ typedef tt_expr *tt_argument_parser(tt_parser *p, const char *name);
 void tt_parser_arguments(tt_parser *p, tt_expr *call, const char *closing,
                          tt_argument_parser *value);
 /* Takes what was read as a call for the head of a definition. */
-void tt_parser_define(tt_parser *p, tt_expr *call, const tt_expr *body);
+void tt_parser_define(tt_parser *p, tt_expr *call, const char *name, const tt_expr *body);
 
 #endif

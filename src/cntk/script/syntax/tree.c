@@ -83,10 +83,11 @@ void tt_parser_arguments(tt_parser *p, tt_expr *call, const char *closing,
         tt_parser_fail_expecting(p, tt_document_format(p->document, "',' or '%s'", closing));
 }
 
-void tt_parser_define(tt_parser *p, tt_expr *call, const tt_expr *body) {
+void tt_parser_define(tt_parser *p, tt_expr *call, const char *name, const tt_expr *body) {
     if (tt_document_failed(p->document)) return;
     const tt_expr_item *item = call->items;
-    *call = (tt_expr){TT_EXPR_FUNCTION, p->is_ndl, .origin = call->origin, .parts = {body}};
+    *call = (tt_expr){TT_EXPR_FUNCTION, p->is_ndl, .origin = call->origin, .text = name,
+                      .parts = {body}};
     for (; item; item = item->next) {
         if (item->name)
             tt_parser_add(p, call, *item);

@@ -13,7 +13,7 @@ typedef enum tt_expr_kind {
     TT_EXPR_MEMBER,   /* parts[0].text */
     TT_EXPR_INDEX,    /* parts[0][parts[1]] */
     TT_EXPR_CALL,     /* parts[0](items); an item without a name is given by position */
-    TT_EXPR_FUNCTION, /* (items) => parts[0]; an item's value is its default, or NULL */
+    TT_EXPR_FUNCTION, /* text(items) = parts[0]; an item's value is its default, or NULL */
     TT_EXPR_RECORD,   /* { items }; `text`, unless NULL, names the field that it stands for */
     TT_EXPR_LIST,     /* [| items |] */
     TT_EXPR_JOIN,     /* items : items, where an array gives all its elements */

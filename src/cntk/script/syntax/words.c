@@ -58,7 +58,7 @@ static size_t name_length(const char *start) {
 /* Any other character is a symbol by itself, with all the bytes that UTF-8 gives it. */
 static size_t symbol_length(const char *start) {
     static const char *const pairs[] = {"=>", "==", "!=", "<=", ">=", "&&", "||",
-                                        "**", ".*", "..", ">>", "[|", "|]"};
+                                        "**", ".*", "..", ">>", "<<", "[|", "|]"};
     for (size_t i = 0; i < TT_COUNT(pairs); i++)
         if (strncmp(start, pairs[i], 2) == 0) return 2;
     size_t length = 1;
