@@ -14,7 +14,7 @@ from ._options import Options, enumerator, refuse_fields
 from ._stopping import run_stoppable
 from .errors import UsageError
 from .model import Model, load
-from .readers import Path, Paths, conf_text
+from .readers import Path, Paths, _conf_text
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ def decode(model: Model | Path, data: Paths, **options: Any) -> Decoding:
         raise UsageError(f"`decode` takes a model or its file, not {model!r}")
     paths = list(data) if isinstance(data, Iterable) and not isinstance(data, str) else [data]
     if "front_end" in options:
-        options["front_end"] = conf_text(options["front_end"])
+        options["front_end"] = _conf_text(options["front_end"])
     struct = Options("tutti_decode_options", options | {"data": paths})
     transcripts = []
 

@@ -90,7 +90,7 @@ def table_tokens(source: Path, dim: int, **options: Any) -> Stream:
     return _stream("table_tokens", source, dim=dim, **options)
 
 
-def conf_text(front_end: str) -> str:
+def _conf_text(front_end: str) -> str:
     """Kaldi's options with one on each line, also if they come as a command's one line."""
     is_line = isinstance(front_end, str) and "#" not in front_end
     return re.sub(r"[ \t]+(?=--)", "\n", front_end) if is_line else front_end
@@ -109,7 +109,7 @@ def audio(
     the size. `masks={"n_time_masks": 2}` here and the reader's `speeds` augment the data, but not
     for `evaluate`. See docs/audio.md.
     """
-    return _stream("audio", source, front_end=conf_text(front_end), **_context(context), **options)
+    return _stream("audio", source, front_end=_conf_text(front_end), **_context(context), **options)
 
 
 class _Handles:

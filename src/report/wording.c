@@ -58,10 +58,12 @@ static void word_scores(tt_text *line, const tutti_event *event, bool with_perpl
 static void word_epoch_start(tt_text *line, const tutti_event *event) {
     double time_constant =
         event->momentum > 0 ? -(double)event->minibatch_size / log(event->momentum) : 0;
-    tt_text_format(line,
-                   "Starting Epoch %" PRIu32 ": learning rate per sample = %f  effective momentum "
-                   "= %f  momentum as time constant = %.1f samples",
-                   event->epoch, event->learning_rate, event->momentum, time_constant);
+    /* CNTK's six decimals would show a rate of Adam's as 0. */
+    bool is_tiny = event->learning_rate > 0 && event->learning_rate < 1e-5;
+    tt_text_format(line, "Starting Epoch %" PRIu32 ": learning rate per sample = ", event->epoch);
+    tt_text_format(line, is_tiny ? "%.3g" : "%f", event->learning_rate);
+    tt_text_format(line, "  effective momentum = %f  momentum as time constant = %.1f samples",
+                   event->momentum, time_constant);
 }
 
 /* A loop of the caller's own need not say how many epochs it plans. */

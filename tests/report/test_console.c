@@ -69,6 +69,14 @@ static void lines_are_cntks(void **state) {
     assert_contains(screen, "\nPROGRESS: 66.67%\nEVALERR: 13.82%\n");
 }
 
+static void a_tiny_rate_is_not_shown_as_zero(void **state) {
+    (void)state;
+    tutti_event start = figures(TUTTI_EVENT_EPOCH_START);
+    start.learning_rate = 2.03e-8;
+    assert_ok(show((tutti_console_options){0}, &start, 1, TUTTI_OK));
+    assert_contains(screen, "learning rate per sample = 2.03e-08  effective");
+}
+
 static void counts_and_tiny_means_have_their_own_forms(void **state) {
     (void)state;
     tutti_event event = figures(TUTTI_EVENT_VALIDATION);
@@ -134,6 +142,7 @@ int main(void) {
     setenv("NO_COLOR", "1", 1);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(lines_are_cntks),
+        cmocka_unit_test(a_tiny_rate_is_not_shown_as_zero),
         cmocka_unit_test(counts_and_tiny_means_have_their_own_forms),
         cmocka_unit_test(the_job_comes_first_and_once),
         cmocka_unit_test(the_bar_makes_way_for_lines),
