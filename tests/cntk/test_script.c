@@ -182,10 +182,16 @@ static void overrides_replace_fields_and_idle_ones_are_told(void **state) {
     assert_string_equal(notices(), "");
     assert_ok(brainscript_with(fields, "train=[BrainScriptNetworkBuilder=[hiden=5]]"));
     assert_contains(notices(), "[hiden=5]]': hiden has no effect");
+    assert_ok(build("train = [ BrainScriptNetworkBuilder = (new ComputationNetwork ([\n"
+                    "n = 2 ; x = Input {n} ; criterionNodes = (ReduceSum (x)) ])) ]",
+                    "train=[BrainScriptNetworkBuilder=[n=5]]"));
+    assert_int_equal(node("x").dim, 5);
     assert_ok(brainscript("dims = 1 : 2 ; z = Tanh (x) ; y = z ; outputNode = (y)"));
     assert_string_equal(notices(), "a.cntk:2: dims has no effect: the network does not use it\n"
                                    "a.cntk:2: outputNode has no effect: the network does not use "
                                    "it; did you mean 'outputNodes'?\n");
+    assert_ok(brainscript("z = CrossEntropyWithSoftmax (x, Softmax (x))"));
+    assert_contains(notices(), "a.cntk:2: this loss applies a softmax of its own");
     assert_ok(brainscript("z = Parameter (2, 6, value = 1) * x"));
     assert_contains(notices(), "a.cntk:2: value has no effect");
     assert_ok(brainscript("z = Parameter (2, 6, randomSeed = 1) * x"));
@@ -267,6 +273,7 @@ static void what_tutti_lacks_is_refused_by_name(void **state) {
         {"m = BS.Network.CloneFunction ()", "a.cntk:2: tutti has no CloneFunction"},
         {"z = BS.RNNs.RecurrentGRU (2, x).h", "tutti has no RecurrentGRU; use"},
         {"r = { a = 1 } with { b = 2 }", "a.cntk:2: tutti has no operator 'with'"},
+        {"z = new ComputationNode [ operation = 'Sin' ]", "tutti has no 'new ComputationNode'"},
         {"f = Tanh << Exp", "a.cntk:2: tutti has no operator '<<'"},
         {"W = Parameter (2, 2, initFromFilePath = 'w')", "tutti reads no parameter from text"},
     };

@@ -161,7 +161,8 @@ static void scan_item(scanner *self, tt_setting *item) {
 static void redefine(tt_setting *item, tt_setting *old) {
     bool was_block = tt_syntax_is_block(old->text);
     item->next = old->next;
-    if (*item->text == '[' && (was_block || *old->text == '$')) item->earlier = old;
+    bool may_hold_block = *old->text == '$' || *old->text == '('; /* a variable, or BrainScript */
+    if (*item->text == '[' && (was_block || may_hold_block)) item->earlier = old;
     if (*item->text == '{' && was_block)
         tt_document_tell(item->document, TUTTI_EVENT_WARNING, item->origin,
                          "%s = { } replaces the whole block of %s; to change only some keys, "

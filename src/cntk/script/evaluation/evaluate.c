@@ -1,6 +1,5 @@
 /* Expressions to values. */
 #include <math.h>
-#include <string.h>
 #include <strings.h>
 
 #include "cntk/script/evaluation/evaluator.h"
@@ -156,9 +155,7 @@ static tt_value choose(tt_evaluator *e, const tt_expr *expr, tt_context context)
     return tt_script_evaluate(e, expr->parts[holds.truth ? 1 : 2], context);
 }
 
-static tt_value make_object(tt_evaluator *e, const tt_expr *expr, tt_context context) {
-    if (strcmp(expr->text, "ComputationNetwork") == 0)
-        return tt_script_evaluate(e, expr->parts[0], context);
+static tt_value refuse_object(tt_evaluator *e, const tt_expr *expr, tt_context context) {
     return tt_script_fail(e, tt_place_of(expr, context),
                           TT_FAIL(TUTTI_ERR_UNSUPPORTED,
                                   "tutti has no 'new %.80s'; for a node, use the library or Op",
@@ -183,7 +180,7 @@ static tt_value dispatch(tt_evaluator *e, const tt_expr *expr, tt_context contex
     case TT_EXPR_JOIN: return join(e, expr, context);
     case TT_EXPR_RANGE: return make_range(e, expr, context);
     case TT_EXPR_IF: return choose(e, expr, context);
-    case TT_EXPR_NEW: return make_object(e, expr, context);
+    case TT_EXPR_NEW: return refuse_object(e, expr, context);
     default: return tt_script_operate(e, expr, context);
     }
 }

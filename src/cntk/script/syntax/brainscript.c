@@ -127,11 +127,22 @@ static tt_expr *lambda(tt_parser *p) {
     return function;
 }
 
-static tt_expr *prefixed(tt_parser *p, tt_expr_kind kind, const char *symbol) {
-    tt_expr *result = tt_parser_new(p, kind, NULL);
+static tt_expr *prefixed(tt_parser *p, const char *symbol) {
+    tt_expr *result = tt_parser_new(p, TT_EXPR_UNARY, NULL);
     if (!result) return NULL;
     tt_parser_advance(p);
-    result->text = symbol ? symbol : tt_parser_take_name(p);
+    result->text = symbol;
+    result->parts[0] = expression(p, SINGLE);
+    return result;
+}
+
+/* `new ComputationNetwork RECORD` is that record, so that overrides reach its fields. */
+static tt_expr *object(tt_parser *p) {
+    tt_parser_advance(p);
+    if (tt_parser_accept(p, "ComputationNetwork")) return expression(p, SINGLE);
+    tt_expr *result = tt_parser_new(p, TT_EXPR_NEW, NULL);
+    if (!result) return NULL;
+    result->text = tt_parser_take_name(p);
     result->parts[0] = expression(p, SINGLE);
     return result;
 }
@@ -147,13 +158,13 @@ static tt_expr *bracketed(tt_parser *p) {
 static tt_expr *operand(tt_parser *p) {
     static const char *const signs[] = {"-", "+", "!"};
     for (size_t i = 0; i < TT_COUNT(signs); i++)
-        if (tt_parser_sees(p, signs[i])) return prefixed(p, TT_EXPR_UNARY, signs[i]);
+        if (tt_parser_sees(p, signs[i])) return prefixed(p, signs[i]);
     if (tt_parser_sees(p, "(")) return bracketed(p);
     if (tt_parser_sees(p, "{")) return record(p, "}");
     if (tt_parser_sees(p, "[")) return record(p, "]");
     if (tt_parser_sees(p, "[|")) return list(p);
     if (tt_parser_sees(p, "if")) return choice(p);
-    if (tt_parser_sees(p, "new")) return prefixed(p, TT_EXPR_NEW, NULL);
+    if (tt_parser_sees(p, "new")) return object(p);
     if (tt_parser_sees(p, "array")) return array_by_function(p);
     if (tt_parser_sees(p, "then") || tt_parser_sees(p, "else"))
         tt_parser_fail_expecting(p, "a value");

@@ -21,7 +21,7 @@ typedef enum tt_expr_kind {
     TT_EXPR_IF,       /* if parts[0] then parts[1] else parts[2] */
     TT_EXPR_UNARY,    /* text parts[0] */
     TT_EXPR_BINARY,   /* parts[0] text parts[1] */
-    TT_EXPR_NEW       /* new text parts[0] */
+    TT_EXPR_NEW       /* new text parts[0], which is refused only if it is needed */
 } tt_expr_kind;
 
 typedef struct tt_expr tt_expr;
