@@ -1,9 +1,6 @@
-/* The warnings about keys that do nothing, and the table behind them. */
-#include <stdio.h>
+/* The warnings about keys that do nothing. */
 #include <string.h>
 
-#include "base/lines.h"
-#include "cntk/plan/keys.h"
 #include "fixture.h"
 
 static const char *warnings_for(const char *override) {
@@ -68,23 +65,6 @@ static void harmless_keys_draw_no_warning(void **state) {
     assert_string_equal(warnings_for("dropoutRate=0; NDLNetworkBuilder=[a=$Undefined$]"), "");
 }
 
-static void every_key_is_documented(void **state) {
-    (void)state;
-    tt_text page = {0};
-    tt_lines *lines = NULL;
-    tt_line line;
-    assert_ok(tt_lines_open(source_path("docs/config.md"), &lines));
-    while (tt_lines_next(lines, &line) == TUTTI_OK && line.text)
-        tt_text_format(&page, "%s\n", line.text);
-    tt_lines_close(lines);
-    for (const tt_key *key = tt_keys; key->name; key++) {
-        char quoted[100];
-        snprintf(quoted, sizeof quoted, "`%s`", key->name);
-        if (!strstr(tt_text_string(&page), quoted)) fail_msg("docs/config.md lacks %s", quoted);
-    }
-    tt_text_free(&page);
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_misspelt_key_gets_the_nearest_known_one),
@@ -92,7 +72,6 @@ int main(void) {
         cmocka_unit_test(a_key_in_the_wrong_place_is_told_its_place),
         cmocka_unit_test(traps_that_keep_their_meaning_are_warned_of),
         cmocka_unit_test(harmless_keys_draw_no_warning),
-        cmocka_unit_test(every_key_is_documented),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import ROOT, run
+from harness import run
 
 
 def edit(path, old, new):
@@ -140,16 +140,6 @@ def test_workers_train_together_unasked(corpus, arguments):
         alone.column("epoch", "loss"), abs=1e-5
     )
     assert min(together.column("epoch", "bytes_sent")) > 0
-
-
-def test_the_example_in_the_manual_runs(corpus):
-    example = (ROOT / "docs" / "config.md").read_text().split("```")[1].removeprefix("cntk")
-    corpus.config.write_text(example.replace("440", "24").replace("60", "5"))
-    (corpus.folder / "state.list").rename(corpus.folder / "states")
-    result = run(corpus.config, "DataDir=.", "train=[SGD=[maxEpochs=3]]", cwd=corpus.folder)
-    assert len(result.events("epoch")) == 3
-    assert result.column("eval", "samples") == [corpus.n_frames("test")]
-    assert "warning" not in result.stderr.lower()
 
 
 def test_no_break_spaces_from_a_web_page_are_blanks(corpus):

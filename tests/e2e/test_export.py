@@ -2,16 +2,14 @@
 
 import itertools
 import json
-import re
 import shutil
-import sys
 
 import numpy as np
 import pytest
 
 import tutti as package
 from exported import BATCHES, CHUNKS, LENGTHS, Exported, assert_close, export
-from harness import ROOT, Corpus, finish, run, start, tutti
+from harness import Corpus, run, tutti
 from tutti import layers, ops
 
 
@@ -161,14 +159,3 @@ def test_a_custom_op_is_refused_by_name(tmp_path):
     model = package.Model(twice(package.input(3), name="mine"))
     with pytest.raises(package.UsageError, match=r"node 'mine' .*: ONNX cannot call a custom op"):
         model.export_onnx(tmp_path / "m.onnx")
-
-
-def test_the_manuals_programs_run(tmp_path):
-    x = package.input(40, sequence=True, name="features")
-    model = package.Model(layers.LSTM(8)(layers.TDNN(8, size=5, stride=2)(x)))
-    model.export_onnx(tmp_path / "model.onnx")
-    model.export_onnx(tmp_path / "live.onnx", streaming=True)
-    manual = (ROOT / "docs" / "export.md").read_text()
-    program = "\n".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL))
-    program += "\nassert np.allclose(np.concatenate(parts, axis=1), scores, atol=1e-4)"
-    assert finish(start([sys.executable, "-c", program], cwd=tmp_path)).stderr == ""

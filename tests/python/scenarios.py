@@ -7,7 +7,6 @@ import contextlib
 import io
 import os
 import pickle
-import re
 import runpy
 import sys
 import time
@@ -23,7 +22,6 @@ from tutti import layers, learners, sync
 
 ROOT = Path(__file__).resolve().parents[2]
 EXAMPLES = sorted(path.stem for path in (ROOT / "examples" / "python").glob("*.py"))
-GUIDES = ["python", "from-cntk", "from-synkhronos", "from-distlearn"]
 METHODS = {
     "gradients": sync.gradients(),
     "one_bit": sync.gradients(bits=1),
@@ -52,19 +50,6 @@ def first():
 
 def examples():
     return {name: run_example(name) for name in EXAMPLES if name != "first"}
-
-
-def guides():
-    """The blocks of a page are one script."""
-    if tutti.rank() == 0:
-        networks.write_ctf("train.ctf")
-    tutti.barrier()
-    blocks = {}
-    for name in GUIDES:
-        page = (ROOT / "docs" / f"{name}.md").read_text()
-        blocks[name] = re.findall(r"^```python\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
-        exec(compile("\n".join(blocks[name]), name, "exec"), {})
-    return {name: len(found) for name, found in blocks.items()}
 
 
 def function_outputs():

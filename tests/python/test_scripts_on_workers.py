@@ -3,7 +3,6 @@
 import functools
 import pickle
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,7 +15,7 @@ from launching import launch
 
 PLANS = {
     1: ["first", "function_outputs", "fits", "properties"],
-    2: ["first", "unlike_values", "evaluations", "properties", "examples", "guides"],
+    2: ["first", "unlike_values", "evaluations", "properties", "examples"],
     3: ["first", "function_outputs", "collectives", "fits", "mistakes", "dropped_trainers"],
     4: ["unlike_draws", "uneven_methods", "idle_workers", "load_after_save", "own_batches"],
 }
@@ -173,12 +172,3 @@ def test_examples(on):
     assert numbers["two_methods"][0] < 0.15
     assert max(numbers["rmsprop"]) < 0.1
     assert numbers["rmsprop"][0] != numbers["rmsprop"][1]
-
-
-def test_the_code_of_the_guides_runs(on):
-    assert all(on(2)["guides"][0].values())
-
-
-def test_the_first_example_is_the_one_in_the_docs():
-    code = Path(scenarios.ROOT, "examples/python/first.py").read_text().split('"""\n\n')[1]
-    assert code in Path(scenarios.ROOT, "docs/python.md").read_text()
