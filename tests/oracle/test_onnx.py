@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from ctypes import POINTER, byref, c_bool, c_size_t
+from ctypes import POINTER, byref, c_bool, c_size_t, c_void_p
 
 import judge
 import library
@@ -21,6 +21,8 @@ Options = library.structure(
     waveform=c_bool,
     streaming=c_bool,
     lengths=c_bool,
+    listener=c_void_p,
+    user=c_void_p,
 )
 
 
