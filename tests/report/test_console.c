@@ -71,9 +71,9 @@ static void lines_are_cntks(void **state) {
 
 static void a_tiny_rate_is_not_shown_as_zero(void **state) {
     (void)state;
-    tutti_event start = figures(TUTTI_EVENT_EPOCH_START);
-    start.learning_rate = 2.03e-8;
-    assert_ok(show((tutti_console_options){0}, &start, 1, TUTTI_OK));
+    tutti_event opening = figures(TUTTI_EVENT_EPOCH_START);
+    opening.learning_rate = 2.03e-8;
+    assert_ok(show((tutti_console_options){0}, &opening, 1, TUTTI_OK));
     assert_contains(screen, "learning rate per sample = 2.03e-08  effective");
 }
 
