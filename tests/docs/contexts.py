@@ -114,16 +114,16 @@ CONFIGS = {
     ),
 }
 
-# Files of programs/. One with a main function must also run, and exit with 0.
+# Files of programs/. Each must compile; main_… must also run, and exit with 0.
 PROGRAMS = {
     ("CONTRIBUTING.md", "static tt_operand"): "op.c.in",
     ("CONTRIBUTING.md", "static tutti_status index_line"): "format.c.in",
     ("CONTRIBUTING.md", "static tutti_status average"): "method.c.in",
-    ("c-api.md", "tutti_array"): "batch.c.in",
-    ("c-api.md", "tutti_graph_apply"): "function.c.in",
+    ("c-api.md", "tutti_array"): "main_batch.c.in",
+    ("c-api.md", "tutti_graph_apply"): "main_function.c.in",
     ("fuzzing.md", "/* NAME.c */"): "target.c.in",
-    ("networks.md", "tutti_graph_input"): "network.c.in",
-    ("reports.md", "tutti_record_options"): "record.c.in",
+    ("networks.md", "tutti_graph_input"): "main_network.c.in",
+    ("reports.md", "tutti_record_options"): "main_record.c.in",
 }
 
 

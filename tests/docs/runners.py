@@ -84,16 +84,20 @@ def compiler():
     return [*words[: words.index("-o")], "-Werror"]
 
 
-def c_fragment(block, folder):
+def compile_fragment(block, folder, *options):
     around = (HERE / "programs" / context(PROGRAMS, block)).read_text()
     (folder / "fragment.c").write_text(around.replace("@BLOCK@", block.text))
     includes = (f"-I{HERE / 'programs'}", f"-I{harness.ROOT / 'tests' / 'fuzz'}")
-    if "int main(" not in around:
-        call(folder, *compiler(), *includes, "-c", "fragment.c")
+    call(folder, *compiler(), *includes, "fragment.c", *options)
+
+
+def c_fragment(block, folder):
+    if not context(PROGRAMS, block).startswith("main_"):
+        compile_fragment(block, folder, "-c")
         return
     # The pages leave out the tests of each status, and the programs judge the result instead.
-    linking = ("-Wno-unused-result", f"-L{BUILD}", f"-Wl,-rpath,{BUILD}", "-ltutti")
-    call(folder, *compiler(), *includes, "fragment.c", "-o", "fragment", *linking)
+    linking = (f"-L{BUILD}", f"-Wl,-rpath,{BUILD}", "-ltutti")
+    compile_fragment(block, folder, "-Wno-unused-result", "-o", "fragment", *linking)
     call(folder, "./fragment")
 
 

@@ -28,6 +28,28 @@ def test_the_page_runs(page, folder):
     runners.run_page(BLOCKS[page], folder)
 
 
+@pytest.mark.skipif(not (runners.BUILD / "build.ninja").exists(), reason="asks ninja how to link")
+def test_the_example_of_a_method_trains(folder):
+    """Linked into the command, it takes the place of model averaging with one block an epoch."""
+    (block,) = (block for block in BLOCKS["CONTRIBUTING.md"] if "tt_sync_method" in block.text)
+    runners.compile_fragment(block, folder, "-c")
+    commands = runners.call(runners.BUILD, "ninja", "-t", "commands", "tutti").stdout
+    (link,) = (line for line in commands.splitlines() if " -o tutti " in line)
+    link = link.replace(" -o tutti ", f" -o '{folder}/changed' '{folder}/fragment.o' ")
+    runners.call(runners.BUILD, "sh", "-c", link)
+    (folder / "tutti-mpi.so").symlink_to(runners.BUILD / "tutti-mpi.so")
+
+    def losses(command, steps):
+        block = f"parallelizationMethod=ModelAveragingSGD; blockSteps={steps}"
+        words = ("train.cntk", f"train=[SGD=[ParallelTrain=[{block}]]]", "makeMode=false")
+        result = runners.call(folder, command, "run", *words, "-n", 2, "--json")
+        return result.column("validation", "loss")
+
+    expected = losses("tutti", 1000)
+    assert len(expected) == 3
+    assert losses("./changed", 1) == pytest.approx(expected, rel=1e-3)
+
+
 def test_no_context_or_excuse_is_left_over():
     texts = [(block.page, block.text) for blocks in BLOCKS.values() for block in blocks]
     for page, start in [*contexts.SHELLS, *contexts.CONFIGS, *contexts.PROGRAMS]:
