@@ -37,6 +37,16 @@ tutti_status tt_front_ends_check(const tt_front_ends *set, tt_input_front_end ot
     return TT_FAIL(status, "stream '%s': %s", other.input, tt_error_message());
 }
 
+void tt_front_ends_doubt(const tt_front_ends *set, const char *input, tutti_cmvn_kind cmvn,
+                         tt_notifier notifier) {
+    const tt_input_front_end *trained = tt_front_ends_find(set, input);
+    if (!trained || trained->cmvn == cmvn) return;
+    tt_warn(notifier,
+            "stream '%s' has cmvn = %s, but the model is trained with %s; make them equal, unless "
+            "one table is normalised already",
+            input, cmvn_names[cmvn], cmvn_names[trained->cmvn]);
+}
+
 static tutti_status keep(tt_front_ends *set, const char **text) {
     if (!*text) return TUTTI_OK;
     *text = tt_arena_string(&set->arena, *text);

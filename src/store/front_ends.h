@@ -9,6 +9,7 @@
 
 #include "base/arena.h"
 #include "base/array.h"
+#include "base/notice.h"
 #include "tutti/reader.h"
 
 typedef struct tt_input_front_end {
@@ -30,7 +31,10 @@ typedef struct tt_front_ends {
 const tt_input_front_end *tt_front_ends_find(const tt_front_ends *set, const char *input);
 /* Fails if the set has another one for that input. */
 TT_MUST_USE tutti_status tt_front_ends_check(const tt_front_ends *set, tt_input_front_end other);
-/* The same, and unless it has one of audio it takes a copy. */
+/* For stored features, which are not held to it: warns if they are normalised otherwise. */
+void tt_front_ends_doubt(const tt_front_ends *set, const char *input, tutti_cmvn_kind cmvn,
+                         tt_notifier notifier);
+/* As the check, and unless it has one of audio it takes a copy. */
 TT_MUST_USE tutti_status tt_front_ends_add(tt_front_ends *set, tt_input_front_end other);
 void tt_front_ends_free(tt_front_ends *set);
 

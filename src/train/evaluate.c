@@ -81,6 +81,8 @@ tutti_status tt_evaluate(tutti_model *model, tutti_job *job, tutti_reader *reade
     tt_runner runner;
     tutti_status status =
         tt_runner_open(&runner, model, (tt_goal){list.nodes, list.count}, tt_columns_of(reader));
+    if (status == TUTTI_OK)
+        tt_runner_doubt_features(&runner, tt_columns_of(reader), tt_job_notifier(job));
     if (status == TUTTI_OK) status = tt_feeds_screen(&runner.feeds, reader);
     if (status == TUTTI_OK) status = tt_score(&runner, reader, plan_pass(reader, options), &meter);
     tt_runner_close(&runner);

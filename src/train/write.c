@@ -76,6 +76,8 @@ tutti_status tt_write(tutti_model *model, tutti_job *job, tutti_reader *reader,
     writing w = {options, .meter = {job, model, .common.message = "writing"}};
     tutti_status status = tt_runner_open(
         &w.runner, model, (tt_goal){options->nodes, options->n_nodes}, tt_columns_of(reader));
+    if (status == TUTTI_OK)
+        tt_runner_doubt_features(&w.runner, tt_columns_of(reader), tt_job_notifier(job));
     if (status == TUTTI_OK) status = write_all(&w, reader);
     if (n_samples) *n_samples = (uint64_t)w.meter.whole.totals.samples;
     tt_runner_close(&w.runner);

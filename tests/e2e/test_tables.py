@@ -392,6 +392,13 @@ def test_cmvn_that_differs_from_the_trainings_gets_a_warning(data, tmp_path):
         test = f"test=[reader={{readerType=Kaldi2Reader;{streams}}}]"
         result = data.train(tmp_path, f"{data.plain};cmvn=mean", labels, test, "command=train:test")
         assert ("has cmvn = none, but mean in training" in result.stderr) == (cmvn == "none")
+        scores = f'Kaldicmd="ark:{tmp_path}/scores.ark"'
+        for later in (
+            ["run", data.corpus.config, test, "command=test"],
+            data.write_arguments(streams, scores, "HLast", 5),
+        ):
+            log = tutti(*later, f"OutputDir={tmp_path}").stderr
+            assert log.count("but the model is trained with mean") == (cmvn == "none")
 
 
 def test_check_blames_an_odd_first_entry_and_reads_on_after_repeated_keys(data, tmp_path):

@@ -61,6 +61,16 @@ tutti_status tt_runner_open(tt_runner *runner, tutti_model *model, tt_goal goal,
     return TUTTI_OK;
 }
 
+void tt_runner_doubt_features(const tt_runner *runner, tt_columns columns, tt_notifier notifier) {
+    for (size_t i = 0; i < runner->feeds.all.count; i++) {
+        const tt_feed *feed = &runner->feeds.all.items[i];
+        const tt_column_info *column = &columns.items[feed->column];
+        if (column->holds_features)
+            tt_front_ends_doubt(&runner->model->front_ends, feed->input->name, column->cmvn,
+                                notifier);
+    }
+}
+
 void tt_runner_close(tt_runner *runner) {
     if (!runner->model) return;
     for (tt_axis axis = 0; axis < TT_MAX_AXES; axis++)

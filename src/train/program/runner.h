@@ -24,6 +24,8 @@ typedef struct tt_runner {
 TT_MUST_USE tutti_status tt_runner_open(tt_runner *runner, tutti_model *model, tt_goal goal,
                                         tt_columns columns);
 void tt_runner_close(tt_runner *runner);
+/* Warns of features that may not be of the kind that the model is trained with. */
+void tt_runner_doubt_features(const tt_runner *runner, tt_columns columns, tt_notifier notifier);
 
 /* Takes in a batch, which must live until the program has run. Allocates only when it is larger
  * than all before it. */
