@@ -14,8 +14,8 @@ struct tt_comm {
     tt_placement placement;
     int place_on_host;
     uint64_t other_bytes[TT_PURPOSES]; /* that did not go through the courier */
-    tt_courier *courier; /* NULL without MPI */
-    tt_sentry *sentry;   /* in its place, once there is a handler to alert */
+    tt_courier *courier;               /* NULL without MPI */
+    tt_sentry *sentry;                 /* in its place, once there is a handler to alert */
     tt_pulse pulse;
     tt_failure failure; /* this worker's own; once settled, the job's */
     bool was_told;      /* of the job's failure, so that its own is only an echo */

@@ -84,7 +84,7 @@ def wrong_writer_dimension(corpus):
 
 def missing_feature(corpus):
     line = edit(corpus.config, "epochSize = 0", "gradientcheck = true")
-    return line, "gradientcheck = true is not supported yet"
+    return line, "gradientcheck = true is not supported"
 
 
 FAULTS = [

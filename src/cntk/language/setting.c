@@ -33,7 +33,7 @@ void tt_setting_reject(const tt_setting *setting, const char *format, ...) {
 void tt_setting_refuse(const tt_setting *setting, const char *instead) {
     if (!setting || tt_document_failed(setting->document)) return;
     tt_document_fail(setting->document, TUTTI_ERR_UNSUPPORTED, setting->origin,
-                     "%s is not supported yet; %s", quote(setting), instead);
+                     "%s is not supported; %s", quote(setting), instead);
 }
 
 bool tt_setting_bool(const tt_setting *setting, bool fallback) {

@@ -144,6 +144,7 @@ static tt_block *enter(tt_block *parallel, tutti_sync_method method) {
         [TUTTI_SYNC_ASYNC_ELASTIC] = {"AsyncElasticAveragingSGD", TT_IN_ELASTIC},
         [TUTTI_SYNC_ASGD] = {"DataParallelASGD", TT_IN_ASGD},
     };
+    if ((size_t)method >= TT_COUNT(blocks)) return parallel; /* it has no keys of its own */
     tt_block *block = tt_keys_enter(tt_block_get(parallel, blocks[method].name),
                                     TT_IN_MODEL_EXCHANGE | blocks[method].scope);
     return block ? block : parallel;

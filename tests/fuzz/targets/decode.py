@@ -10,6 +10,7 @@ ACCEPTED = [
 ]
 REFUSED = [
     ("some failed", HTK | {"data": "u=f[0,2]\nv=missing\n"}),
-    ("some failed", TABLE | {"references": "w a\n"}),
+    ("some failed", TABLE | {"references": "u a\nw a\n"}),
+    ("no utterance has a reference", TABLE | {"references": "w a\n"}),
     ("some failed", TABLE | {"data": "u [ 0 nan 0 0 ]\n"}),
 ]
