@@ -1,8 +1,8 @@
 /* Sums straight between the devices of all workers, beside their other work. On a GPU it is NCCL.
  *
- * No call blocks, so that whoever drives them can keep a deadline. One that returns a text returns
- * NULL, or else what went wrong. Any thread may call `poll` and `abort`, but only one at a time
- * may call anything. */
+ * No call blocks, so that whoever drives them can keep a deadline; `close` may take some seconds.
+ * One that returns a text returns NULL, or else what went wrong. Any thread may call `poll` and
+ * `abort`, but only one at a time may call anything. */
 #ifndef TUTTI_BACKEND_PEERS_H
 #define TUTTI_BACKEND_PEERS_H
 

@@ -12,8 +12,9 @@
 #include "comm/health/process.h"
 
 static const double SPIN_S = 2e-3, NAP_S = 1e-3, WATCH_EVERY_S = 0.05;
-/* Broken peer-to-peer shows as a hang, and there is another way to take, so the test ends early. */
-static const double LONGEST_TEST_S = 60, LONGEST_FAREWELL_S = 5;
+/* Broken peer-to-peer shows as a hang, as does a worker that could not join. There is another way
+ * to take, so these end early. */
+static const double LONGEST_JOIN_S = 180, LONGEST_TEST_S = 60, LONGEST_FAREWELL_S = 5;
 
 struct tt_fabric {
     tt_comm *comm;
@@ -186,7 +187,7 @@ static tutti_status join_and_test(tt_fabric *f, const tt_venue *venue) {
     const char *problem = f->calls->join(f->peers, venue, job->rank, job->workers);
     tt_process_heed_thread(own);
     TT_TRY(heed(f, problem));
-    TT_TRY(poll_until(f, 0, tt_comm_timeout(f->comm)));
+    TT_TRY(poll_until(f, 0, fmin(tt_comm_timeout(f->comm), LONGEST_JOIN_S)));
     void *memory = NULL;
     bool is_right = true; /* told only at the end, or the others would wait for the next sum */
     float *values = malloc(most * sizeof *values);

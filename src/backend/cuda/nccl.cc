@@ -2,7 +2,10 @@
  *
  * The communicator does not block: a call may answer ncclInProgress, and its work is then on the
  * stream only once ncclCommGetAsyncError says ncclSuccess. Nothing here takes the GPU's lock, whose
- * holder may be waiting for the very sum that is to be aborted. */
+ * holder may be waiting for the very sum that is to be aborted.
+ *
+ * Only its end blocks, even by an abort: until all the host's workers have ended theirs. Those may
+ * be stuck, or waiting for this one in MPI, so the end has a thread of its own. */
 #include "backend/cuda/nccl.cuh"
 
 #if __has_include(<nccl.h>)
@@ -16,6 +19,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <ctime>
 #include <new>
 
 #define NCCL_FUNCTIONS(X)                                                                          \
@@ -31,6 +35,7 @@
 
 /* A sum's event is taken over by a later one, which only makes a wait for it longer. */
 constexpr size_t N_EVENTS = 256;
+constexpr time_t LONGEST_END_S = 5;
 
 struct tt_peers {
     tt::gpu *g;
@@ -40,6 +45,8 @@ struct tt_peers {
     cudaStream_t stream;
     cudaEvent_t is_ready, is_done[N_EVENTS];
     uint64_t n_sealed, n_done;
+    pthread_t ender;
+    bool has_ender;
     char problem[512];
 };
 
@@ -160,14 +167,50 @@ const char *leave(tt_peers *p) {
     return judge(p, p->ncclCommFinalize(p->comm), "take its leave");
 }
 
-void abort(tt_peers *p) {
-    if (p->comm && !select_gpu(p)) p->ncclCommAbort(p->comm);
+/* It may outlive the peers. */
+struct ending {
+    int gpu;
+    ncclComm_t comm;
+    ncclResult_t (*call)(ncclComm_t);
+
+    void run() const {
+        cudaSetDevice(gpu);
+        call(comm);
+    }
+};
+
+void *run_and_delete(void *job) {
+    static_cast<ending *>(job)->run();
+    delete static_cast<ending *>(job);
+    return nullptr;
+}
+
+void start_to_end(tt_peers *p, ncclResult_t (*call)(ncclComm_t)) {
+    if (!p->comm) return;
+    ending here = {p->g->index, p->comm, call};
     p->comm = nullptr;
+    auto *job = new (std::nothrow) ending(here);
+    p->has_ender = job && pthread_create(&p->ender, nullptr, run_and_delete, job) == 0;
+    if (p->has_ender) return;
+    delete job;
+    here.run();
+}
+
+void await_end(tt_peers *p) {
+    timespec limit = {};
+    clock_gettime(CLOCK_REALTIME, &limit);
+    limit.tv_sec += LONGEST_END_S;
+    if (p->has_ender && pthread_timedjoin_np(p->ender, nullptr, &limit)) pthread_detach(p->ender);
+}
+
+void abort(tt_peers *p) {
+    start_to_end(p, p->ncclCommAbort);
 }
 
 void close(tt_peers *p) {
     select_gpu(p);
-    if (p->comm) p->ncclCommDestroy(p->comm);
+    start_to_end(p, p->ncclCommDestroy);
+    await_end(p);
     if (p->stream) {
         cudaStreamSynchronize(p->stream);
         cudaStreamDestroy(p->stream);

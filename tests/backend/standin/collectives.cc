@@ -1,5 +1,6 @@
 /* NCCL among processes, through files in a folder of TMPDIR. Every call is "in progress" at first,
- * and a sum reaches its stream only when the caller has asked often enough. */
+ * and a sum reaches its stream only when the caller has asked often enough. As on one host, the
+ * end of a communicator waits for all its ranks. */
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
@@ -39,6 +40,14 @@ struct membership {
                 return false;
         if (round > 0) fs::remove(file(round - 1, rank));
         return true;
+    }
+
+    void await_end() const {
+        auto farewell = [&](int of) { return folder / ("end." + std::to_string(of)); };
+        std::ofstream(farewell(rank)).put('\n');
+        for (int other = 0; other < n_ranks; other++)
+            while (!fs::exists(farewell(other)))
+                pause_unlocked();
     }
 
     template <class T> std::vector<T> offer_of(size_t round, int of, size_t count) const {
@@ -157,7 +166,9 @@ ncclResult_t ncclCommDestroy(ncclComm_t comm) {
 ncclResult_t ncclCommAbort(ncclComm_t comm) {
     locked here;
     STANDIN_REQUIRE(communicators.erase(comm), "a communicator is ended twice");
+    current_device(); /* or NCCL would come back to GPU 0, and open that */
     comm->member->is_aborted = true;
+    comm->member->await_end();
     delete comm;
     return ncclSuccess;
 }
