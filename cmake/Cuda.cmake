@@ -29,7 +29,7 @@ function(tutti_cuda_code_flag result)
         string(REGEX MATCHALL "[0-9]+\\.[0-9]" present "${present}")
         string(REPLACE "." "" present "${present}")
         foreach(number IN LISTS present)
-            if(number IN_LIST known)
+            if(number IN_LIST known AND number GREATER_EQUAL 70) # for __grid_constant__
                 list(APPEND wanted ${number})
             endif()
         endforeach()

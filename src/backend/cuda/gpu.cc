@@ -31,8 +31,8 @@ static const char *advice_on(cudaError_t result) {
     case cudaErrorMemoryAllocation: return "; use a smaller minibatch, or a GPU that is not in use";
     case cudaErrorNoKernelImageForDevice:
     case cudaErrorUnsupportedPtxVersion:
-        return "; build again on this machine, or name its compute capability in "
-               "TUTTI_CUDA_ARCHITECTURES";
+        return "; if its compute capability is 7.0 or more, build again on this machine, or name "
+               "that in TUTTI_CUDA_ARCHITECTURES";
     default: return "";
     }
 }
