@@ -15,7 +15,13 @@ target_link_libraries(standin PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 get_property(module_sources GLOBAL PROPERTY TUTTI_CUDA_SOURCES)
 set(kernels ${module_sources})
 list(FILTER kernels INCLUDE REGEX "\\.cu$")
-set_source_files_properties(${kernels} PROPERTIES LANGUAGE CXX COMPILE_OPTIONS "-xc++")
+# As nvcc does, it fuses a product with the sum that follows, and so rounds once.
+set(kernel_options -xc++ -ffp-contract=fast)
+file(STRINGS /proc/cpuinfo has_fma REGEX " fma " LIMIT_COUNT 1)
+if(has_fma AND NOT CMAKE_CROSSCOMPILING)
+    list(APPEND kernel_options -mfma)
+endif()
+set_source_files_properties(${kernels} PROPERTIES LANGUAGE CXX COMPILE_OPTIONS "${kernel_options}")
 
 add_library(tutti_cuda_standin MODULE ${module_sources})
 set_target_properties(tutti_cuda_standin PROPERTIES

@@ -73,7 +73,7 @@ void require_matrix(const void *data, const layout &l, uint32_t alignment) {
                     "a matrix is less aligned than the heuristic was told");
 }
 
-/* TF32 keeps ten bits of the fraction. */
+/* TF32 keeps ten bits of the fraction, and a tensor core may simply drop the others. */
 float factor_at(const problem &p, int of, const void *data, size_t row, size_t col) {
     size_t leading = p.layouts[of].leading;
     size_t at = p.operation.transposes[of] ? row * leading + col : col * leading + row;
@@ -82,9 +82,10 @@ float factor_at(const problem &p, int of, const void *data, size_t row, size_t c
                                << 16);
     float value = static_cast<const float *>(data)[at];
     if (p.operation.compute == CUBLAS_COMPUTE_32F || !std::isfinite(value)) return value;
-    return __uint_as_float((__float_as_uint(value) + 0x1000) & ~0x1FFFU);
+    return __uint_as_float(__float_as_uint(value) & ~0x1FFFU);
 }
 
+/* It adds in floats, in an order that depends on the shape, as the choice of an algorithm does. */
 void compute(const problem &p, float alpha, const void *a, const void *b, float beta,
              const float *c, float *d) {
     size_t m = p.rows(A), n = p.cols(B), depth = p.cols(A);
@@ -93,14 +94,15 @@ void compute(const problem &p, float alpha, const void *a, const void *b, float 
         for (size_t i = 0; i < m; i++)
             left[k * m + i] = factor_at(p, A, a, i, k);
     for (size_t j = 0; j < n; j++) {
-        std::vector<double> sums(m);
-        for (size_t k = 0; k < depth; k++) {
-            double right = factor_at(p, B, b, k, j);
+        std::vector<float> sums(m);
+        for (size_t term = 0; term < depth; term++) {
+            size_t k = (term + m + n) % depth;
+            float right = factor_at(p, B, b, k, j);
             for (size_t i = 0; i < m; i++)
                 sums[i] += left[k * m + i] * right;
         }
         for (size_t i = 0; i < m; i++) {
-            float value = alpha * static_cast<float>(sums[i]);
+            float value = alpha * sums[i];
             if (beta != 0) value += beta * c[j * p.layouts[C].leading + i];
             if (p.operation.epilogue == CUBLASLT_EPILOGUE_BIAS) value += p.operation.bias[i];
             d[j * p.layouts[D].leading + i] = value;

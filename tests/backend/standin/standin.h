@@ -7,9 +7,11 @@
  *     megabyte of fresh memory. A write just outside an allocation is found when that is freed.
  *   - A kernel's arguments may not point into pageable, freed or another GPU's memory.
  *   - A block's threads run one at a time from barrier to barrier, forwards or backwards by turns.
+ *     So do a grid's blocks.
+ *   - Multiply-adds are fused. cuBLASLt adds floats in an order of its own, and truncates to TF32.
  *   - Launch limits, vectors' alignment, the rules of capture and cuBLASLt's preconditions hold.
  *
- * It says nothing of speed, of races between blocks, or of which algorithms cuBLASLt really has.
+ * It says nothing of speed, of blocks that overlap in time, or of cuBLASLt's real algorithms.
  *
  *     TUTTI_STANDIN_GPUS        how many there are (1); CUDA_VISIBLE_DEVICES selects among them
  *     TUTTI_STANDIN_MEGABYTES   the memory of each (4096)

@@ -17,13 +17,6 @@ dim3 threadIdx, blockIdx, blockDim, gridDim;
 
 extern "C" char __start_standin_shared[], __stop_standin_shared[];
 
-/* Callers must not learn what these functions seem to leave untouched. */
-#if __has_attribute(noipa)
-#define OPAQUE __attribute__((noipa))
-#else
-#define OPAQUE __attribute__((noinline))
-#endif
-
 namespace standin {
 namespace {
 
