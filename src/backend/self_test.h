@@ -4,7 +4,7 @@
 
 #include "backend/device.h"
 
-/* Takes a training step of one small layer, and fails unless the reference comes to the same. */
+/* Trains a small LSTM with attention for some steps, and fails unless the reference agrees. */
 TT_MUST_USE tutti_status tt_self_test(tt_device *device);
 
 #endif

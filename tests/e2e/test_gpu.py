@@ -139,7 +139,7 @@ def test_the_choice_is_told(corpus, keys, machine, message):
 def test_each_command_has_its_own_device(corpus):
     both = Training(corpus, "command=train:test; train=[deviceId=-1]", gpus=1)
     assert both.kernels != "cuda" and "Using GPU 0" in both.log
-    assert both.counts[0]["products"] > 2  # the self-test's
+    assert both.counts[0]["products"] > 8  # the self-test's
     expected = Training(corpus, "command=train:test").result.column("eval", "loss")
     assert both.result.column("eval", "loss") == pytest.approx(expected, rel=1e-5)
 
