@@ -146,10 +146,11 @@ def random_graph(net, seed):
     return program.values[-1].node, program.values[-1].value
 
 
-# Seed 8 gives a loop that magnifies rounding a hundredfold, beyond what floats can be judged by.
-@case(seed=[seed for seed in range(SEEDS // 2) if seed != 8], offset=[1], streams=True)
+@case(seed=range(SEEDS // 2), offset=[1], streams=True)
 @case(seed=range(SEEDS // 2), offset=[-1])
 def random_loop(net, seed, offset):
+    if (seed, offset) == (8, 1):
+        net.slack = 10  # it magnifies rounding a hundredfold, in doubles too
     x = net.variable(4)
     programs = []
 

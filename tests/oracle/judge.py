@@ -29,12 +29,12 @@ def each_case(wanted=lambda case: True):
     return pytest.mark.parametrize("case", list(filter(wanted, CASES)), ids=lambda case: case.name)
 
 
-def assert_close(found, expected, back_end, what):
+def assert_close(found, expected, back_end, what, slack=1):
     """Relative to the largest expected value. The floor is for those that cancel to 0."""
     expected = np.ravel(expected.detach() if torch.is_tensor(expected) else expected)
     assert found.shape == expected.shape, what
     error = np.abs(found - expected).max() / max(np.abs(expected).max(), 0.05)
-    assert error <= TOLERANCES[back_end], f"{what} on the {back_end} back end"
+    assert error <= slack * TOLERANCES[back_end], f"{what} on the {back_end} back end"
 
 
 def gradients_in_pytorch(net, loss):
@@ -54,4 +54,4 @@ def gradients_in_tutti(session, expected):
 def assert_gradients(net, found, expected, back_end):
     for node, gradient in expected.items():
         name = net.graph.describe(node).name.decode()
-        assert_close(found[node], gradient, back_end, f"the gradient by '{name}'")
+        assert_close(found[node], gradient, back_end, f"the gradient by '{name}'", net.slack)

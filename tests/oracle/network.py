@@ -72,6 +72,7 @@ class Network:
         self.random = np.random.default_rng(1)
         self.streams, self.initial, self.tensors, self.layers = [], {}, {}, set()
         self.weight = None  # that the result's mean divides by, if not the count of its samples
+        self.slack = 1  # a factor on the gradients' tolerance
 
     def numbers(self, shape, scale=1, positive=False):
         values = self.random.uniform(0.5, 3, shape) if positive else self.random.normal(size=shape)
