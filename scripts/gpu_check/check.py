@@ -1,7 +1,7 @@
 """Checks tutti on this machine's GPU, and writes a report. Run through `./run gpu-check`.
 
 It needs no network, installs nothing, and ends within 8 minutes. The exit status is 0 if all has
-passed, 1 if a step has failed, and 3 if one that this machine has the GPUs for could not run.
+passed, 1 if a step has failed, and 3 if one could not run.
 """
 
 from __future__ import annotations
@@ -18,13 +18,16 @@ import training
 from kit import ROOT, Kit
 from pack import pack
 
-from report import Report
+from report import NOT_RUN, Report, Row
 
 SECONDS = 450
 
 
 def check(kit: Kit, report: Report) -> None:
     """The timed steps have the machine to themselves, and the slowest come last."""
+    if lack := kernels.lack_of_gpu(kit):
+        report.add(Row("every step", NOT_RUN, lack))
+        return
     with ThreadPoolExecutor(1) as background:
         demo = background.submit(training.Demo, kit)
         kernels.compare(kit, report)

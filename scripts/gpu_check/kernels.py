@@ -32,6 +32,18 @@ def run_on_gpu(kit: Kit, *command: object, seconds: float = 90) -> str:
     return kit.run(*command, seconds=seconds, environment=kit.environment | {"TUTTI_TEST_GPU": "0"})
 
 
+def lack_of_gpu(kit: Kit) -> str | None:
+    """The briefest comparison tells. Any other trouble is for the steps to report."""
+    try:
+        run_on_gpu(kit, program(kit.build, "standardize"))
+    except Trouble as trouble:
+        found = re.search(
+            ".*(no NVIDIA driver|no GPU is visible|hides every GPU).*", trouble.output
+        )
+        return found[0] if found else None
+    return None
+
+
 def count_cases(output: str) -> str:
     found = re.search(r"^([1-9]\d*) passed, 0 failed", output, re.MULTILINE)
     if not found or "kernels: cuda" not in output:

@@ -16,6 +16,18 @@ def check(build):
     return status, {row[0][2:]: row[1] for row in rows[1:]}
 
 
+def pretend(build, name, output, status=0):
+    program = build / f"tests/backend/test_backend_{name}"
+    program.parent.mkdir(parents=True, exist_ok=True)
+    program.write_text(f"#!/bin/sh\necho '{output}'\nexit {status}\n")
+    program.chmod(0o755)
+
+
+def test_without_a_gpu_nothing_has_run_and_nothing_has_failed(tmp_path):
+    pretend(tmp_path, "standardize", "there is no NVIDIA driver for CUDA 13 or later", status=1)
+    assert check(tmp_path) == (3, {"every step": "NOT RUN"})
+
+
 def test_steps_that_cannot_run_are_not_passed(tmp_path):
     status, results = check(tmp_path)
     assert status == 3 and set(results.values()) == {"NOT RUN"}
@@ -28,11 +40,8 @@ def test_a_comparison_passes_only_with_cases_on_the_gpu(tmp_path):
         "moves": "kernels: avx2\n7 passed, 0 failed",
         "lookup": "kernels: cuda\n0 passed, 0 failed",
     }
-    (tmp_path / "tests/backend").mkdir(parents=True)
     for name, output in outputs.items():
-        program = tmp_path / f"tests/backend/test_backend_{name}"
-        program.write_text(f"#!/bin/sh\necho '{output}'\n")
-        program.chmod(0o755)
+        pretend(tmp_path, name, output)
     status, results = check(tmp_path)
     found = [results[f"{name}, against the reference"] for name in outputs]
     assert status == 1 and found == ["passed", "FAILED", "FAILED"]
