@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "backend/self_test.h"
 #include "sets.h"
 #include "standin/standin.h"
 
@@ -175,6 +176,12 @@ static void check_lack_of_memory(tt_device *gpu) {
     EXPECT(tt_device_finish(gpu) == TUTTI_OK);
 }
 
+static void check_self_test(tt_device *gpu) {
+    size_t before = counts ? counts->graph_launches : 0;
+    EXPECT(tt_self_test(gpu) == TUTTI_OK);
+    if (counts) EXPECT(counts->graph_launches == before + 2);
+}
+
 /* It comes last, since the process has no GPU afterwards. */
 static void check_fault(void) {
     tt_device *gpu = open_tested_gpu(1);
@@ -200,6 +207,7 @@ int main(void) {
     void *module = path ? dlopen(path, RTLD_NOW | RTLD_NOLOAD) : NULL;
     counts = module ? dlsym(module, STANDIN_COUNTS_SYMBOL) : NULL;
 
+    check_self_test(gpu);
     check_transfers(gpu, 7, 1, 2);
     check_transfers(gpu, 1024, 1320, 0); /* one to a buffer */
     check_transfers(gpu, 700, 3100, 5);  /* these two fit in none */
