@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import run, tutti
+import speech
+from harness import read_safetensors, run, tutti
 
 FORMATS = Path(__file__).parent / "formats"
 
@@ -38,3 +39,15 @@ def test_a_checkpoint_from_inside_an_epoch_goes_on_as_it_did(tmp_path):
     assert resumed.column("epoch", "samples") == [16]
     assert resumed.column("eval", "loss") == pytest.approx([EXPECTED[1][1]], abs=1e-5)
     assert "changed" not in resumed.stderr
+
+
+def test_a_model_of_audio_keeps_its_front_end_tokens_and_rates(tmp_path):
+    path = FORMATS / "1-audio" / "model"
+    texts = {"a": "lo high", "b": "mid", "c": "high mid lo"}
+    heard = tutti("decode", path, speech.kaldi_directory(tmp_path, texts), "--json").objects
+    assert {line["key"]: line["text"] for line in heard} == texts
+    chances = [line["probability"] for line in heard]
+    assert chances == pytest.approx([0.7372, 0.8183, 0.2968], abs=1e-3)
+
+    tutti("average", path, path, "-o", tmp_path / "again")
+    assert '"rate_multiplier":0.5' in read_safetensors(tmp_path / "again")[1]["graph"]
