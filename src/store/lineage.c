@@ -20,7 +20,7 @@ const char *tt_lineage_name(tt_text *name, const char *path, tt_mark mark, const
     return tt_text_string(name);
 }
 
-typedef enum file_kind { MODEL, CHECKPOINT, SHARD, TEMPORARY, STRANGER } file_kind;
+typedef enum file_kind { MODEL, CHECKPOINT, SHARD, RECORD, TEMPORARY, STRANGER } file_kind;
 
 typedef struct run_file {
     const char *path, *suffix; /* which together are its name */
@@ -48,11 +48,14 @@ static bool take_numbered(const char **text, const char *word, uint64_t *number)
 static run_file classify(const char *path, const char *suffix) {
     run_file file = {path, suffix, TT_FINAL_MODEL, MODEL};
     uint64_t number = 0;
-    if (take_numbered(&suffix, ".step", &number))
+    if (take(&suffix, TT_EVENTS_SUFFIX) || take(&suffix, TT_CONFIG_SUFFIX))
+        file.kind = RECORD;
+    else if (take_numbered(&suffix, ".step", &number))
         file.mark = tt_step_mark(number);
     else if (take_numbered(&suffix, ".", &number))
         file.mark = number;
-    if (take(&suffix, ".ckp")) file.kind = CHECKPOINT;
+    if (file.kind == RECORD) take(&suffix, TT_WAITING_SUFFIX);
+    if (file.kind == MODEL && take(&suffix, ".ckp")) file.kind = CHECKPOINT;
     if (file.kind == CHECKPOINT && take_numbered(&suffix, ".worker", &number)) file.kind = SHARD;
     if (file.kind == SHARD) take(&suffix, ".alt");
     if (file.mark == 0 && take(&suffix, ".new")) file.kind = TEMPORARY;

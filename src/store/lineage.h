@@ -6,6 +6,12 @@
 #include "base/array.h"
 #include "base/text.h"
 
+/* The run's record (report/record/), after PATH. */
+#define TT_EVENTS_SUFFIX ".events.jsonl"
+#define TT_CONFIG_SUFFIX ".resolved.cntk"
+/* After either, while an older run still has the place. */
+#define TT_WAITING_SUFFIX ".new"
+
 /* A point of a run, as its files are named: an epoch's number (PATH.n), a step's mark (PATH.stepN,
  * which has only a checkpoint), or the end (PATH). */
 typedef uint64_t tt_mark;

@@ -223,7 +223,9 @@ def test_a_second_live_run_is_refused_but_a_dead_one_is_no_obstacle(plain):
         assert error not in log.read_text()
         assert f"already training {plain.model}: process {job.process.pid} on" in error
     strangers = ["_b.tmp7", ".notes.tmp7"]
-    for name in [".step9.ckp.tmp7", ".1.ckp.worker3.alt.tmp7", ".tmp7", ".0.new", *strangers]:
+    ours = [".step9.ckp.tmp7", ".1.ckp.worker3.alt.tmp7", ".tmp7", ".0.new"]
+    ours += [".events.jsonl.tmp7", ".events.jsonl.new.tmp7", ".resolved.cntk.tmp7"]
+    for name in ours + strangers:
         plain.model.with_name(f"model.dnn{name}").touch()
     run(plain.config)
     assert names(plain) == sorted(["", ".0", ".1", ".2", ".2.ckp", ".ckp", *strangers])

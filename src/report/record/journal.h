@@ -8,12 +8,7 @@
 
 #include "base/error.h"
 #include "report/record/place.h"
-
-/* After the model's path. */
-#define TT_EVENTS_SUFFIX ".events.jsonl"
-#define TT_CONFIG_SUFFIX ".resolved.cntk"
-/* After either, while an older run still has the place. */
-#define TT_WAITING_SUFFIX ".new"
+#include "store/lineage.h"
 
 /* A zeroed one is closed. */
 typedef struct tt_journal {
