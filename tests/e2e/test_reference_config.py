@@ -8,6 +8,7 @@ import pytest
 from harness import run
 
 
+@pytest.mark.long
 def test_it_runs_and_one_bit_sends_30_times_less(shared, tmp_path):
     generate = [sys.executable, shared / "bench" / "make_corpus.py", tmp_path, "--reference-names"]
     subprocess.run([*generate, "--frames", "1000", "--valid-frames", "400"], check=True)

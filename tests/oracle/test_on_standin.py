@@ -13,10 +13,8 @@ STANDIN = library.BUILD / "tutti-cuda-standin.so"
 
 
 @pytest.mark.skipif(not STANDIN.exists(), reason="the stand-in is not built")
-@pytest.mark.parametrize(
-    "tests",
-    ["test_against_pytorch.py", pytest.param("test_minibatches.py", marks=pytest.mark.long)],
-)
+@pytest.mark.long
+@pytest.mark.parametrize("tests", ["test_against_pytorch.py", "test_minibatches.py"])
 def test_the_gpus_kernels_agree_with_pytorch(tmp_path, tests):
     """In a process of its own, since the other tests must see no GPU."""
     counts = tmp_path / "counts.jsonl"
