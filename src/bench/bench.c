@@ -63,19 +63,29 @@ static tutti_status measure(const tt_bench_subject *subject, tt_bench_request re
 typedef struct reading {
     tutti_trainer *trainer;
     const tutti_fit_options *fit;
-    bool has_started;
+    uint64_t n_taken; /* samples of the epoch, on all workers */
 } reading;
+
+/* The last one holds what is left over, so it is no typical step. */
+static bool is_before_last(const reading *r, const tt_batch *batch) {
+    return batch->n_global_rows > 0 && r->n_taken + batch->n_global_rows < tt_epoch_size(r->fit);
+}
+
+static tutti_status read_first(reading *r, const tt_batch **batch) {
+    tt_course course = tt_epoch_course(r->trainer, r->fit, tt_trainer_minibatch_size(r->trainer),
+                                       tt_epoch_size(r->fit));
+    TT_TRY(tt_epoch_start_reading(r->trainer, r->fit->data, &course, &(uint64_t){0}));
+    r->n_taken = 0;
+    return tt_reader_next(r->fit->data, batch);
+}
 
 /* The first epoch's minibatches, over and over. */
 static tutti_status read_next(void *user, const tt_batch **batch) {
     reading *r = user;
-    if (r->has_started) TT_TRY(tt_reader_next(r->fit->data, batch));
-    if (r->has_started && *batch && (*batch)->n_global_rows > 0) return TUTTI_OK;
-    tt_course course = tt_epoch_course(r->trainer, r->fit, tt_trainer_minibatch_size(r->trainer),
-                                       tt_epoch_size(r->fit));
-    TT_TRY(tt_epoch_start_reading(r->trainer, r->fit->data, &course, &(uint64_t){0}));
-    r->has_started = true;
-    return tt_reader_next(r->fit->data, batch);
+    if (r->n_taken) TT_TRY(tt_reader_next(r->fit->data, batch));
+    if (!r->n_taken || !is_before_last(r, *batch)) TT_TRY(read_first(r, batch));
+    r->n_taken += (*batch)->n_global_rows;
+    return TUTTI_OK;
 }
 
 static tutti_status measure_training(tutti_trainer *t, const tutti_fit_options *fit,

@@ -29,6 +29,12 @@ def test_it_times_the_configs_own_step_and_writes_nothing(corpus):
     assert set(result.column("prediction", "workers")) == {2**k for k in range(1, 11)}
 
 
+@pytest.mark.parametrize("epoch", [64, 65, 100, 127])
+def test_what_is_left_at_the_end_of_an_epoch_is_not_the_step(corpus, epoch):
+    result = tutti("bench", corpus.config, f"train=[SGD=[epochSize={epoch}]]", "--json")
+    assert result.column("step", "samples") == [64]
+
+
 def test_the_predicted_bytes_are_those_of_a_real_run(corpus):
     result = tutti("bench", corpus.config, WIDE, "-n", 2, "--json")
     assert result.column("link", "source") == ["measured"]
