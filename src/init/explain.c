@@ -83,6 +83,13 @@ static void warn_of_unseen(const tt_draft *draft) {
     tt_text_free(&examples);
 }
 
+/* One script may list both sets, and their labels tell them apart. */
+static bool validates_on_training_data(const tt_draft *draft) {
+    const tt_data_set *train = &draft->sets[TT_TRAIN], *valid = &draft->sets[TT_VALID];
+    return tt_is_same_file(train->features, valid->features) &&
+           tt_is_same_file(train->labels, valid->labels);
+}
+
 /* Transition ids count from 1, and pdf-ids from 0. */
 static bool looks_like_transition_ids(const tt_draft *draft) {
     const tt_data_set *train = &draft->sets[TT_TRAIN];
@@ -107,6 +114,9 @@ void tt_draft_explain(const tt_draft *draft) {
             draft->names ? tt_base_name(draft->class_list) : "");
 
     warn_of_unseen(draft);
+    if (validates_on_training_data(draft))
+        tt_warn(notifier, "--train and --valid name the same data, so the validation error will "
+                          "look better than it is; set some utterances aside for --valid");
     if (looks_like_transition_ids(draft))
         tt_warn(notifier, "no label of %s is 0; if they are transition ids, use ali-to-pdf first",
                 draft->sets[TT_TRAIN].labels);

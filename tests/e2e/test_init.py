@@ -55,8 +55,9 @@ def assert_sound(config, *options):
     assert "WARNING" not in result.stderr
 
 
-def test_it_says_what_it_chose_and_what_comes_next(data, config):
-    result = init("ctc", data, data, config)
+def test_it_says_what_it_chose_and_what_comes_next(data, tmp_path, config):
+    valid = kaldi_directory(tmp_path / "valid", {"a": "lo high", "b": "mid"})
+    result = init("ctc", data, valid, config)
     assert "12 utterances" in result.stdout
     assert "3, which are words" in result.stdout
     assert "at 8000 Hz" in result.stdout
@@ -151,6 +152,11 @@ def test_validation_words_that_training_lacks(data, tmp_path, config):
     assert_sound(config)
 
 
+def test_validating_on_the_training_data_gets_a_warning(data, tmp_path, config):
+    (tmp_path / "alias").symlink_to(data)
+    assert "name the same data" in init("ctc", data, tmp_path / "alias", config).stderr
+
+
 def test_the_frame_rate_follows_the_tokens(data, config):
     assert "every 40 ms" in init("ctc", data, data, config).stdout
     (data / "text").write_text((data / "text").read_text().replace("lo", "lowermost"))
@@ -224,7 +230,7 @@ def test_paths_that_a_config_cannot_hold(data, tmp_path, config, name):
 
 
 def test_lists_that_depend_on_the_working_directory(data, tmp_path, config):
-    assert init("ctc", ".", ".", config, cwd=data).stderr == ""
+    assert "from this folder" not in init("ctc", ".", ".", config, cwd=data).stderr
     (data / "wav.scp").write_text((data / "wav.scp").read_text().replace(" ", " data/"))
     result = init("ctc", "data", "data", config, "--force", cwd=tmp_path)
     assert "from this folder" in result.stderr
