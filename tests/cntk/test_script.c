@@ -251,6 +251,7 @@ static void faults_name_the_line_and_the_calls(void **state) {
         {"h = Tanh (x + h)", "a.cntk:2: 'h' is defined in terms of itself"},
         {"h = Parameter ((x + PastValue (6, h)).dim) .* x", "the size of a node inside a loop"},
         {"h = PastValue (1, h)", "no input feeds this loop"},
+        {"h = x + PastValue (6, h, 2)", "as in timeStep = 2"},
         {"h = RecurrentGRULayer {6} (x + PastValue (6, h))", "move that out of the loop"},
         {"z = MeanVarNorm (Tanh (x))", "must be an input (in MeanVarNorm)"},
         {"Block (v) = v + DenseLayer {2} (v)\nNet (v) = Block (v)\nz = Net (x)",

@@ -237,8 +237,10 @@ NDL_LSTM = """NDLNetworkBuilder = [ run = net ; net = [
 ] ]"""
 
 
-def test_lstms_that_are_written_out_in_ndl_are_pytorchs(tmp_path):
-    assert_matches(make(tmp_path, NDL_LSTM), lambda x, w: lstm(lstm(x, w, "L1."), w, "L2."))
+@pytest.mark.parametrize("delay", ["Delay(3, out", "Delay(3, 1, out"])
+def test_lstms_that_are_written_out_in_ndl_are_pytorchs(tmp_path, delay):
+    model = make(tmp_path, NDL_LSTM.replace("Delay(3, out", delay))
+    assert_matches(model, lambda x, w: lstm(lstm(x, w, "L1."), w, "L2."))
 
 
 TANGLED = """
