@@ -1,3 +1,5 @@
+import json
+
 from cases import TESTS
 
 FOLDER = TESTS / "e2e" / "formats" / "1"
@@ -14,6 +16,12 @@ def changed(old, new):
     return parts | {"header": parts["header"].replace(old, new)}
 
 
+def without_parameters():
+    metadata = json.loads(in_parts("model")["header"])["__metadata__"]
+    metadata["graph"] = json.dumps(json.loads(metadata["graph"])[:1])
+    return {"header": json.dumps({"__metadata__": metadata}, separators=(",", ":")).encode()}
+
+
 HUGE = rb"{\"name\":\"w\",\"op\":\"parameter\",\"inputs\":[],\"roles\":[],\"init\":null,"
 HUGE += rb"\"rows\":1000000,\"dim\":1000000},"
 TOKENS = rb'"tokens":"{\"y\":{\"names\":[\"a\",[233]],\"unit\":\"words\",\"end\":1}}","graph":'
@@ -24,6 +32,7 @@ ACCEPTED = [
     in_parts("model.ckp"),
     changed(b'"graph":', b'"graph": '),  # the tensors are not aligned
     changed(b'"graph":', TOKENS),
+    without_parameters(),
 ]
 REFUSED = [
     ("too short for the values of 'w'", changed(b'"graph":"[', b'"graph":"[' + HUGE)),
