@@ -3,6 +3,7 @@
 To enter what is new:  PYTHONPATH=python:tests/e2e python3 tests/surface/test_surface.py
 """
 
+import functools
 import inspect
 import re
 import sys
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import harness
 import tutti
+from json_fields import json_surface
 from tutti import _c
 
 LIST = Path(__file__).with_name("surface.txt")
@@ -73,8 +75,9 @@ def config_surface():
     return ((f"key {key}", []) for key in re.findall(r'^    \{"([^"]+)"', table, re.MULTILINE))
 
 
+@functools.cache
 def present():
-    parts = (c_surface, python_surface, command_surface, config_surface)
+    parts = (c_surface, python_surface, command_surface, config_surface, json_surface)
     return {name: " ".join(members) for part in parts for name, members in part()}
 
 
