@@ -11,6 +11,11 @@ if(NOT CMAKE_CROSSCOMPILING AND NOT has_avx512)
     target_compile_definitions(backend_harness PRIVATE WITH_WIDE_SET)
 endif()
 
+# Nor need it repeat the portable set, which every native run tests.
+if(CMAKE_CROSSCOMPILING)
+    target_compile_definitions(backend_harness PRIVATE WITH_BEST_SET_ONLY)
+endif()
+
 # The stand-in has checks of its own, and its fibers would only confuse the sanitizers.
 if(NOT TUTTI_BACKEND_ONLY AND NOT TUTTI_SANITIZE)
     add_subdirectory(standin)

@@ -14,6 +14,9 @@ static const tt_kernels *const wide_set = NULL;
 #endif
 
 const tt_kernels *tested_set(size_t index) {
+#if defined(WITH_BEST_SET_ONLY)
+    if (index > 0) return NULL;
+#endif
     if (tt_kernels_available(index)) return tt_kernels_available(index);
     bool has_real_one = strncmp(tt_kernels_available(0)->name, "avx512", strlen("avx512")) == 0;
     return tt_kernels_available(index - 1) && !has_real_one ? wide_set : NULL;

@@ -8,7 +8,8 @@
 #include "backend/cpu/kernels.h"
 #include "comparison.h"
 
-/* Those sets, and without AVX-512 one with its shapes. NULL past the last. */
+/* Those sets, and without AVX-512 one with its shapes; in a cross build, only the first. NULL past
+ * the last. */
 const tt_kernels *tested_set(size_t index);
 
 /* The GPU that is to be tested, or NULL if none is. It exits if that cannot be opened. The cases
