@@ -9,10 +9,9 @@ import re
 import sys
 from pathlib import Path
 
-from json_fields import json_surface
-
 import harness
 import tutti
+from json_fields import json_surface
 from tutti import _c
 
 LIST = Path(__file__).with_name("surface.txt")
