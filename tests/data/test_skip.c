@@ -12,8 +12,10 @@ static uint64_t digest_of(const tt_batch *batch) {
     uint64_t digest = batch->n_global_rows + 1000 * batch->first_slot;
     for (size_t i = 0; !batch->starts && i < batch->n_rows; i++)
         digest = 31 * digest + batch->row_keys[i];
-    for (const tt_sequence *s = batch->sequences; s < batch->sequences + batch->n_sequences; s++)
+    for (size_t i = 0; i < batch->n_sequences; i++) {
+        const tt_sequence *s = &batch->sequences[i];
         digest = 31 * digest + s->key + 7 * (uint64_t)s->first_frame + s->slot;
+    }
     return digest + batch->n_rows;
 }
 

@@ -167,7 +167,8 @@ static tutti_status reserve(tt_device *device, const tt_instr *instrs, size_t co
                             const tt_frame *frame) {
     cpu_device *cpu = (cpu_device *)device;
     size_t threads = (size_t)device->threads, own = 0, shared = 0;
-    for (const tt_instr *instr = instrs; instr < instrs + count; instr++) {
+    for (size_t i = 0; i < count; i++) {
+        const tt_instr *instr = &instrs[i];
         if (instr->opcode >= TT_DEVICE_OPCODES) continue;
         const tt_kernel_info *k = &cpu->kernels->instructions[instr->opcode];
         if (k->scratch_floats) own = tt_max(own, k->scratch_floats(instr, frame));

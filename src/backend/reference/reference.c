@@ -54,9 +54,11 @@ static void close_reference(tt_device *device) {
 static tutti_status reserve(tt_device *device, const tt_instr *instrs, size_t count,
                             const tt_frame *frame) {
     reference_device *self = (reference_device *)device;
-    for (const tt_instr *instr = instrs; instr < instrs + count; instr++)
+    for (size_t i = 0; i < count; i++) {
+        const tt_instr *instr = &instrs[i];
         if (instr->opcode < TT_DEVICE_OPCODES && instructions[instr->opcode].need)
             TT_TRY(TT_RESERVE(&self->scratch, instructions[instr->opcode].need(instr, frame)));
+    }
     return TUTTI_OK;
 }
 

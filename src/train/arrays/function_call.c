@@ -72,9 +72,10 @@ static void start_afresh(tutti_function *f) {
         for (size_t i = 0, dim = dim_of(f, outlet); outlet->reduced && i <= dim; i++)
             outlet->reduced[i] = i < dim ? tt_reduction_start(outlet->output.reduction) : 0;
     }
-    for (const tt_gradient *g = f->gradients.items; g < f->gradients.items + f->gradients.count;
-         g++)
+    for (size_t i = 0; i < f->gradients.count; i++) {
+        const tt_gradient *g = &f->gradients.items[i];
         memset(g->values, 0, (g->by->count + 1) * sizeof *g->values);
+    }
 }
 
 static tutti_status sweep_share(tutti_function *f, size_t n_slices) {

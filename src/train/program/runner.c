@@ -10,7 +10,8 @@ static tutti_status compile(tt_runner *runner, tt_goal goal, tt_columns columns)
     const tutti_graph *graph = runner->model->graph;
     size_t *sparse_cols = calloc(graph->nodes.count + 1, sizeof *sparse_cols);
     if (!sparse_cols) return TT_NO_MEMORY();
-    for (const tt_column_info *c = columns.items; c < columns.items + columns.count; c++) {
+    for (size_t i = 0; i < columns.count; i++) {
+        const tt_column_info *c = &columns.items[i];
         tutti_node node = tt_graph_find(graph, c->name);
         if (node != TUTTI_NO_NODE) sparse_cols[node] = c->holds_classes ? 1 : 2 * c->n_nonzeros;
     }
