@@ -42,7 +42,9 @@ void tt_check_ops(tt_exporter *x) {
     }
 }
 
+/* After a failure the inputs may have no shapes, which the rules rely on. */
 tt_value tt_translate_sample(tt_sample_site site) {
+    if (site.x->o->status != TUTTI_OK) return (tt_value){NULL, site.node->shape, site.n_leading};
     const tt_onnx_rule *rule = tt_onnx_rule_of(site.node);
     site.onnx_op = rule->onnx_op;
     tt_value value = {rule->by_sample(&site), site.node->shape, site.n_leading};
