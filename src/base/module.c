@@ -14,7 +14,7 @@
 #define TUTTI_MODULES_FROM_BIN "."
 #endif
 
-static const char *const places[] = {"", "/tutti", "/" TUTTI_MODULES_FROM_BIN};
+static const char *const places[] = {"", "/tutti", ("/" TUTTI_MODULES_FROM_BIN)};
 
 /* The folder of the shared library or, where tutti is linked statically, of the executable. */
 static bool find_own_folder(char folder[PATH_MAX]) {

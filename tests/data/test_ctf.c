@@ -15,8 +15,8 @@ static void reads_every_spelling(void **state) {
     (void)state;
     const char *texts[] = {
         "|x 1 -2.5 |y 2:4\n|x 0.3 400 |y\n",
-        "\xEF\xBB\xBF|# note |# more\r\n\r\n|y 2:1 2:3\t|x\t+1. -25e-1|# c\r\n \r\n|z 9|x .3 "
-        "4e+002|y",
+        ("\xEF\xBB\xBF|# note |# more\r\n\r\n|y 2:1 2:3\t|x\t+1. -25e-1|# c\r\n \r\n|z 9|x .3 "
+         "4e+002|y"),
         "7 |x 1 -2.5 |y 2:4\n3|x 0.30000000000000000001 400|y 0:0\n|# the end",
         "7 |x 1 -2.5 |y 2:4\n|x 0.3 400 |y\n",
     };
