@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "exit.h"
+#include "workers/family.h"
 #include "workers/supervisor.h"
 
 /* Launchers kill all workers once one has exited, so the others wait for the speaker. A supervisor
@@ -41,6 +42,10 @@ static tutti_status say_last_words(tutti_console *log, tutti_status status) {
     if (speaks_as_cntk) return tutti_console_close(log, status);
     if (status != TUTTI_OK) fprintf(stderr, "tutti: %s\n", tutti_last_error());
     return status;
+}
+
+bool voice_waits_for_its_turn(void) {
+    return mpi_rank_of(getpid()) <= 0 || nanosleep(&(struct timespec){SPEAKER_GRACE_S}, NULL) == 0;
 }
 
 tutti_status voice_finish(tutti_status status) {

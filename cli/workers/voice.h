@@ -13,6 +13,10 @@ TUTTI_MUST_USE tutti_status voice_open_console(tutti_job *job,
 bool voice_has_console(void);
 /* Ends the process as stopped, if the console is open and the job has not yet started to work. */
 void voice_stop_if_unstarted(void);
+/* For a worker that could not join the job. Worker 0 has likely met the same fault, and gets time
+ * to name it first. False if a signal ends the wait, as the launcher's does once that has happened.
+ */
+bool voice_waits_for_its_turn(void);
 /* Ends the log, tells the supervisor, and returns the status, as tutti_console_close does. */
 tutti_status voice_finish(tutti_status status);
 

@@ -25,7 +25,9 @@ static int launch_workers(const arguments *parsed, const job_plan *plan) {
 /* One worker speaks for the job, and does so before any exits and the launcher kills the rest. */
 static int finish(tutti_job *job, tutti_status status) {
     const tutti_job_info *info = tutti_job_describe(job);
-    if (!info || info->rank == info->speaker || voice_has_console()) status = voice_finish(status);
+    bool speaks =
+        info ? info->rank == info->speaker || voice_has_console() : voice_waits_for_its_turn();
+    if (speaks) status = voice_finish(status);
     tutti_job_close(job, status);
     /* mpiexec takes seconds over a failure, and need hear only of one that leaves it work to do. */
     bool is_clean = info && status != TUTTI_ERR_WORKERS;

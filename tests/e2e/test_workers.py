@@ -7,7 +7,7 @@ import shutil
 import numpy as np
 import pytest
 
-from harness import MPI_ENVIRONMENT, TUTTI, mpiexec, read_safetensors, run, tutti
+from harness import MPI_ENVIRONMENT, TUTTI, launcher, mpiexec, read_safetensors, run, tutti
 
 EVERY_STEP = "train=[SGD=[dropoutRate=0.1;numMBsToShowResult=1]]"
 
@@ -85,6 +85,16 @@ def test_a_missing_mpi_is_named_once(corpus, variable):
     result = run(corpus.config, workers=2, env={variable: "/absent"}, status=2)
     assert "/absent" in result.error
     assert len(result.stderr.splitlines()) == 1
+
+
+@pytest.mark.parametrize("n_sound", [0, 1])
+def test_a_missing_mpi_is_named_once_under_the_users_launcher(corpus, n_sound):
+    if "mpich" in launcher():
+        pytest.skip("MPICH's launcher does not end the others for a worker that never joined")
+    command = [TUTTI, "run", corpus.config]
+    lacking = ["-n", 3 - 2 * n_sound, "env", "TUTTI_MPI_MODULE=/absent", *command]
+    result = mpiexec(*["-n", 1, *command, ":"] * n_sound, *lacking, status=2)
+    assert "/absent" in result.error
 
 
 def test_a_failure_on_one_worker_ends_all(corpus):
