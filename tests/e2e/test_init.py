@@ -230,7 +230,8 @@ def test_paths_that_a_config_cannot_hold(data, tmp_path, config, name):
 
 
 def test_lists_that_depend_on_the_working_directory(data, tmp_path, config):
-    assert "from this folder" not in init("ctc", ".", ".", config, cwd=data).stderr
+    kaldi_directory(tmp_path / "valid", {"a": "lo high", "b": "mid"})
+    assert init("ctc", ".", "../valid", config, cwd=data).stderr == ""
     (data / "wav.scp").write_text((data / "wav.scp").read_text().replace(" ", " data/"))
     result = init("ctc", "data", "data", config, "--force", cwd=tmp_path)
     assert "from this folder" in result.stderr
