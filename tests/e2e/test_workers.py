@@ -87,13 +87,14 @@ def test_a_missing_mpi_is_named_once(corpus, variable):
     assert len(result.stderr.splitlines()) == 1
 
 
-@pytest.mark.parametrize("n_sound", [0, 1])
-def test_a_missing_mpi_is_named_once_under_the_users_launcher(corpus, n_sound):
+@pytest.mark.parametrize("worker_0_has_it", [False, True])
+def test_a_missing_mpi_is_named_once_under_the_users_launcher(corpus, worker_0_has_it):
     if "mpich" in launcher():
         pytest.skip("MPICH's launcher does not end the others for a worker that never joined")
     command = [TUTTI, "run", corpus.config]
-    lacking = ["-n", 3 - 2 * n_sound, "env", "TUTTI_MPI_MODULE=/absent", *command]
-    result = mpiexec(*["-n", 1, *command, ":"] * n_sound, *lacking, status=2)
+    lacking = ["env", "TUTTI_MPI_MODULE=/absent", *command]
+    workers = ["-n", 1, *command, ":", "-n", 1] if worker_0_has_it else ["-n", 3]
+    result = mpiexec(*workers, *lacking, status=2)
     assert "/absent" in result.error
 
 
