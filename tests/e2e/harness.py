@@ -132,6 +132,11 @@ def read_safetensors(path):
     return arrays, metadata
 
 
+def read_record(model, kind=None):
+    found = map(json.loads, Path(f"{model}.events.jsonl").read_text().splitlines())
+    return [line for line in found if kind in (None, line["event"])]
+
+
 def saved_files(model):
     """The models and checkpoints in its folder, without the run's record."""
     return [path for path in model.parent.iterdir() if path.suffix not in (".jsonl", ".cntk")]

@@ -13,7 +13,7 @@ from tensorboard.backend.event_processing import event_accumulator as accumulato
 from tensorboard.backend.event_processing import plugin_event_accumulator
 from tensorboard.backend.event_processing.event_file_loader import LegacyEventFileLoader
 
-from harness import TUTTI, finish, read_safetensors, run, start
+from harness import TUTTI, finish, read_record, read_safetensors, run, start
 
 STAGES = ("progress", "epoch", "validation")
 UNSTABLE = "train=[SimpleNetworkBuilder=[layerTypes=RectifiedLinear]]"
@@ -24,13 +24,8 @@ def train(corpus, settings="", *arguments, **options):
     return run(corpus.config, "command=train", sgd, *arguments, **options)
 
 
-def lines(model, kind=None):
-    found = map(json.loads, Path(f"{model}.events.jsonl").read_text().splitlines())
-    return [line for line in found if kind in (None, line["event"])]
-
-
 def curve(model, kind, field="loss"):
-    return [(line["step"], line[field]) for line in lines(model, kind)]
+    return [(line["step"], line[field]) for line in read_record(model, kind)]
 
 
 def board(corpus):
@@ -61,13 +56,13 @@ def test_the_record_has_the_figures_of_the_json_events(corpus):
     result = train(corpus, "numMBsToShowResult=0; learningRatesPerMB=0.8:0.4", workers=2)
     assert not result.events("progress")
     for kind in ("start", "epoch", "validation", "done"):
-        for shown, kept in zip(result.events(kind), lines(corpus.model, kind), strict=True):
+        for shown, kept in zip(result.events(kind), read_record(corpus.model, kind), strict=True):
             assert {key: kept[key] for key in shown} == pytest.approx(shown, rel=1e-14)
-    times = [line["time"] for line in lines(corpus.model)]
+    times = [line["time"] for line in read_record(corpus.model)]
     assert began - 1 < times[0] and times == sorted(times) and times[-1] < time.time() + 1
 
-    for epoch in lines(corpus.model, "epoch"):
-        points = [x for x in lines(corpus.model, "progress") if x["epoch"] == epoch["epoch"]]
+    for epoch in read_record(corpus.model, "epoch"):
+        points = [x for x in read_record(corpus.model, "progress") if x["epoch"] == epoch["epoch"]]
         assert sum(x["samples"] for x in points) == epoch["samples"]
         mean = sum(x["samples"] * x["loss"] for x in points) / epoch["samples"]
         assert mean == pytest.approx(epoch["loss"])
@@ -127,8 +122,8 @@ def test_a_killed_run_resumes_without_doubling_back(corpus):
             path.unlink()
     resumed = train(corpus, "maxEpochs=3")
     assert resumed.column("epoch", "epoch") == [2, 3]
-    assert [line["epoch"] for line in lines(corpus.model, "validation")] == [1, 2, 3]
-    assert [line["event"] for line in lines(corpus.model)].count("resume") == 1
+    assert [line["epoch"] for line in read_record(corpus.model, "validation")] == [1, 2, 3]
+    assert [line["event"] for line in read_record(corpus.model)].count("resume") == 1
     assert_board_follows_record(corpus, *watchers)
 
 
@@ -149,10 +144,10 @@ def test_a_resume_inside_an_epoch_gives_the_points_of_a_whole_run(corpus):
 def test_a_rollback_keeps_its_warning_and_drops_its_figures(corpus):
     settings = "learningRatesPerMB=0.8:400; maxEpochs=2; momentumPerMB=0"
     result = train(corpus, settings, UNSTABLE, "--rollback")
-    warnings = [line["message"] for line in lines(corpus.model, "warning")]
+    warnings = [line["message"] for line in read_record(corpus.model, "warning")]
     assert sum("Rolling back" in text for text in warnings) == len(result.events("resume")) > 0
     last = result.events("epoch")[-1]
-    rates = {x["learning_rate"] for x in lines(corpus.model, "progress") if x["epoch"] == 2}
+    rates = {x["learning_rate"] for x in read_record(corpus.model, "progress") if x["epoch"] == 2}
     assert rates == {last["learning_rate"]}
     assert_board_follows_record(corpus)
 
@@ -161,7 +156,7 @@ def test_an_undone_epoch_is_dropped(corpus):
     adjust = "AutoAdjust=[autoAdjustLR=adjustAfterEpoch; loadBestModel=true]"
     result = train(corpus, f"learningRatesPerMB=20; maxEpochs=4; {adjust}")
     assert len(result.events("epoch")) > 4
-    hashes = [line["params_hash"] for line in lines(corpus.model, "epoch")]
+    hashes = [line["params_hash"] for line in read_record(corpus.model, "epoch")]
     assert hashes[-1] == read_safetensors(corpus.model)[1]["params_hash"]
     assert hashes[-1] != result.events("epoch")[-1]["params_hash"]
     assert_board_follows_record(corpus)
@@ -170,15 +165,15 @@ def test_an_undone_epoch_is_dropped(corpus):
 def test_a_fresh_start_replaces_the_record_and_a_finished_run_leaves_it(corpus):
     train(corpus)
     train(corpus, "maxEpochs=1", "makeMode=false")
-    before = lines(corpus.model)
-    assert len(lines(corpus.model, "epoch")) == len(lines(corpus.model, "start")) == 1
+    before = read_record(corpus.model)
+    assert len(read_record(corpus.model, "epoch")) == len(read_record(corpus.model, "start")) == 1
     assert_board_follows_record(corpus)
     train(corpus, "maxEpochs=1")
-    assert lines(corpus.model) == before
+    assert read_record(corpus.model) == before
     events = Path(f"{corpus.model}.events.jsonl")
     events.write_text(events.read_text().rsplit('{"event": "done"')[0])
     train(corpus, "maxEpochs=1")
-    assert lines(corpus.model)[-1]["event"] == "done"
+    assert read_record(corpus.model)[-1]["event"] == "done"
 
 
 @pytest.mark.parametrize("start_over", [False, True])
@@ -191,7 +186,7 @@ def test_a_run_that_starts_from_links_leaves_their_files_alone(corpus, start_ove
         second.with_name(path.name).symlink_to(path)
     more = "train=[SGD=[maxEpochs=4]]", f"makeMode={not start_over}"
     run(corpus.config, "command=train", f"modelPath={second}", *more)
-    assert [line["epoch"] for line in lines(second, "epoch")] == [1, 2, 3, 4]
+    assert [line["epoch"] for line in read_record(second, "epoch")] == [1, 2, 3, 4]
     assert {path: path.read_bytes() for path in corpus.model.parent.iterdir()} == first
 
 

@@ -1,8 +1,6 @@
 """A script keeps the record that the command keeps."""
 
-import json
 import time
-from pathlib import Path
 
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
@@ -37,11 +35,6 @@ raise ValueError("no lexicon")
 """
 
 
-def lines(model, kind=None):
-    found = map(json.loads, Path(f"{model}.events.jsonl").read_text().splitlines())
-    return [line for line in found if kind in (None, line["event"])]
-
-
 def test_steps_are_recorded_and_a_restore_takes_them_back(tmp_path):
     network, model = Classifier(), tmp_path / "model"
     learner = learners.sgd(network.parameters, lr_per_sample=0.008, warmup_steps=4)
@@ -55,11 +48,11 @@ def test_steps_are_recorded_and_a_restore_takes_them_back(tmp_path):
         trainer.restore(tmp_path / "saved")
         losses += [trainer.step(rows(8, 20 + seed)).loss for seed in range(2)]
     trainer.step(rows(8))
-    points = lines(model, "progress")
+    points = harness.read_record(model, "progress")
     assert [point["loss"] for point in points] == pytest.approx(losses)
     rates = [0.002, 0.004, 0.006, 0.008, 0.008, 0.008]
     assert [point["learning_rate"] for point in points] == pytest.approx(rates)
-    assert lines(model)[-1]["event"] == "done"
+    assert harness.read_record(model)[-1]["event"] == "done"
     scalars = EventAccumulator(str(tmp_path / "board")).Reload().Scalars("progress/loss")
     assert [scalar.step for scalar in scalars] == [2, 4, 6]
     assert scalars[-1].value == pytest.approx(sum(losses[-2:]) / 2)
@@ -71,8 +64,8 @@ def test_fit_is_recorded_with_its_validation_and_resumes(tmp_path):
         with tutti.Record(model) as record:
             trainer = Classifier().trainer(progress=record, minibatch_size=16)
             trainer.fit(rows(64), epochs=epochs, validation=rows(16, 1), path=model)
-    assert [line["epoch"] for line in lines(model, "validation")] == [1, 2, 3]
-    assert [line["step"] for line in lines(model, "progress")] == list(range(1, 13))
+    assert [line["epoch"] for line in harness.read_record(model, "validation")] == [1, 2, 3]
+    assert [line["step"] for line in harness.read_record(model, "progress")] == list(range(1, 13))
     page = harness.tutti("report", model, "-o", "-").stdout
     assert "Validation loss" in page and 'class="network"' in page
 
@@ -107,5 +100,5 @@ def test_what_limits_a_run_is_named_before_any_epoch_ends(tmp_path):
 def test_an_exception_is_the_records_last_line(tmp_path):
     (tmp_path / "fails.py").write_text(FAILURE)
     launch(None, "fails.py", cwd=tmp_path, status=1)
-    last = lines(tmp_path / "model")[-1]
+    last = harness.read_record(tmp_path / "model")[-1]
     assert (last["event"], last["message"]) == ("failed", "no lexicon")

@@ -1,6 +1,5 @@
 """The JSON fields of every command, as small real runs print them."""
 
-import json
 import tempfile
 from pathlib import Path
 
@@ -20,8 +19,7 @@ def printed(*arguments, status=0):
 def training_output(corpus):
     yield "run", printed("run", corpus.config, "train=[SGD=[maxEpochs=1]]")
     yield "run", printed("run", corpus.config, "-n", 2)
-    record = Path(f"{corpus.model}.events.jsonl")
-    yield "record", map(json.loads, record.read_text().splitlines())
+    yield "record", harness.read_record(corpus.model)
     yield "dump", printed("dump", corpus.features_path("dev00"))
     yield "bench", printed("bench", corpus.config, "--profile", "--link", "1gbit")
     yield "check", printed("check", corpus.config, "--plan")
